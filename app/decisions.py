@@ -24,7 +24,7 @@ def add_to_training(session: "Session", model: Model, lot: Document) -> None:
         loaded = load(folder, progress)
         if loaded.project.kind != model.kind or loaded.project.lot:
             raise MorphosortError(f"{folder.stem} is not a project for specimens of this kind.")
-        for key in {key for specimen in decided for key in (specimen.data, specimen.photo) if key in source}:
+        for key in {key for specimen in decided for key in specimen.array_keys() if key in source}:
             loaded.store.put(source.get(key))
         return loaded
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QBuffer, QMarginsF, QUrl
 from PySide6.QtGui import QDesktopServices, QPageLayout, QPageSize, QPdfWriter, QTextDocument
@@ -17,24 +17,32 @@ from morphosort.widgets.results.figure import Figure
 if TYPE_CHECKING:
     from morphosort.app.workspace import Workspace
 
+T = TypeVar("T")
+
 TABLE_FILTERS = ("Excel workbook (*.xlsx)", "CSV (*.csv)")
 _REPORT_FILTERS = ("PDF (*.pdf)", "Web page (*.html)", *TABLE_FILTERS)
 _MOST_PRINTED_ROWS = 600
 
 
 def export(
-    workspace: "Workspace", title: str, name: str, filters: Sequence[str], write: Callable[[Path], object]
+    workspace: "Workspace",
+    title: str,
+    name: str,
+    filters: Sequence[str],
+    write: Callable[[Path], T],
+    then: Callable[[T], object] = lambda _: None,
 ) -> None:
     """Ask where, and write in the background. Closing the project does not stop it."""
     window = workspace.window
 
     def start(path: Path) -> None:
-        def done(_: object) -> None:
+        def done(outcome: T) -> None:
             opening = {"Open it": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
             window.notices.post("saved", f"Saved {path}", None if path.suffix == ".msmodel" else opening)
+            then(outcome)
 
-        def work(progress: Progress) -> None:
-            write(path)
+        def work(progress: Progress) -> T:
+            return write(path)
 
         window.jobs.start("export", work, done, title=f"Saving {path.name}")
 

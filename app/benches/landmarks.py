@@ -19,7 +19,7 @@ from morphosort.engine.landmarks import shapes
 from morphosort.engine.landmarks.outline import Links, likely_links
 from morphosort.engine.landmarks.repairs import estimate_missing
 from morphosort.engine.learning.model import Model
-from morphosort.engine.problems import Finding
+from morphosort.engine.problems import Finding, Problem
 from morphosort.engine.progress import Progress
 from morphosort.engine.project import edits
 from morphosort.engine.project.photos import get_photo
@@ -225,10 +225,17 @@ class LandmarkBench(Bench):
 
     def _export(self) -> None:
         project, store = self.document.project, self.document.store
+        notices = self.workspace.window.notices
+
+        def tell(problems: list[Problem]) -> None:
+            notices.withdraw("not-exported")
+            notices.post_problems("not-exported", problems)
+
         exports.export(
             self.workspace,
             "Export the landmarks",
             self.document.name,
             ("TPS (*.tps)", "CSV (*.csv)"),
             lambda path: tasks.export_landmarks(project, store, path),
+            tell,
         )

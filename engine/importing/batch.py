@@ -9,7 +9,7 @@ from morphosort.engine.arrays import Kind
 from morphosort.engine.problems import MorphosortError, Problem, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.photos import put_photo
-from morphosort.engine.project.specimens import with_points, with_values
+from morphosort.engine.project.specimens import with_extras, with_points, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen, new_id
 from morphosort.engine.readers.pictures import read_photo
@@ -70,7 +70,7 @@ def gather(
             try:
                 if reading.photo not in photo_keys:
                     photo_keys[reading.photo] = put_photo(read_photo(reading.photo), store)
-                specimen = replace(specimen, photo=photo_keys[reading.photo], photo_name=reading.photo.name)
+                specimen = replace(specimen, photo=photo_keys[reading.photo])
             except MorphosortError as error:
                 problems.append(Problem("photo", f"{reading.photo.name}: {error}", (reading.name,)))
         entries[reading.kind].append(Entry(specimen, reading.fields, reading.aliases))
@@ -106,8 +106,10 @@ def as_specimen(reading: Reading, store: Store) -> Specimen:
         spacing=reading.spacing,
         bits=reading.bits,
         sequence=reading.sequence,
+        photo_name=reading.photo_name,
         scale=reading.scale,
     )
+    blank = with_extras(blank, reading.extras, store)
     return (with_points if reading.kind == "landmarks" else with_values)(blank, reading.data, store)
 
 

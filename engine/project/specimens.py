@@ -1,5 +1,6 @@
 """Making specimens from arrays."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,17 @@ def with_points(specimen: Specimen, points: Array, store: Store) -> Specimen:
         missing=missing,
         flat=not missing and bool((present == present[:1]).all()),
     )
+
+
+def with_extras(specimen: Specimen, sections: Iterable[str], store: Store) -> Specimen:
+    """The specimen with these sections of a TPS record. None of them holds a blank line."""
+    text = "\n\n".join(sections).encode()
+    return replace(specimen, extras=store.hold(np.frombuffer(text, np.uint8))) if text else specimen
+
+
+def extras_of(specimen: Specimen, store: Store) -> tuple[str, ...]:
+    """Empty also if they were lost from the project's folder."""
+    return tuple(store.get(specimen.extras).tobytes().decode().split("\n\n")) if specimen.extras in store else ()
 
 
 def with_values(specimen: Specimen, values: Array, store: Store) -> Specimen:

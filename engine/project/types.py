@@ -52,6 +52,11 @@ class Specimen:
     photo: str = ""
     photo_name: str = ""
     scale: float | None = None
+    extras: str = ""
+    """The key of the curves, comments and other sections of its TPS record."""
+
+    def array_keys(self) -> set[str]:
+        return {self.data, self.photo, self.extras} - {""}
 
 
 @dataclass(frozen=True)
@@ -125,5 +130,5 @@ class Project:
         )
 
     def array_keys(self) -> set[str]:
-        keys = {key for specimen in self.specimens for key in (specimen.data, specimen.photo)}
+        keys = {key for specimen in self.specimens for key in specimen.array_keys()}
         return (keys | {key for tray in self.trays for key in (tray.picture.data, tray.layout)}) - {""}

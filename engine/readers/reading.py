@@ -6,6 +6,7 @@ from pathlib import Path
 
 from morphosort.engine.arrays import Array, Kind
 from morphosort.engine.problems import Problem
+from morphosort.engine.readers.photos import is_picture_name
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,13 @@ class Reading:
     """A TPS file's SCALE. It is kept for export and never applied to `data`."""
     notices: tuple[Problem, ...] = ()
     """What was done to read it. Notices with equal code and message are shown once for all."""
+    extras: tuple[str, ...] = ()
+    """The other sections of its TPS record: see `tps_extras`."""
+
+    @property
+    def photo_name(self) -> str:
+        """Known even where the photo was not found."""
+        return self.photo.name if self.photo else next(filter(is_picture_name, self.aliases), "")
 
 
 class NotSpecimensError(Exception):

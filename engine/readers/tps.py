@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from morphosort.engine.limits import MAX_LANDMARKS
@@ -21,6 +21,7 @@ from morphosort.engine.readers.coordinates import (
 from morphosort.engine.readers.photos import Photos, file_name, picture_stem
 from morphosort.engine.readers.reading import Reading
 from morphosort.engine.readers.text import is_missing, is_number, number
+from morphosort.engine.readers.tps_extras import CURVE_KEYS, key_of, plain_row
 
 NAME_COMMENT = "name: "
 """Starts a COMMENT that names its specimen. Exports use it for names that would pass for a counter."""
@@ -28,7 +29,7 @@ NAME_COMMENT = "name: "
 START = re.compile(r'\s*"?LM3?\s*=', re.IGNORECASE)
 _KEY = re.compile(r"([A-Za-z]\w*)\s*=(.*)")
 _ABSENT = re.compile(r"-1([.,]0*)?")
-_CURVE_KEYS = frozenset({"CURVES", "OUTLINES", "POINTS", "CHAIN", "RADII", "RADIIXY"})
+_OWN_KEYS = frozenset({"LM", "ID", "IMAGE", "SCALE"})
 
 
 @dataclass
@@ -37,6 +38,7 @@ class _Record:
     count: str
     rows: list[tuple[int, list[str]]] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
+    extras: list[list[str]] = field(default_factory=list)
     entry: Entry = field(default_factory=Entry)
 
 
@@ -52,10 +54,14 @@ def read_tps(path: Path, lines: list[str]) -> list[Reading | Problem]:
     photos = Photos(path)
     results: list[Reading | Problem] = []
     for index, (record, points, given) in enumerate(zip(records, shapes, ids, strict=True)):
-        image, comment = record.keys.get("IMAGE", ""), record.keys.get("COMMENT", "")
+        image, extras = record.keys.get("IMAGE", ""), ["\n".join(section) for section in record.extras]
         name = (use_ids and given) or picture_stem(image) or numbered_name(path, index, len(records))
-        if comment.startswith(NAME_COMMENT) and comment.removeprefix(NAME_COMMENT) == given:
-            name, comment = given, ""
+        if (naming := f"COMMENT={NAME_COMMENT}{given}") in extras:
+            name = given
+            extras.remove(naming)
+        comment = next(
+            (each.split("\n")[0].removeprefix("COMMENT=") for each in extras if key_of(each) == "COMMENT"), ""
+        )
         if record.entry.fault:
             results.append(unreadable(path, name, record.entry.fault))
             continue
@@ -70,7 +76,9 @@ def read_tps(path: Path, lines: list[str]) -> list[Reading | Problem]:
             photo=photos.find(image),
             scale=scale if 0 < scale < math.inf else None,
         )
-        results.append(reading)
+        if image and not reading.photo_name:
+            extras.append(f"IMAGE={image}")
+        results.append(replace(reading, extras=tuple(extras)))
     return results
 
 
@@ -107,10 +115,16 @@ def _records(lines: list[str]) -> list[_Record]:
             if key in {"ID", "IMAGE"} and key in records[-1].keys:
                 records[-1].entry.fail(f"line {line} is a second {key}= with no LM= line before it")
             records[-1].keys.setdefault(key, value.strip('"') if key == "IMAGE" else value)
+            if key not in _OWN_KEYS:
+                records[-1].extras.append([f"{key}={value}"])
         elif section == "LM":
             records[-1].rows.append((line, split_coordinates(text)))
-        elif section not in _CURVE_KEYS and _is_point(text):
+        elif section in CURVE_KEYS:
+            records[-1].extras[-1].append(plain_row(text))
+        elif _is_point(text):
             records[-1].entry.fail(f"line {line} has coordinates with no LM= line before them")
+        elif section not in _OWN_KEYS:
+            records[-1].extras[-1].append(text)
         section = key or section
     if not records:
         raise MorphosortError("it has no LM= line, with which each specimen of a TPS file starts")

@@ -6,15 +6,36 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from morphosort.engine.readers.photos import is_picture_name
+from morphosort.engine.problems import Problem, count_of
 from morphosort.engine.readers.reading import Reading
 from morphosort.engine.readers.tps import NAME_COMMENT, ids_are_names
+from morphosort.engine.readers.tps_extras import CURVE_KEYS, key_of
 from morphosort.engine.reports.cells import as_text
 
 
 def landmark_text(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> str:
     """Lines end in a bare line feed, and y runs up."""
     return "".join(line + "\n" for line in _tps_lines(readings)) if suffix == ".tps" else _csv(readings)
+
+
+def left_out(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> list[Problem]:
+    """What these readings hold that the format has no place for."""
+    lost = [(reading.name, parts) for reading in readings if (parts := _unwritten(suffix, reading))]
+    if not lost:
+        return []
+    what = ", ".join(dict.fromkeys(part for _, parts in lost for part in parts))
+    own, other = ("TPS", "CSV") if suffix == ".tps" else ("CSV", "TPS")
+    message = (
+        f"{own} has no place for the {what} of {count_of(len(lost), 'specimen')}. To keep them, export as {other}."
+    )
+    return [Problem("not-exported", message, tuple(name for name, _ in lost))]
+
+
+def _unwritten(suffix: str, reading: Reading) -> list[str]:
+    if suffix == ".tps":
+        return [heading for heading, text in reading.fields.items() if text]
+    keys = ["curves" if key in CURVE_KEYS else key for key in map(key_of, reading.extras)]
+    return keys + [key for key, value in (("IMAGE", reading.photo_name), ("SCALE", reading.scale)) if value]
 
 
 def _tps_lines(readings: Sequence[Reading]) -> Iterator[str]:
@@ -27,13 +48,15 @@ def _tps_lines(readings: Sequence[Reading]) -> Iterator[str]:
                 yield "-1 -1"
             else:  # A true point at −1, −1 is spelt so as not to pass for a missing one.
                 yield "-1e0 -1e0" if x == y == -1 else f"{x!r} {y!r}"
-        if image := reading.photo.name if reading.photo else next(filter(is_picture_name, reading.aliases), ""):
-            yield f"IMAGE={image}"
+        yield from (section for section in reading.extras if key_of(section) in CURVE_KEYS)
+        if reading.photo_name:
+            yield f"IMAGE={reading.photo_name}"
         yield f"ID={name}"
         if reading.scale is not None:
             yield f"SCALE={float(reading.scale)!r}"
         if not ids_suffice:
             yield f"COMMENT={NAME_COMMENT}{name}"
+        yield from (section for section in reading.extras if key_of(section) not in CURVE_KEYS)
 
 
 def _csv(readings: Sequence[Reading]) -> str:

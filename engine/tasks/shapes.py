@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -13,15 +14,16 @@ from morphosort.engine.landmarks import repairs, shapes
 from morphosort.engine.landmarks.shape_space import ShapeSpace, shape_space
 from morphosort.engine.learning.features import evenly_spaced
 from morphosort.engine.learning.sample import Sample
-from morphosort.engine.problems import Finding, MorphosortError
+from morphosort.engine.problems import Finding, MorphosortError, Problem, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.photos import get_photo, put_photo
-from morphosort.engine.project.specimens import with_points
+from morphosort.engine.project.specimens import extras_of, with_extras, with_points
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Template, new_id
+from morphosort.engine.readers import tps_extras
 from morphosort.engine.readers.pictures import read_photo
 from morphosort.engine.readers.reading import Reading
-from morphosort.engine.reports.landmark_export import landmark_text
+from morphosort.engine.reports.landmark_export import landmark_text, left_out
 from morphosort.engine.tasks.setup import set_up
 
 _MOST_REFERENCES = 1500
@@ -71,11 +73,7 @@ def mended(project: Project, store: Store, findings: Sequence[Finding], taught: 
         specimen = done.get(finding.ids[0], project.by_id[finding.ids[0]])
         points = store.get(specimen.data).copy()
         if finding.code == "mirrored":
-            points = repairs.reflect(points)
-            if specimen.photo:  # The photo turns over too, so that the points stay on it.
-                photo = get_photo(specimen.photo, store)
-                points[:, 0] = photo.shape[1] - store.get(specimen.data)[:, 0]
-                specimen = replace(specimen, photo=put_photo(photo[:, ::-1], store))
+            specimen, points = _reflected(specimen, store)
         elif finding.code == "swapped":
             points[list(finding.points)] = points[list(reversed(finding.points))]
         elif len(reference) and len(points) - specimen.missing >= 2:
@@ -86,6 +84,21 @@ def mended(project: Project, store: Store, findings: Sequence[Finding], taught: 
     if not done:
         raise MorphosortError("Estimating needs one complete specimen, and two placed landmarks on each of these.")
     return list(done.values())
+
+
+def _reflected(specimen: Specimen, store: Store) -> tuple[Specimen, Array]:
+    """The photo and the curves turn over too, so that the points stay on them."""
+    points = store.get(specimen.data)
+    turned, across = repairs.reflect(points), 2 * float(np.nanmean(points[:, 0]))
+    if specimen.photo:
+        photo = get_photo(specimen.photo, store)
+        across, specimen = photo.shape[1], replace(specimen, photo=put_photo(photo[:, ::-1], store))
+        turned[:, 0] = across - points[:, 0]
+    try:
+        specimen = with_extras(specimen, tps_extras.reflected(extras_of(specimen, store), across), store)
+    except MorphosortError as error:
+        raise MorphosortError(f"{specimen.name} cannot be reflected: {error}.") from error
+    return specimen, turned
 
 
 def without_landmarks(project: Project, store: Store, dropped: Sequence[int]) -> tuple[list[Specimen], Template]:
@@ -118,8 +131,8 @@ def blank_on_photo(picture: Specimen, count: int, store: Store) -> Specimen:
     return with_points(blank, np.full((count, 2), np.nan), store)
 
 
-def export_landmarks(project: Project, store: Store, path: Path) -> None:
-    """As TPS or CSV, by the file's extension."""
+def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem]:
+    """As TPS or CSV, by the file's extension. Returns what the file lacks."""
     all_points = Sample(project.included, store).each_described(POINTS, {})
     readings = [
         Reading(
@@ -130,8 +143,14 @@ def export_landmarks(project: Project, store: Store, path: Path) -> None:
             fields={"class": specimen.label, "group": specimen.group},
             photo=Path(specimen.photo_name) if specimen.photo_name else None,
             scale=specimen.scale,
+            extras=extras_of(specimen, store),
         )
         for specimen, points in zip(project.included, all_points, strict=True)
     ]
-    text = landmark_text(".tps" if path.suffix.lower() == ".tps" else ".csv", readings)
-    write_file(path, text.encode("utf-8" if path.suffix.lower() == ".tps" else "utf-8-sig"))
+    suffix: Literal[".tps", ".csv"] = ".tps" if path.suffix.lower() == ".tps" else ".csv"
+    write_file(path, landmark_text(suffix, readings).encode("utf-8" if suffix == ".tps" else "utf-8-sig"))
+    problems = left_out(suffix, readings)
+    if lost := tuple(each.name for each in project.included if each.extras and each.extras not in store):
+        message = f"The curves and comments of {count_of(len(lost), 'specimen')} are missing from the project's folder."
+        problems.insert(0, Problem("damaged", message, lost))
+    return problems
