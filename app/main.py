@@ -1,26 +1,42 @@
-"""The entry point: a command if one is named, and otherwise the window."""
+"""The entry point: a command if one is named, and otherwise the window.
+
+It imports nothing slow until Ctrl+C has been provided for.
+"""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
-from morphosort.app.cli.parser import COMMANDS, build_parser
+INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    first = arguments[0] if arguments else ""
-    # A first word that is neither a command nor a file is a mistyped command, and gets the usage.
-    if first in COMMANDS or (first and not Path(first).exists()):
-        options = build_parser().parse_args(arguments)
-        from morphosort.app.cli.run import run
+    """Without `arguments`, it is the whole process, and takes charge of Ctrl+C and of stray exceptions."""
+    strays: list[BaseException | None] = []
+    try:
+        if arguments is None:
+            _take_charge(strays)
+        from morphosort.app.dispatch import dispatch
 
-        try:
-            return run(options)
-        except BrokenPipeError:  # The output was piped into something that has read enough.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 0
-    from morphosort.app.start import open_window
+        return dispatch(sys.argv[1:] if arguments is None else arguments, strays)
+    except KeyboardInterrupt:
+        return INTERRUPTED
 
-    return open_window([Path(argument) for argument in arguments])
+
+def _take_charge(strays: list[BaseException | None]) -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _stop)
+    import threading
+
+    sys.unraisablehook = lambda stray: strays.append(stray.exc_value)
+    threading.excepthook = lambda stray: strays.append(stray.exc_value)
+
+
+def _stop(*_: object) -> None:
+    """At once: a KeyboardInterrupt can be swallowed by a library, or come out of an import as another error."""
+    try:
+        if files := sys.modules.get("morphosort.engine.files"):
+            files.discard_unfinished()
+    finally:
+        os._exit(INTERRUPTED)

@@ -9,7 +9,7 @@ from typing import Any
 
 from morphosort.engine.importing.inputs import InputOptions, open_inputs
 from morphosort.engine.learning.model import Model, load_model
-from morphosort.engine.problems import MorphosortError, Problem
+from morphosort.engine.problems import MorphosortError, Problem, carrying
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.types import Value
 from morphosort.engine.tasks.recipes import with_choices
@@ -49,7 +49,8 @@ def train(
     seed: int | None = None,
 ) -> Model:
     """Validate, and teach a model with all the specimens."""
-    return teach_model(with_choices(specimens.project, method, settings or {}, seed), specimens.store)
+    with carrying(specimens.problems):
+        return teach_model(with_choices(specimens.project, method, settings or {}, seed), specimens.store)
 
 
 def classify(model: Model, specimens: Opened, confidence: float | None = None) -> list[Prediction]:
@@ -57,7 +58,8 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
     if confidence is not None and not 0 < confidence < 1:
         raise MorphosortError(f"The confidence must be between 0 and 1, not {confidence}.")
     project = replace(specimens.project, confidence=confidence or model.confidence)
-    answers = sort_lot(model, project, specimens.store)
+    with carrying(specimens.problems):
+        answers = sort_lot(model, project, specimens.store)
     concerning: dict[str, list[Problem]] = defaultdict(list)
     for finding, problem in zip(answers.findings, project.problems(answers.findings), strict=True):
         for each in finding.ids or ("",):

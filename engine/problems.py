@@ -1,10 +1,15 @@
 """What the engine says when something is wrong, in words meant for the user."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
 class MorphosortError(Exception):
     """A refusal. Its message names the cause and, where there is one, the next step."""
+
+    problems: tuple["Problem", ...] = ()
+    """The notices that were gathered before it, which may explain it."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,16 @@ class Finding:
     ids: tuple[str, ...] = ()
     points: tuple[int, ...] = ()
     """The landmarks at fault, counted from 0."""
+
+
+@contextmanager
+def carrying(notices: Sequence[Problem]) -> Iterator[None]:
+    """A refusal within the block takes along the notices, as they then stand."""
+    try:
+        yield
+    except MorphosortError as error:
+        error.problems = tuple(dict.fromkeys([*notices, *error.problems]))
+        raise
 
 
 def count_of(number: int, noun: str, plural: str = "") -> str:

@@ -1,12 +1,13 @@
 """What the commands share: opening their inputs, and laying out their output."""
 
 from argparse import Namespace
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from morphosort.engine.importing.inputs import InputOptions, open_inputs
+from morphosort.engine.outputs import project_sources, require_distinct, require_free
 from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.progress import Progress
 from morphosort.engine.project.storage import Opened
@@ -18,28 +19,19 @@ from morphosort.engine.tasks import checks, trays
 from morphosort.engine.tasks.recipes import with_choices
 
 
-@dataclass(frozen=True)
-class Outcome:
-    result: dict[str, Any]
-    lines: Sequence[str]
-    """The readable summary."""
-    problems: Sequence[Problem]
-    refusal: str = ""
-
-
-def require_writable(options: Namespace) -> None:
-    """Before the work, which may take minutes."""
+def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
+    """Before the work, which may take minutes. `found` are the files that were read in the input folders."""
     output, report = getattr(options, "output", None), getattr(options, "report", None)
     named = [*options.inputs, options.sheet, getattr(options, "model", None), *(getattr(options, "test", None) or ())]
-    for path in filter(None, [output, report]):
-        if path is report or options.command != "train":
+    inputs = [*filter(None, named), *found]
+    paths = [path for path in (output, report) if path]
+    require_distinct(paths)
+    for path in paths:
+        if path is output and options.command == "train":
+            require_free(path, "model", inputs)
+        else:
             require_known_suffix(path)
-        if path.is_dir():
-            raise MorphosortError(f"{path} is a folder. Give the name of a file.")
-        if not path.parent.is_dir():
-            raise MorphosortError(f"There is no folder {path.parent} to save {path.name} in.")
-        if path.resolve() in {each.resolve() for each in named if each}:
-            raise MorphosortError(f"{path.name} is also an input, and would be overwritten. Choose another name.")
+            require_free(path, "report" if path is report or path.suffix.lower() == ".html" else "answer table", inputs)
 
 
 def opened_inputs(
@@ -49,6 +41,8 @@ def opened_inputs(
     stated = InputOptions(**{field.name: getattr(options, field.name) for field in fields(InputOptions)})
     opened = open_inputs(paths or options.inputs, stated, progress.part(0, 0.1), store)
     project = opened.project
+    options.notices += opened.problems
+    require_writable(options, project_sources(project))
     if options.trays:
         if project.kind != "image":
             raise MorphosortError("--trays is for x-ray pictures.")

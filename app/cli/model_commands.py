@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from morphosort.app.cli.common import Outcome, aligned, opened_inputs, warnings_of
+from morphosort.app.cli.common import aligned, opened_inputs, warnings_of
+from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.importing.batch import NOUNS
+from morphosort.engine.importing.labelling import class_named
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.progress import Progress
+from morphosort.engine.project.edits import case_variants
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.types import Lot, Specimen
 from morphosort.engine.reports import lot as lot_reports
@@ -69,6 +72,7 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
 def evaluate(options: Namespace, progress: Progress) -> Outcome:
     opened = opened_inputs(options, progress)
     problems, test = warnings_of(opened), None
+    options.notices += problems
     if options.test:
         test, more = _test_specimens(options, opened, progress.part(0.1, 0.1))
         problems += more
@@ -84,17 +88,17 @@ def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> t
             "classes": (),
             "channel": options.channel or project.channel,
             "y_down": options.y_down or project.y_down,
+            "keep_case": options.keep_case or bool(case_variants(project.classes)),
         }
     )
     other = opened_inputs(alike, progress, options.test, store)
     if other.project.kind != project.kind:
         raise MorphosortError(f"The test files are {NOUNS[other.project.kind]}s, and the others are not.")
-    spelling, test = {name.casefold(): name for name in project.classes}, []
+    test = []
     for specimen in other.project.included:
         # A single class folder has no subfolder to tell its class.
-        label = spelling.get(
-            (specimen.label if other.project.classes else Path(specimen.source).parent.name).casefold()
-        )
+        stated = specimen.label if other.project.classes else Path(specimen.source).parent.name
+        label = class_named(stated, project.classes, keep_case=alike.keep_case)
         if label or not options.classes:
             test.append(replace(specimen, label=label or specimen.label))
         if specimen.data not in store and specimen.data in other.store:
@@ -104,9 +108,10 @@ def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> t
 
 def train(options: Namespace, progress: Progress) -> Outcome:
     opened = opened_inputs(options, progress)
+    options.notices += (problems := warnings_of(opened))
     model = replace(teach_model(opened.project, opened.store, progress.part(0.1, 1)), name=options.output.stem)
     model.save(options.output)
-    outcome = _validated(model, options, warnings_of(opened))
+    outcome = _validated(model, options, problems)
     result = outcome.result | {"method": model.method, "identity": model.identity}
     return replace(outcome, result=result, lines=[*outcome.lines, "", f"Saved {options.output} ({model.identity})."])
 
@@ -146,6 +151,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         for v in lot
         if v.row is not None
     ]
+    options.notices += problems
     result = {"model": model.identity, "predictions": predictions}
     if not predictions:
         return Outcome(

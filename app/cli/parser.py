@@ -118,6 +118,7 @@ def _add_input(command: ArgumentParser) -> None:
         help="in mm, for files that state none; Y,X for images",
     )
     add("--classes", type=_names, default=(), metavar="A,B", help="keep only these")
+    add("--keep-case", action="store_true", help="keep classes apart that differ only by case, such as AA and Aa")
     add("--channel", type=_number(int, 1), metavar="N", help="the channel of a stack, from 1")
     add("--y-down", action="store_true", help="y runs down the picture in these landmark tables")
     add("--trays", action="store_true", help="each picture is a tray, to be split into specimens")

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from morphosort.app.cli.common import Outcome, aligned, opened_inputs, records, warnings_of
+from morphosort.app.cli.common import aligned, opened_inputs, records, warnings_of
+from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.images.histograms import DISTANCES
 from morphosort.engine.images.tray_finder import find_specimens
 from morphosort.engine.images.tray_layout import places
@@ -122,6 +123,7 @@ def distances(options: Namespace, progress: Progress) -> Outcome:
 def split(options: Namespace, progress: Progress) -> Outcome:
     """A folder is split picture by picture."""
     opened = open_inputs([options.tray], InputOptions(kind="image"))
+    options.notices += opened.problems
     rows = [
         {"tray": picture.name, "number": place.number, "x": place.x, "y": place.y, "cut_off": place.cut_off}
         for picture in progress.over(opened.project.specimens)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from morphosort.engine.arrays import Kind
-from morphosort.engine.problems import MorphosortError, Problem, count_of
+from morphosort.engine.problems import MorphosortError, Problem, carrying, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.photos import put_photo
 from morphosort.engine.project.specimens import with_extras, with_points, with_values
@@ -62,7 +62,8 @@ def gather(
         if isinstance(reading, Problem):
             problems.append(reading)
             continue
-        specimen = as_specimen(reading, store)
+        with carrying(problems):
+            specimen = as_specimen(reading, store)
         problems += [replace(notice, specimens=(reading.name,)) for notice in reading.notices]
         has_photos |= bool(reading.photo)
         if reading.photo and photos:

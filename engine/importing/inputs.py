@@ -9,7 +9,7 @@ from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import Batch, read_batch
 from morphosort.engine.importing.name_parts import by_pattern
 from morphosort.engine.importing.sheet_join import Join, join_sheet
-from morphosort.engine.problems import MorphosortError, Problem, count_of
+from morphosort.engine.problems import MorphosortError, Problem, carrying, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened, open_project, project_folder
@@ -41,6 +41,7 @@ class InputOptions:
     classes: tuple[str, ...] = ()
     channel: int | None = None
     y_down: bool = False
+    keep_case: bool = False
 
 
 def open_inputs(
@@ -50,7 +51,10 @@ def open_inputs(
     folders = [folder for path in paths if (folder := project_folder(path))]
     if folders and len(paths) > 1:
         raise MorphosortError(f"{folders[0].name} is a project, so it must be the only input.")
-    if folders and replace(options, kind=None, classes=(), channel=None, y_down=False) != InputOptions():
+    if (
+        folders
+        and replace(options, kind=None, classes=(), channel=None, y_down=False, keep_case=False) != InputOptions()
+    ):
         raise MorphosortError(f"{folders[0].name} is a project: its labels and spacing are changed in the window.")
     if folders:
         opened = open_project(folders[0], progress)
@@ -59,20 +63,34 @@ def open_inputs(
         opened = _read(paths, options, store or Store(), progress)
     if not options.classes:
         return opened
-    project, wanted = opened.project, {name.casefold() for name in options.classes}
-    if unknown := wanted - {name.casefold() for name in project.classes}:
+    with carrying(opened.problems):
+        return replace(opened, project=_only_classes(opened.project, options))
+
+
+def _only_classes(project: Project, options: InputOptions) -> Project:
+    wanted = [labelling.class_named(name, project.classes, keep_case=options.keep_case) for name in options.classes]
+    if None in wanted:
+        unknown = options.classes[wanted.index(None)]
         raise MorphosortError(
-            f"There is no class “{min(unknown)}”. The classes are: {', '.join(project.classes) or 'none'}."
+            f"There is no class “{unknown}”. The classes are: {', '.join(project.classes) or 'none'}."
         )
-    kept = (specimen for specimen in project.specimens if specimen.label.casefold() in wanted)
-    return replace(opened, project=edits.with_specimens(replace(project, classes=()), kept))
+    kept = (specimen for specimen in project.specimens if specimen.label in wanted)
+    return edits.with_specimens(replace(project, classes=()), kept)
 
 
 def _read(paths: Sequence[Path], options: InputOptions, store: Store, progress: Progress) -> Opened:
     batch = read_batch(paths, ReadOptions(options.kind, options.channel, options.y_down), store, progress, photos=False)
+    problems = list(batch.problems)
+    with carrying(problems):
+        return Opened(_labelled(batch, options, problems), store, tuple(problems))
+
+
+def _labelled(batch: Batch, options: InputOptions, problems: list[Problem]) -> Project:
+    """Adds its notices to `problems` as it goes."""
     if batch.kind is None:
         raise NothingReadError(batch.problems, options.kind)
-    join = joined_sheet(batch, options.sheet, options.key) if options.sheet else None
+    join = joined_sheet(batch, options.sheet, options.key, keep_case=options.keep_case) if options.sheet else None
+    problems += join.problems if join else ()
     columns = labelling.sources(batch, join)
     # Only the class is guessed: an unasked-for group would change the score unseen.
     guessed = _class_column(columns, join, options)
@@ -89,14 +107,15 @@ def _read(paths: Sequence[Path], options: InputOptions, store: Store, progress: 
         Project(batch.kind, channel=options.channel, y_down=options.y_down),
         labelling.labelled(batch, chosen, options.spacing),
     )
-    problems = [*batch.problems, *(join.problems if join else ())]
     if "group" in chosen and (loose := tuple(s.name for s in project.specimens if not s.group)):
         message = f"No group was found for {count_of(len(loose), 'specimen')}, so each counts as a group of its own."
         problems.append(Problem("ungrouped", message, loose))
-    if variants := edits.case_variants([specimen.label for specimen in project.specimens]):
+    variants = {} if options.keep_case else edits.case_variants([specimen.label for specimen in project.specimens])
+    if variants:
         names = tuple(specimen.name for specimen in project.specimens if specimen.label in variants)
-        problems.append(Problem("merged-classes", labelling.merge_notice(variants), names))
-    return Opened(edits.rename_classes(project, variants), store, tuple(problems))
+        message = f"{labelling.merge_notice(variants)} To keep them apart, use --keep-case."
+        problems.append(Problem("merged-classes", message, names))
+    return edits.rename_classes(project, variants)
 
 
 def _class_column(columns: Mapping[str, labelling.Column], join: Join | None, options: InputOptions) -> str | None:
@@ -111,9 +130,9 @@ def _class_column(columns: Mapping[str, labelling.Column], join: Join | None, op
     return usual or (offered[0] if len(offered) == 1 else labelling.guess(free).get("label"))
 
 
-def joined_sheet(batch: Batch, path: Path, key: str | None = None) -> Join:
+def joined_sheet(batch: Batch, path: Path, key: str | None = None, *, keep_case: bool = False) -> Join:
     try:
-        return join_sheet(batch.entries, read_sheet(path), key)
+        return join_sheet(batch.entries, read_sheet(path), key, keep_case=keep_case)
     except MorphosortError as error:
         raise MorphosortError(f"{path.name}: {error}") from error
     except OSError as error:

@@ -111,6 +111,12 @@ def labelled(
     return tuple(specimens)
 
 
+def class_named(name: str, classes: Sequence[str], *, keep_case: bool = False) -> str | None:
+    """The class spelt so; or else, unless case matters, the only one that differs just by case."""
+    alike = [each for each in classes if each.casefold() == name.casefold()]
+    return name if name in alike else alike[0] if len(alike) == 1 and not keep_case else None
+
+
 def merge_notice(variants: Mapping[str, str]) -> str:
     pairs = ", ".join(f"“{variant}” into “{kept}”" for variant, kept in variants.items())
     return f"Classes that differ only by case were merged: {pairs}."

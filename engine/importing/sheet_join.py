@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class _Match(NamedTuple):
     ambiguous: bool = False
 
 
-def join_sheet(entries: Sequence[Entry], sheet: Sheet, key: str | None = None) -> Join:
+def join_sheet(entries: Sequence[Entry], sheet: Sheet, key: str | None = None, *, keep_case: bool = False) -> Join:
     """Without `key`, the column that names the most specimens is used."""
     titles = [each for each in sheet.columns if key is None or each.casefold() == key.strip().casefold()]
     if not titles:
@@ -64,8 +64,9 @@ def join_sheet(entries: Sequence[Entry], sheet: Sheet, key: str | None = None) -
         if not found:
             (ambiguous if match.ambiguous else unmatched).append(name)
     columns = {}
+    spelling: Callable[[str], str] = str if keep_case else str.casefold
     for position, column in enumerate(sheet.columns):
-        values = [{row[position].casefold(): row[position] for row in rows if row[position]} for rows in rows_of]
+        values = [{spelling(row[position]): row[position] for row in rows if row[position]} for rows in rows_of]
         columns[column] = tuple(next(iter(each.values())) if len(each) == 1 else "" for each in values)
         disputed = [e.specimen.name for e, each in zip(entries, values, strict=True) if len(each) > 1]
         if disputed and column != key:

@@ -5,6 +5,8 @@ import json
 import math
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from lzma import LZMAError
 from pathlib import Path
@@ -14,8 +16,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from morphosort.engine.arrays import Array
-from morphosort.engine.files import replacing
+from morphosort.engine.files import refuse_if_unavailable, replacing
 from morphosort.engine.limits import MAX_ARCHIVE_BYTES
+from morphosort.engine.outputs import MODEL_FORMAT, require_free
 from morphosort.engine.problems import MorphosortError
 from morphosort.engine.project.codec import decode, encode
 from morphosort.engine.project.versions import stamped, unstamped
@@ -40,6 +43,8 @@ DAMAGE = (
 
 
 def write_archive(path: Path, name: str, value: Any) -> None:
+    if name == MODEL_FORMAT:  # The others are a project's own files.
+        require_free(path, "model")
     arrays: list[Array] = []
     document = stamped(name, encode(value, arrays))
     with (
@@ -57,10 +62,20 @@ def read_archive(path: Path, name: str, kind: type[T]) -> T:
             require_modest(archive, path)
             content = unstamped(name, json.loads(archive.read("content.json")), path)
             return decode(kind, content, cache(lambda index: array_from(archive.read(f"{index}.npy"))))
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise MorphosortError(f"Could not open {path}: {error.strerror}.") from error
     except DAMAGE as error:
+        refuse_if_unavailable(error, f"Could not open {path}: ")
         raise MorphosortError(f"{path.name} is damaged, or is not a {name} ({error}).") from error
+
+
+@contextmanager
+def skipping_damage(path: Path) -> Iterator[None]:
+    """Pass over what is damaged or gone, but not over what merely cannot be read just now."""
+    try:
+        yield
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        pass
+    except DAMAGE as error:
+        refuse_if_unavailable(error, f"Could not open {path}: ")
 
 
 def require_modest(archive: zipfile.ZipFile, path: Path) -> None:

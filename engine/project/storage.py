@@ -4,22 +4,21 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.files import WriteError, cause_of, replacing
+from morphosort.engine.files import UnavailableError, WriteError, cause_of, refuse_if_unavailable, replacing
 from morphosort.engine.problems import MorphosortError, Problem, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.archive import DAMAGE
 from morphosort.engine.project.codec import decode, encode
 from morphosort.engine.project.edits import with_specimens
+from morphosort.engine.project.layout import DATA as DATA
+from morphosort.engine.project.layout import MANIFEST, SPARE_MANIFEST, has_manifest
+from morphosort.engine.project.layout import RESULTS as RESULTS
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import stamped, unstamped
 
 FORMAT = "Morphosort project"
 FOLDER_SUFFIX = ".morphosort"
-MANIFEST = "project.jsonl"
-SPARE_MANIFEST = "project-spare.jsonl"
-DATA = "data"
-RESULTS = "results"
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Opened:
 def project_folder(path: Path) -> Path | None:
     """The project that a path means, be it the folder or its manifest."""
     folder = path.parent if path.name in (MANIFEST, SPARE_MANIFEST) else path
-    return folder if (folder / MANIFEST).is_file() or (folder / SPARE_MANIFEST).is_file() else None
+    return folder if has_manifest(folder) else None
 
 
 def make_folders(folder: Path) -> None:
@@ -81,6 +80,8 @@ def open_project(folder: Path, progress: Progress = SILENT) -> Opened:
     store = Store(folder / DATA)
     store.scan(progress)
     lost = tuple(specimen.name for specimen in project.specimens if specimen.data not in store)
+    if lost and not has_manifest(folder):
+        raise UnavailableError(f"{folder} went away while it was being opened. Reconnect its drive, and try again.")
     if lost:
         message = f"The data of {count_of(len(lost), 'specimen')} is missing or damaged; import them again."
         problems.append(Problem("damaged", message, lost))
@@ -94,10 +95,13 @@ def _best_manifest(folder: Path) -> tuple[Project, list[Problem]]:
         try:
             project, lost = _read_manifest(folder / name)
         except DAMAGE as error:
+            if not isinstance(error, FileNotFoundError):  # The spare may be older, and would be saved over this one.
+                refuse_if_unavailable(error, f"Could not open {folder / name}: ")
             cause = cause or str(error)
             continue
         if not lost:
-            mended = Problem("damaged", f"{MANIFEST} was damaged, so its spare copy was opened.")
+            fault = "damaged" if (folder / MANIFEST).exists() else "missing"
+            mended = Problem("damaged", f"{MANIFEST} was {fault}, so its spare copy was opened.")
             return project, [] if name == MANIFEST else [mended]
         attempts.append((lost, project))
     if not attempts:

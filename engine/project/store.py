@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from morphosort.engine.arrays import Array, slabs
-from morphosort.engine.files import PARTIAL_SUFFIX, WriteError, cause_of, replacing
+from morphosort.engine.files import PARTIAL_SUFFIX, WriteError, cause_of, refuse_if_unavailable, replacing
 from morphosort.engine.limits import require_disk
 from morphosort.engine.problems import MorphosortError
 from morphosort.engine.progress import SILENT, Progress
-from morphosort.engine.project.archive import DAMAGE, array_bytes, array_from, require_modest
+from morphosort.engine.project.archive import DAMAGE, array_bytes, array_from, require_modest, skipping_damage
 from morphosort.engine.project.cache import Cache
 from morphosort.engine.project.types import new_id
 
@@ -79,6 +79,7 @@ class Store:
                     return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
                 return array_from(self._pack(path).read(f"{key}.npy"))
         except DAMAGE as error:
+            refuse_if_unavailable(error, "its data in the project folder is out of reach: ")
             raise MorphosortError(
                 "its data in the project folder is missing or damaged. Remove it and import it again."
             ) from error
@@ -96,8 +97,12 @@ class Store:
 
     def scan(self, progress: Progress = SILENT) -> None:
         """Find the arrays in the folder. What is damaged is left out."""
-        for path in progress.over(sorted(self.folder.glob("*")) if self.folder else [], "Opening"):
-            with suppress(*DAMAGE, MorphosortError):
+        paths: list[Path] = []
+        if self.folder:
+            with skipping_damage(self.folder):
+                paths = sorted(self.folder.iterdir())
+        for path in progress.over(paths, "Opening"):
+            with skipping_damage(path):
                 if path.suffix == ".npy":
                     np.load(path, mmap_mode="r", allow_pickle=False)
                     self._files[path.stem] = path
@@ -166,9 +171,12 @@ class Store:
 
     def _sound_members(self, path: Path) -> Iterator[str]:
         pack = self._pack(path)
-        require_modest(pack, path)
+        try:
+            require_modest(pack, path)
+        except MorphosortError:
+            return
         for name in pack.namelist():
-            with suppress(*DAMAGE):
+            with skipping_damage(path):
                 key = name.removesuffix(".npy")
                 self._keep_at_hand(key, array_from(pack.read(name)))  # Reading checks the CRC.
                 yield key

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from morphosort.engine.files import refuse_if_unavailable
 from morphosort.engine.problems import MorphosortError
 from morphosort.engine.readers.stack import Stack
 
@@ -27,11 +28,6 @@ MODULES = {suffix: module for module, suffixes in SUFFIXES.items() for suffix in
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 PICTURE_MARKS = (b"\x89PNG", b"\xff\xd8\xff", b"BM")
 DAMAGED = "it is damaged, cut short, or not the format that its name says. Copy or export it again."
-CAUSES: dict[type[Exception], str] = {
-    FileNotFoundError: "it was not found. Check the name, and that its drive is connected.",
-    PermissionError: "it may not be opened. Close other programs, or ask for access.",
-    MemoryError: "it does not fit in memory. Close other programs, or crop it.",
-}
 
 # The libraries remark on every oddity. The readers test for those that matter, and say so in their own words.
 warnings.filterwarnings("ignore", module=r"(PIL|tifffile|pydicom|nibabel|nrrd|mrcfile)\b")
@@ -86,5 +82,5 @@ def plain_errors(prefix: str = "") -> Iterator[None]:
     except MorphosortError as error:
         raise MorphosortError(f"{prefix}{error}") from error
     except Exception as error:
-        causes = (cause for sort, cause in CAUSES.items() if isinstance(error, sort))
-        raise MorphosortError(prefix + next(causes, DAMAGED)) from error
+        refuse_if_unavailable(error, prefix)
+        raise MorphosortError(prefix + DAMAGED) from error

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from morphosort.engine.files import refuse_if_unavailable
 from morphosort.engine.limits import MAX_ARCHIVE_BYTES, require_within
 from morphosort.engine.problems import MorphosortError
 from morphosort.engine.readers.text import read_lines
@@ -132,6 +133,7 @@ def _worksheets(path: Path) -> list[Grid]:
         except MorphosortError:
             raise
         except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
+            refuse_if_unavailable(error)
             raise MorphosortError(
                 "it is damaged, has a password, or is not an Excel workbook. Save it again as .xlsx or CSV"
             ) from error

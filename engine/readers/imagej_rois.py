@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from morphosort.engine.arrays import Array
+from morphosort.engine.files import refuse_if_unavailable
 from morphosort.engine.limits import MAX_ARCHIVE_BYTES, MAX_LANDMARKS, MAX_SPECIMENS, require_within
 from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.readers.coordinates import NotPlanarError, other_names, unreadable
@@ -69,6 +70,7 @@ def _members(path: Path) -> list[tuple[str, bytes]]:
         except MorphosortError:
             raise
         except Exception as error:  # Each compression method fails in its own way.
+            refuse_if_unavailable(error)
             raise MorphosortError("the zip is damaged or has a password. Save it again") from error
     if not members:
         raise NotSpecimensError("it holds no ImageJ selections")
@@ -83,6 +85,7 @@ def _points(data: bytes) -> Array | None:
         roi = roifile.ImagejRoi.frombytes(data)
         points = np.array(roi.coordinates(), float) if roi.roitype == roifile.ROI_TYPE.POINT else None
     except Exception as error:  # roifile passes on the errors of struct and NumPy.
+        refuse_if_unavailable(error)
         raise MorphosortError("it is damaged, or is not an ImageJ selection. Save it again") from error
     if points is None:
         return None

@@ -15,6 +15,8 @@ UNIT_MILLIMETRES = {1: 1000.0, 2: 1.0, 3: 0.001}
 
 
 def read(path: Path) -> list[Stack]:
+    with path.open("rb") as probe:  # nibabel takes a file that it cannot read for one of another format.
+        probe.read(1)
     image: Any = nibabel.load(path)
     header, stored = image.header, image.dataobj
     if not 2 <= len(image.shape) <= 5:

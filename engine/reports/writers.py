@@ -1,13 +1,17 @@
 """Reports and tables as HTML, xlsx and CSV files. Users' text stays text in each."""
 
 import csv
+import errno
 import io
+import os
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
-from morphosort.engine.files import write_file
+from morphosort.engine.files import WriteError, replacing, write_file
 from morphosort.engine.problems import MorphosortError
 from morphosort.engine.reports.blocks import Cell, Figure, Note, Report, Share, Table
 from morphosort.engine.reports.cells import as_text
@@ -27,7 +31,9 @@ def write_report(path: Path, report: Report) -> None:
     if path.suffix.lower() == ".html":
         write_file(path, as_html(report).encode(errors="replace"))
     elif path.suffix.lower() == ".xlsx":
-        write_file(path, _workbook(report))
+        # openpyxl writes temporary files, and their failures are failures to write this one.
+        with replacing(path) as stream:
+            stream.write(_workbook(report))
     else:
         write_csv(path, _sections(report))
 
@@ -89,7 +95,17 @@ def _workbook(report: Report) -> bytes:
     if summary.row == 1:
         book.remove(summary.sheet)
     content = io.BytesIO()
-    book.save(content)
+    try:
+        book.save(content)
+    except Exception as error:
+        # lxml, which openpyxl uses if it is installed, gives the system's errors as text such as IO_ENOSPC.
+        if number := getattr(errno, str(error).removeprefix("IO_"), None):
+            raise OSError(number, os.strerror(number)) from error
+        raise
+    # lxml does not notice when the last write to a temporary file fails.
+    with zipfile.ZipFile(content) as saved:
+        if not all(saved.read(sheet.path[1:]).rstrip().endswith(b"</worksheet>") for sheet in book.worksheets):
+            raise WriteError(f"The workbook was cut short: there is no room for it in {gettempdir()}. Make room there.")
     return content.getvalue()
 
 

@@ -1,0 +1,93 @@
+"""How a command ends: what it prints, and its exit code."""
+
+import errno
+import io
+import json
+import math
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import Any, TextIO
+
+from morphosort.engine.problems import MorphosortError, Problem, sentence
+
+DONE, SOME_SKIPPED, REFUSED = 0, 1, 2
+_SKIPPED_CODES = ("unreadable", "other-kind", "damaged", "cannot-sort")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: dict[str, Any]
+    lines: Sequence[str]
+    """The readable summary."""
+    problems: Sequence[Problem]
+    refusal: str = ""
+
+
+def failure(error: BaseException, notices: Sequence[Problem] = ()) -> Outcome:
+    if isinstance(error, MorphosortError):
+        return Outcome({}, [], [*notices, *error.problems], sentence(str(error)))
+    if isinstance(error, MemoryError):
+        message = "There is not enough memory."
+    elif isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    else:
+        message = f"Something unexpected went wrong ({type(error).__name__}: {' '.join(str(error).split())})."
+    return Outcome({}, [], notices, message)
+
+
+def tell(outcome: Outcome, *, as_json: bool) -> int:
+    """Print the outcome, and give the exit code."""
+    problems, refusal = list(dict.fromkeys(outcome.problems)), outcome.refusal
+    remarks = list(map(_remark, problems))
+    if refusal:
+        remarks.append(f"morphosort: {refusal}")
+        problems.append(Problem("refused", refusal))
+    try:
+        document = outcome.result | {"problems": list(map(asdict, problems))}
+        lines = [json.dumps(_without_nan(document))] if as_json else outcome.lines
+    except (TypeError, ValueError, MemoryError) as error:
+        return tell(failure(error, outcome.problems), as_json=as_json)
+    with suppress(OSError):
+        _print(sys.stderr, remarks)
+    try:
+        _print(sys.stdout, lines)
+    except BrokenPipeError:  # The output was piped into something that has read enough.
+        pass
+    except OSError as error:
+        with suppress(OSError):
+            _print(sys.stderr, [] if refusal else [f"morphosort: Could not write the output: {error.strerror}."])
+        return REFUSED
+    return REFUSED if refusal else SOME_SKIPPED if any(p.code in _SKIPPED_CODES for p in problems) else DONE
+
+
+def _remark(problem: Problem) -> str:
+    names, more = ", ".join(problem.specimens[:3]), len(problem.specimens) - 3
+    names += f" and {more:,} more" if more > 0 else ""
+    return f"{problem.code}: {problem.message}" + (f" ({names})" if names else "")
+
+
+def _print(stream: TextIO | None, lines: Sequence[str]) -> None:
+    if stream is None or stream.closed:
+        raise OSError(errno.EBADF, "it is closed")
+    try:
+        if isinstance(stream, io.TextIOWrapper):  # A Windows console may lack a letter of some name.
+            stream.reconfigure(errors="backslashreplace")
+        stream.writelines(f"{line}\n" for line in lines)
+        stream.flush()
+    except OSError:
+        # Python would try what is left again as it exits, and complain.
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
+
+
+def _without_nan(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_nan, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

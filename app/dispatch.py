@@ -1,0 +1,35 @@
+"""Starting a command or the window, so that even a library that will not load ends in one line."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from morphosort.app.cli.outcome import Outcome, failure, tell
+
+
+def dispatch(arguments: Sequence[str], strays: Sequence[BaseException | None]) -> int:
+    """`strays` fills with the exceptions that nothing can catch, such as those of a finaliser."""
+    as_json = "--json" in arguments
+    try:
+        from morphosort.app.cli.parser import COMMANDS, build_parser
+
+        first = arguments[0] if arguments else ""
+        # A first word that is neither a command nor a file is a mistyped command, and gets the usage.
+        if first not in COMMANDS and (not first or Path(first).exists()):
+            from morphosort.app.start import open_window
+
+            return open_window([Path(argument) for argument in arguments])
+        options = build_parser().parse_args(arguments)
+        as_json = options.json
+        from morphosort.app.cli.run import run
+
+        outcome = run(options)
+    except SystemExit:
+        if sys.stdout and (code := tell(Outcome({}, [], []), as_json=False)):  # The help could not be printed.
+            return code
+        raise
+    except Exception as error:
+        outcome = failure(error)
+    if not outcome.refusal and (stray := next(filter(None, strays), None)):
+        outcome = failure(stray, outcome.problems)
+    return tell(outcome, as_json=as_json)

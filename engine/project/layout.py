@@ -1,0 +1,19 @@
+"""The files that make a folder a project."""
+
+from pathlib import Path
+
+MANIFEST = "project.jsonl"
+SPARE_MANIFEST = "project-spare.jsonl"
+DATA = "data"
+RESULTS = "results"
+
+
+def has_manifest(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() or (folder / SPARE_MANIFEST).is_file()
+
+
+def owner_of(path: Path) -> Path | None:
+    """The project that keeps its own files at this place, whether or not one is there yet."""
+    own = (MANIFEST, SPARE_MANIFEST, DATA, RESULTS)
+    parts = (part for part in (path, *path.parents) if part.name.casefold() in own)
+    return next((part.parent for part in parts if has_manifest(part.parent)), None)

@@ -1,0 +1,89 @@
+"""No output takes the place of anything but its own earlier self."""
+
+import os
+import shutil
+
+import pytest
+from small_projects import command, refusal, saved, simulated_project, write_rows, write_specimens
+
+from morphosort.engine import api
+
+LDA = ("--method", "lda")
+
+
+@pytest.fixture
+def table(tmp_path):
+    return write_specimens(tmp_path / "lot", "landmarks")
+
+
+@pytest.fixture
+def model(table, tmp_path):
+    command("train", table, *LDA, "-o", tmp_path / "m")
+    return tmp_path / "m"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("option", ["-o", "--report"])
+@pytest.mark.parametrize("alias", [None, os.link, os.symlink])
+def test_a_file_in_an_input_folder_is_kept(model, table, tmp_path, option, alias):
+    target = tmp_path / "alias.csv" if alias else table
+    if alias:
+        alias(table, target)
+    before = contents(tmp_path)
+    assert "would be overwritten" in refusal("classify", model, table.parent, option, target)
+    assert contents(tmp_path) == before
+
+
+def test_files_of_other_types_are_kept(model, table, tmp_path):
+    other, disguised = shutil.copy(table, tmp_path / "u.csv"), shutil.copy(model, tmp_path / "model.xlsx")
+    page = tmp_path / "notes.html"
+    page.write_text("<!DOCTYPE html><p>My notes")
+    command("classify", model, table, "-o", tmp_path / "answers.csv")
+    before = contents(tmp_path)
+    assert "u.csv" in refusal("train", table, *LDA, "-o", other)
+    for target in (other, disguised, page, tmp_path / "answers.csv"):
+        assert "not an earlier Morphosort report" in refusal("evaluate", table, *LDA, "--report", target)
+    with pytest.raises(api.MorphosortError, match="not an earlier Morphosort model"):
+        api.load_model(model).save(other)
+    assert contents(tmp_path) == before
+
+
+def test_earlier_answers_are_kept_while_they_serve_as_the_sheet(model, table, tmp_path):
+    command("classify", model, table, "-o", tmp_path / "a.csv")
+    os.link(tmp_path / "a.csv", tmp_path / "b.csv")
+    assert "also an input" in refusal("classify", model, table, "--sheet", tmp_path / "a.csv", "-o", tmp_path / "b.csv")
+
+
+@pytest.mark.parametrize("second", ["r.csv", "R.CSV", "lot/../r.csv"])
+def test_two_outputs_need_two_names(model, table, tmp_path, second):
+    both = ("-o", tmp_path / "r.csv", "--report", tmp_path / second)
+    assert "Two outputs" in refusal("train", table, *LDA, *both)
+    assert "Two outputs" in refusal("classify", model, table, *both)
+    assert not (tmp_path / "r.csv").exists()
+
+
+def test_nothing_is_written_into_a_project(table, tmp_path):
+    project = saved(simulated_project("landmarks"), tmp_path / "p.morphosort")
+    (tmp_path / "link").symlink_to(project / "results")
+    before = contents(project)
+    for target in (project / "project.jsonl", next((project / "data").iterdir()), tmp_path / "link" / "model.zip"):
+        assert "inside the project" in refusal("train", table, *LDA, "-o", target)
+    assert contents(project) == before
+
+
+def test_the_refusal_comes_before_the_reading(tmp_path):
+    notes = write_rows(tmp_path / "notes.csv", [["mine"]])
+    assert "notes.csv" in refusal("train", tmp_path / "absent", "-o", notes)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".html"])
+def test_a_command_runs_again_over_its_own_outputs(model, table, tmp_path, suffix):
+    answers, report = table.with_name(f"answers{suffix}"), table.with_name(f"report{suffix}")
+    answers.touch()
+    for _ in range(2):
+        command("train", table, *LDA, "-o", model, "--report", tmp_path / f"validation{suffix}")
+        command("classify", model, table, "-o", answers, "--report", report, "--lot-name", "Monday, early")
+    assert len(command("classify", model, table.parent, "-o", answers, "--report", report)["predictions"]) == 20
