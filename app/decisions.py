@@ -1,13 +1,14 @@
 """Taking a lot's decided specimens into the project that taught its model."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from morphosort.app.document import Document
 from morphosort.app.loading import Loaded, load
 from morphosort.engine.learning.model import Model
-from morphosort.engine.problems import MorphosortError, count_of
+from morphosort.engine.problems import count_of
 from morphosort.engine.progress import Progress
 from morphosort.engine.project import edits, storage
 from morphosort.engine.tasks.sorting import decided_specimens
@@ -22,8 +23,6 @@ def add_to_training(session: "Session", model: Model, lot: Document) -> None:
 
     def load_with_data(folder: Path, progress: Progress) -> Loaded:
         loaded = load(folder, progress)
-        if loaded.project.kind != model.kind or loaded.project.lot:
-            raise MorphosortError(f"{folder.stem} is not a project for specimens of this kind.")
         for key in {key for specimen in decided for key in specimen.array_keys() if key in source}:
             loaded.store.put(source.get(key))
         return loaded
@@ -43,8 +42,27 @@ def add_to_training(session: "Session", model: Model, lot: Document) -> None:
     def into(path: Path) -> None:
         session.open(path, add, load_with_data)
 
-    place = window.preferences.text(f"projects/{model.project}")
-    if place and storage.project_folder(Path(place)):
-        into(Path(place))
+    def into_chosen(path: Path) -> None:
+        project = storage.heading_of(path)
+        if project and (project.kind != model.kind or project.lot):
+            window.notices.post("error", f"{path.stem} is not a project for teaching specimens of this kind.")
+        elif project and project.id != model.project:
+            question = f"{path.stem} is not the project that taught this model. Add the decisions to it all the same?"
+            window.dialogs.choice(question, {"Add them": partial(into, path)})
+        else:
+            into(path)
+
+    def choose() -> None:
+        window.dialogs.folder("Choose the project that taught this model", into_chosen)
+
+    known = dict.fromkeys([*window.preferences.places(model.project), *window.preferences.recent])
+    copies = [folder for folder in known if (found := storage.heading_of(folder)) and found.id == model.project]
+    if len(copies) > 1:
+        lines = [f"{number}. {folder}" for number, folder in enumerate(copies, 1)]
+        answers = {f"Copy {number}": partial(into, folder) for number, folder in enumerate(copies, 1)}
+        question = f"The project that taught this model has {len(copies)} copies. Which should get the decisions?"
+        window.dialogs.choice("\n\n".join([question, *lines]), {**answers, "Another…": choose})
+    elif copies:
+        into(copies[0])
     else:
-        window.dialogs.folder("Choose the project that taught this model", into)
+        choose()

@@ -62,6 +62,13 @@ class Preferences:
         folders = [*[folder] * keep, *(each for each in self.recent if each != folder)]
         self.remember("recent", "\n".join(map(str, folders[:_MOST_RECENT])))
 
+    def places(self, project_id: str) -> list[Path]:
+        """Every folder in which this project has been open. A copy of a project has the same id."""
+        return [Path(line) for line in self.text(f"projects/{project_id}").splitlines()]
+
+    def note_place(self, project_id: str, folder: Path) -> None:
+        self.remember(f"projects/{project_id}", "\n".join(map(str, dict.fromkeys([*self.places(project_id), folder]))))
+
     def openable(self) -> list[tuple[Path, str]]:
         """Unnamed work, newest first, and then recent projects, each with a line to show."""
         manifests = []

@@ -167,7 +167,7 @@ class Session(QObject):
             if not is_unnamed(document.folder):
                 self.window.preferences.note_recent(document.folder)
             if document.project.lot is None:
-                self.window.preferences.remember(f"projects/{document.project.id}", str(document.folder))
+                self.window.preferences.note_place(document.project.id, document.folder)
 
     def _show_trouble(self, cause: str) -> None:
         if cause:

@@ -1,6 +1,7 @@
 """A project on disk: a folder with a manifest, a spare copy of it, the data and the latest results."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def project_folder(path: Path) -> Path | None:
     """The project that a path means, be it the folder or its manifest."""
     folder = path.parent if path.name in (MANIFEST, SPARE_MANIFEST) else path
     return folder if has_manifest(folder) else None
+
+
+def heading_of(folder: Path) -> Project | None:
+    """The project without its specimens, which is quick to read. None if it cannot be read."""
+    for name in (MANIFEST, SPARE_MANIFEST):
+        with suppress(*DAMAGE, MorphosortError), (folder / name).open("rb") as lines:
+            return decode(Project, unstamped(FORMAT, json.loads(lines.readline()), folder / name))
+    return None
 
 
 def make_folders(folder: Path) -> None:
