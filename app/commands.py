@@ -50,9 +50,11 @@ MENUS: dict[str, list[Command | None]] = {
         Command("new-class", "Give a &new class…", "Name a class, and give it to the selected specimens"),
         Command("rename-class", "Rena&me this class…", "Rename the current specimen's class, or merge it into another"),
         Command("set-group", "Set the &group…", "Say which plant, animal or tray the selected specimens share"),
-        Command("set-spacing", "Set the pixel si&ze…", "For all specimens that have none, or else for the selection"),
+        Command("set-spacing", "Set the pixel si&ze…", "For the selected specimens, with the rest of their trays"),
         Command("exclude", "E&xclude or include", "Leave the selected specimens out, or take them back in", "X"),
-        Command("remove", "Remo&ve", "Take the selected specimens out. Their files are untouched", _Key.Delete),
+        Command(
+            "remove", "Remo&ve", "Take the selected specimens out (Delete, in the list). Their files are untouched"
+        ),
         None,
         Command("split-tray", "Split &tray", "Find the specimens on the selected pictures", "Ctrl+T", "Split tray"),
         Command("template", "Landmark &template…", "Name the landmarks"),

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.problems import count_of
 from morphosort.engine.project import edits
+from morphosort.engine.project.types import Specimen
 from morphosort.widgets import controls as ui
 
 if TYPE_CHECKING:
@@ -72,17 +73,20 @@ class Labelling:
         elif value is not None:
             self._give(value)
 
-    def _give(self, name: str) -> None:
+    def _give(self, name: str, ids: tuple[str, ...] = ()) -> None:
         document = self._document
         document.edit(
             f"Label as {name}" if name else "Take the class away",
-            edits.change(document.project, document.selection, label=name),
+            edits.change(document.project, ids or document.selection, label=name),
         )
 
     def _new_class(self) -> None:
+        self._workspace.bench.pause()
+        ids = self._document.selection
+
         def give(name: str) -> None:
             known = {each.casefold(): each for each in self._document.project.classes}
-            self._give(known.get(name.casefold(), name))
+            self._give(known.get(name.casefold(), name), ids)
 
         self._dialogs.text("New class", "Name of the class", "", lambda name: give(name) if name else None)
 
@@ -97,21 +101,24 @@ class Labelling:
         )
 
     def _set_group(self) -> None:
-        document = self._document
+        document, ids = self._document, self._document.selection
         self._dialogs.text(
             "Group",
             "Specimens of one group are never split between teaching and testing.",
             document.selected[0].group,
-            lambda name: document.edit("Set the group", edits.change(document.project, document.selection, group=name)),
+            lambda name: document.edit("Set the group", edits.change(document.project, ids, group=name)),
         )
 
     def _set_spacing(self) -> None:
         document, axes = self._document, len(self._document.project.specimens[0].shape)
-        unknown = [specimen.id for specimen in document.project.specimens if specimen.spacing is None]
-        ids = unknown or document.selection
-        whose = f"For the {count_of(len(ids), 'specimen')} {'without one' if unknown else 'selected'}"
+        specimens = edits.with_tray_mates(document.project, document.selection)
+        known = {specimen.spacing for specimen in specimens}
+        spacing = (specimens[0].spacing or ()) if len(known) == 1 else ()
+        present = " ".join(f"{size:g}" for size in (spacing if len(set(spacing)) > 1 else spacing[:1]))
 
         def apply(text: str) -> None:
+            if text == present:  # It is shown rounded.
+                return
             try:
                 sizes = tuple(float(each) for each in text.replace(", ", " ").replace(",", ".").split())
             except ValueError:
@@ -122,8 +129,18 @@ class Labelling:
                 )
                 return
             document.edit(
-                "Set the pixel size", edits.change(document.project, ids, spacing=sizes * (axes // len(sizes)))
+                "Set the pixel size", edits.with_spacing(document.project, specimens, sizes * (axes // len(sizes)))
             )
 
-        prompt = f"{whose}, in millimetres: one number, or {' '.join('ZYX'[-axes:])} with spaces between."
-        self._dialogs.text("Pixel size", prompt, "", apply)
+        lines = [self._scope(specimens)]
+        if len(known) > 1:
+            lines.append("Their sizes differ now.")
+        lines.append(f"In millimetres: one number, or {' '.join('ZYX'[-axes:])} with spaces between.")
+        self._dialogs.text("Pixel size", "\n".join(lines), present, apply)
+
+    def _scope(self, specimens: list[Specimen]) -> str:
+        selected, total = len(self._document.selection), len(self._document.project.specimens)
+        whose = f"For the {count_of(selected, 'specimen')} selected"
+        if len(specimens) > selected:
+            whose += f", and {len(specimens) - selected:,} more cut from the same picture"
+        return f"{whose}." if len(specimens) == total else f"{whose}. To set all {total:,}, select them all first."

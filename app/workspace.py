@@ -89,6 +89,8 @@ class Workspace(QObject):
         self.bind("exclude", self._exclude, self.without_selection)
         self.bind("remove", self._remove, self.without_selection)
         browser.selected.connect(document.select)
+        browser.delete_pressed.connect(partial(self.window.commands.run, "remove"))
+        browser.take_digits_from(self.bench.viewer)
         browser.rows.thumbnails_wanted.connect(self._load_thumbnails)
         self.checks.picked.connect(lambda findings: self.pick([each for finding in findings for each in finding.ids]))
         self.checks.fix_chosen.connect(self._fix)
@@ -118,7 +120,11 @@ class Workspace(QObject):
         self.deleteLater()
 
     def bind(self, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: "") -> None:
-        self.window.commands.bind(self, name, run, obstacle)
+        def run_paused() -> None:
+            self.bench.pause()
+            run()
+
+        self.window.commands.bind(self, name, run_paused, obstacle)
 
     def run(self, lane: Lane, work: Callable[[Progress], T], done: Callable[[T], object], **options: Any) -> Job:
         job = self.jobs.start(lane, work, done, owner=self, **options)
@@ -161,12 +167,13 @@ class Workspace(QObject):
         commands.actions["redo"].setText(f"&Redo {without_mnemonic(self.document.redo_text)}".strip())
         commands.refresh()
 
-    def pick(self, ids: Sequence[str]) -> None:
+    def pick(self, ids: Sequence[str], *, quietly: bool = False) -> None:
         """Select from a plot or a list of findings, lifting any filter that would hide them."""
         ids = tuple(each for each in dict.fromkeys(ids) if each in self.document.project.by_id)
         if ids:
             self.browser.show_selection(ids, reveal=True)
             self.document.select(ids)
+        if ids and not quietly:
             self.window.statusBar().showMessage(f"{count_of(len(ids), 'specimen')} selected", 4000)
 
     def linked(self, page: P) -> P:

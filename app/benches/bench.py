@@ -44,13 +44,20 @@ class Bench(QObject):
     def refresh(self) -> None:
         """Follow the project and the selection."""
         specimen = self.document.current
-        self.workspace.window.docks.retitle("Viewer", specimen.name if specimen else "")
+        self.workspace.window.docks.retitle("Viewer", self._title(specimen) if specimen else "")
         if specimen and specimen.data in self.document.store:
             self.viewer.setCurrentIndex(1)
             self.show_specimen(specimen)
         else:
             self._blank.setText("Its data is missing. Import it again." if specimen else "Select a specimen to see it.")
             self.viewer.setCurrentIndex(0)
+
+    def _title(self, specimen: Specimen) -> str:
+        if not self.has_pixels:
+            return specimen.name
+        sizes = [f"{size:.4g}" for size in specimen.spacing or ()]
+        size = " × ".join(sizes if len(set(sizes)) > 1 else sizes[:1])
+        return f"{specimen.name}  ·  pixel size {f'{size} mm' if size else 'not set'}"
 
     def load(self, what: str, state: Hashable, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         """Run `work` in the background, unless `what` has already been asked for in this state."""
@@ -77,6 +84,9 @@ class Bench(QObject):
     def begin(self) -> None: ...
 
     def end(self) -> None: ...
+
+    def pause(self) -> None:
+        """Stop whatever moves the selection by itself."""
 
     def settled(self) -> None: ...
 

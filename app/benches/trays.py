@@ -4,6 +4,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QKeySequence
 
 from morphosort.engine.arrays import Array
 from morphosort.engine.images.tray_layout import Layout, Place, outlines, places
@@ -11,6 +12,7 @@ from morphosort.engine.problems import count_of
 from morphosort.engine.progress import Progress
 from morphosort.engine.project.types import Specimen, Tray
 from morphosort.engine.tasks import trays
+from morphosort.widgets.tables import add_shortcut
 from morphosort.widgets.viewers.tray import Edit, TrayView
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ class Trays(QObject):
         self.view = TrayView()
         self.view.place_picked.connect(self._pick)
         self.view.edited.connect(self._queue)
+        add_shortcut(self.view.canvas, "", QKeySequence.StandardKey.Delete, self._remove)
         self._workspace.bind(
             "split-tray", self._split, lambda: "" if self._whole() else "Select one or more tray pictures first."
         )
@@ -73,6 +76,12 @@ class Trays(QObject):
     def _pick(self, place: int) -> None:
         if current := self._document.current:
             self._workspace.pick([specimen.id for specimen in self._on(current.tray) if specimen.place == place])
+
+    def _remove(self) -> None:
+        """Only those that are marked on the tray in view."""
+        if current := self._document.current:
+            self._workspace.pick([each.id for each in self._document.selected if each.tray == current.tray])
+            self._workspace.window.commands.run("remove")
 
     def _split(self) -> None:
         pictures, store = self._whole(), self._document.store

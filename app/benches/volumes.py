@@ -54,6 +54,7 @@ class VolumeBench(Bench):
         self.view.preparing.setVisible(workspace.teaches)
         self.view.settings_chosen.connect(self._prepare)
         self.view.frame_shown.connect(self._follow_frame)
+        self.document.changed.connect(self.pause)
         self._studies: Studies | None = None
         self._shown_settings: object = None
         self._shown_id = ""
@@ -104,6 +105,10 @@ class VolumeBench(Bench):
         self.viewer.removeWidget(self.view)
         self.view.setParent(self.workspace.window)
 
+    def pause(self) -> None:
+        if self.view.canvas:
+            self.view.canvas.pause()
+
     def add_studies(self, studies: Studies) -> None:
         self._studies = studies
         self.workspace.bind(
@@ -139,6 +144,7 @@ class VolumeBench(Bench):
 
         self.load("volume", tuple((each.id, each.spacing) for each in frames), load, show)
         if self.view.scan and specimen.id != self._shown_id:
+            self.pause()
             show(self.view.scan)
         self._shown_id = specimen.id
 
@@ -178,8 +184,13 @@ class VolumeBench(Bench):
         return page
 
     def _follow_frame(self, specimen_id: str) -> None:
-        if specimen := self.document.project.by_id.get(specimen_id):
-            self.workspace.window.docks.retitle("Viewer", specimen.name)
+        """The frame in view is the current specimen, so that every action acts on it."""
+        self._shown_id, selection, scan = specimen_id, self.document.selection, self.view.scan
+        # Not while another scan is loading, nor for a frame that has just been removed.
+        in_view = scan and selection and selection[0] in scan.ids and specimen_id in self.document.project.by_id
+        if in_view and specimen_id != selection[0]:
+            others = [each for each in selection if each != specimen_id] if specimen_id in selection else []
+            self.workspace.pick([specimen_id, *others], quietly=True)
         if self._page:
             self._page.show_frame(specimen_id)
 

@@ -73,3 +73,18 @@ def fix_settings(project: Project, values: Mapping[str, Value | None]) -> Projec
 
 def with_recipe(project: Project, **values: Any) -> Project:
     return replace(project, recipe=replace(project.recipe, **values))
+
+
+def with_tray_mates(project: Project, ids: Collection[str]) -> list[Specimen]:
+    """These specimens, and all that were cut from the same pictures."""
+    chosen, trays = set(ids), {project.by_id[each].tray for each in ids} - {""}
+    return [specimen for specimen in project.specimens if specimen.id in chosen or specimen.tray in trays]
+
+
+def with_spacing(project: Project, specimens: Sequence[Specimen], spacing: tuple[float, ...]) -> Project:
+    """The pictures of their trays take it too."""
+    keys = {specimen.tray for specimen in specimens}
+    trays = (
+        replace(t, picture=replace(t.picture, spacing=spacing)) if t.picture.id in keys else t for t in project.trays
+    )
+    return replace(change(project, [specimen.id for specimen in specimens], spacing=spacing), trays=tuple(trays))

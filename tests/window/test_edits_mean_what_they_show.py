@@ -98,11 +98,13 @@ def test_a_corrected_decision_reaches_the_project(user, lot):
 def test_a_pixel_size_can_be_corrected_and_a_crop_keeps_its_size(user, tmp_path):
     user.drop(saved(simulated_project("image"), tmp_path / "pictures.morphosort"))
     user.settle()
+    user.key(Qt.Key.Key_A, CONTROL)
     for size in ("5", "0.5"):
         user.menu("set-spacing")
         user.answer_with_text(size)
         user.choose("Crop", "This size")
         assert user.project.recipe.settings["width"] == 10
+        user.click_row(0)
     assert [each.spacing for each in user.project.specimens[:2]] == [(0.5, 0.5), (5, 5)]
     user.press("Save histogram…")
     rows = user.answer_with_path(tmp_path / "histogram.csv").read_text().splitlines()

@@ -24,6 +24,7 @@ class Browser(QWidget):
     """Ids, the current one first."""
     digit_pressed = Signal(int)
     enter_pressed = Signal()
+    delete_pressed = Signal()
 
     def __init__(self, empty_text: str, unclassed: str, tools: Sequence[Part], menu: Sequence[QAction]) -> None:
         super().__init__()
@@ -54,11 +55,15 @@ class Browser(QWidget):
         self._counts = label(style="quiet")
         top = row(self.search, self.filter, self.as_gallery, grow=self.search)
         self.setLayout(column(top, self._views, *tools, self._counts, grow=self._views, margin=4))
-        for digit in range(10):
-            add_shortcut(self, "", str(digit), partial(self.digit_pressed.emit, digit))
+        self.take_digits_from(self)
         for view in (self.table, self.gallery):
+            add_shortcut(view, "", QKeySequence.StandardKey.Delete, self.delete_pressed.emit)
             for key in ("Return", "Enter"):
                 add_shortcut(view, "", key, self.enter_pressed.emit)
+
+    def take_digits_from(self, widget: QWidget) -> None:
+        for digit in range(10):
+            add_shortcut(widget, "", str(digit), partial(self.digit_pressed.emit, digit))
 
     @property
     def view(self) -> QAbstractItemView:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.arrays import Array
@@ -14,7 +15,7 @@ from morphosort.widgets import controls as ui
 from morphosort.widgets.tables import add_shortcut
 from morphosort.widgets.viewers.canvas import ACCENT, ALERT, Drag, Point, ToolBox, dark_canvas
 
-_GRIP_PIXELS, _MOST_NUMBERS = 9, 120
+_GRIP_PIXELS, _DOT_PIXELS, _MOST_NUMBERS = 9, 4, 120
 
 
 class LandmarkView(QWidget):
@@ -32,6 +33,7 @@ class LandmarkView(QWidget):
         self._faults: Sequence[int] = ()
         self._height, self._previous = 0, -1
         self._linking: int | None = None
+        self._chosen: int | None = None
         self.canvas, self.view = dark_canvas("Landmarks"), ToolBox()
         self.canvas.addItem(self.view)
         self.view.on_click, self.view.on_press = self._click, self._press
@@ -41,7 +43,8 @@ class LandmarkView(QWidget):
         self.guide = pg.ScatterPlotItem(
             size=24, brush=None, pen=pg.mkPen("#00d68f", width=2, style=Qt.PenStyle.DotLine)
         )
-        for item in (self._outline, self._dots, self.marked, self.guide):
+        self._ring = pg.ScatterPlotItem(size=15, brush=None, pen=pg.mkPen("white", width=2))
+        for item in (self._outline, self._dots, self.marked, self.guide, self._ring):
             item.mouseClickEvent = lambda event: event.ignore()  # A click inside a ring still places the point.
             self.view.addItem(item)
         self._numbers: list[Any] = []
@@ -63,6 +66,8 @@ class LandmarkView(QWidget):
         self.outline.setVisible(may_outline)
         add_shortcut(self, "", "S", self._skip)
         add_shortcut(self, "", "N", self.next_wanted.emit)
+        for key in (QKeySequence.StandardKey.Delete, "Backspace"):
+            add_shortcut(self.canvas, "", key, self._take_away)
 
     def show_specimen(self, points: Array, photo: Array | None) -> None:
         self._height, self._linking = 0 if photo is None else len(photo), None
@@ -71,7 +76,7 @@ class LandmarkView(QWidget):
             self.view.show_picture(photo, (0, 255))
         # Work resumes after the last point placed; earlier gaps were skipped.
         self._previous = int(np.flatnonzero(~np.isnan(points[:, 0])).max(initial=-1))
-        self.points, self._expected = points, None
+        self.points, self._expected, self._chosen = points, None, None
         self._draw()
         self.fit()
 
@@ -85,6 +90,8 @@ class LandmarkView(QWidget):
             self._previous = int(lost[0]) - 1
         if not np.array_equal(points, self.points, equal_nan=True):
             self._expected = None
+        if len(lost) or points.shape != self.points.shape:
+            self._chosen = None
         self.points = points
         self._draw()
 
@@ -122,6 +129,7 @@ class LandmarkView(QWidget):
         ends = ends[~np.isnan(ends).any(axis=(1, 2))].reshape(-1, 2)
         self._outline.setData(ends[:, 0], ends[:, 1], connect="pairs")
         self._dots.setData(pos=shown[~missing])
+        self._ring.setData(pos=shown[[] if self._chosen is None else [self._chosen]])
         placing = bool(self._height) and self.next_point is not None  # Missing points are no fault yet.
         self.fault.setVisible(bool(self.fault.text()) and not placing)
         marked = (
@@ -152,6 +160,8 @@ class LandmarkView(QWidget):
             return "Click landmarks in turn to join them, or to part them again. Click empty space to lift the pen."
         if self.next_point is None:
             done = f"{missing} skipped. " if missing else "All placed. " * bool(self._height)
+            if self._chosen is not None:
+                return f"{done}Delete takes landmark {self._chosen + 1} away. Drag to correct it, or press N to go on."
             return f"{done}Drag a landmark to correct it, or press N for the next specimen."
         name = f": {self._names[self.next_point]}" if any(self._names[self.next_point :][:1]) else ""
         return (
@@ -159,9 +169,9 @@ class LandmarkView(QWidget):
             + " The green ring shows where it is expected." * guided
         )
 
-    def _near(self, point: Point) -> int | None:
+    def _near(self, point: Point, reach: int = _GRIP_PIXELS) -> int | None:
         pixels = np.hypot(*(self._flipped(self.points) - point).T) / self.view.viewPixelSize()[0]
-        return int(np.nanargmin(pixels)) if (pixels < _GRIP_PIXELS).any() else None
+        return int(np.nanargmin(pixels)) if (pixels < reach).any() else None
 
     def _with(self, index: int, point: Point) -> Array:
         points = self.points.copy()
@@ -172,8 +182,12 @@ class LandmarkView(QWidget):
         self._previous = -1 if self.next_point is None else self.next_point
         self._draw()
 
+    def _take_away(self) -> None:
+        if (index := self._chosen) is not None:
+            self.points_changed.emit(f"Take landmark {index + 1} away", self._with(index, (np.nan, np.nan)))
+
     def _start_outline(self) -> None:
-        self._linking = None
+        self._linking = self._chosen = None
         self._draw()
 
     def _click(self, point: Point) -> None:
@@ -181,16 +195,20 @@ class LandmarkView(QWidget):
             first, self._linking = self._linking, self._near(point)
             if first is not None and self._linking is not None:
                 self.links_changed.emit(toggled(self._links, first, self._linking))
-            self._draw()
-        elif (index := self.next_point) is not None:
-            self._previous = index
+        elif (index := self.next_point) is None:
+            self._chosen = self._near(point)
+        elif (hit := self._near(point, _DOT_PIXELS)) is not None:  # Beside a dot is a fair place for the next one.
+            self._chosen = hit
+        else:
+            self._previous = self._chosen = index
             self.points_changed.emit(f"Place landmark {index + 1}", self._with(index, point))
+        self._draw()
 
     def _press(self, point: Point) -> Drag | None:
         index = self._near(point)
         if index is None or self.outline.isChecked():
             return None
-        grip = self._flipped(self.points[index]) - point
+        grip, self._chosen = self._flipped(self.points[index]) - point, index
 
         def drag(start: Point, now: Point, finished: bool) -> None:
             if index < len(self.points):

@@ -49,7 +49,7 @@ class NapariCanvas(VolumeCanvas):
         before, was, dims = self._scan, self._look, self.model.dims
         self._scan, self._look = None, look  # Frames are not reported while the data change.
         if scan is not before:
-            self.view.dims.stop()
+            self.pause()
         self.layer.visible = scan is not None
         if scan is None:
             for layer in self.model.layers:
@@ -83,7 +83,7 @@ class NapariCanvas(VolumeCanvas):
                 self.model.scene.camera.angles = (-15, 25, -25)
                 self.model.scene.camera.zoom *= 0.8
         self.layer.mouse_pan = self.model.scene.camera.mouse_pan = not look.drawing
-        self._scan = scan
+        self._scan, self._frame = scan, dims.current_step[0]
 
     def _overlay(self, name: str, wanted: bool, **style: Any) -> Any:
         """Adding a layer is slow, so each is added once, when first wanted.
@@ -141,6 +141,9 @@ class NapariCanvas(VolumeCanvas):
 
     def show_frame(self, frame: int) -> None:
         self.model.dims.set_current_step(0, frame)
+
+    def pause(self) -> None:
+        self.view.dims.stop()
 
     def _tell_frame(self) -> None:
         if self._scan is not None and self.model.dims.current_step[0] != self._frame:

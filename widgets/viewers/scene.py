@@ -46,5 +46,8 @@ class VolumeCanvas(QWidget):
     def show_frame(self, frame: int) -> None:
         raise NotImplementedError
 
+    def pause(self) -> None:
+        raise NotImplementedError
+
     def shut_down(self) -> None:
         raise NotImplementedError

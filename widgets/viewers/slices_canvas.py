@@ -47,7 +47,7 @@ class SlicesCanvas(VolumeCanvas):
         before, self._scan, self._look = self._scan, scan, look
         reshaped = scan is not None and (before is None or before.frames.shape != scan.frames.shape)
         if scan is not before:
-            self.play.setChecked(False)
+            self.pause()
         if scan is not None and reshaped:
             self._timing.setVisible(len(scan.frames) > 1)
             with ui.silenced(self.time, *self.depths):
@@ -95,6 +95,9 @@ class SlicesCanvas(VolumeCanvas):
 
     def show_frame(self, frame: int) -> None:
         self.time.setValue(frame)
+
+    def pause(self) -> None:
+        self.play.setChecked(False)
 
     def shut_down(self) -> None:
         self._player.stop()

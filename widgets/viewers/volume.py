@@ -34,6 +34,7 @@ class VolumeView(QWidget):
         self.canvas: VolumeCanvas | None = None
         self.scan: Scan | None = None
         self._settings: Settings = {}
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # napari takes none, which would leave Delete with the list.
         self.three_d = ui.tool("3D", "Render the whole volume; drag to turn it", self._draw, toggle=True)
         self.axis = ui.Choice(
             "Slice across", [(f"Across {name}", number) for number, name in enumerate("ZYX")]
