@@ -1,6 +1,7 @@
 """Starting a command or the window, so that even a library that will not load ends in one line."""
 
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ def dispatch(arguments: Sequence[str], strays: Sequence[BaseException | None]) -
         if first not in COMMANDS and (not first or Path(first).exists()):
             from morphosort.app.start import open_window
 
+            sys.unraisablehook, threading.excepthook = sys.__unraisablehook__, threading.__excepthook__
             return open_window([Path(argument) for argument in arguments])
         options = build_parser().parse_args(arguments)
         as_json = options.json

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QBuffer, QMarginsF, QUrl
-from PySide6.QtGui import QDesktopServices, QPageLayout, QPageSize, QPdfWriter, QTextDocument
+from PySide6.QtGui import QDesktopServices, QImage, QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
 from morphosort.engine.files import file_name, write_file
+from morphosort.engine.outputs import MAKER, Output, project_sources, require_free
 from morphosort.engine.progress import Progress
 from morphosort.engine.reports.blocks import Note, Report, Table
 from morphosort.engine.reports.html import as_html
@@ -31,9 +32,11 @@ def export(
     filters: Sequence[str],
     write: Callable[[Path], T],
     then: Callable[[T], object] = lambda _: None,
+    *,
+    output: Output,
 ) -> None:
     """Ask where, and write in the background. Closing the project does not stop it."""
-    window = workspace.window
+    window, project = workspace.window, workspace.document.project
 
     def start(path: Path) -> None:
         def done(outcome: T) -> None:
@@ -42,9 +45,10 @@ def export(
             then(outcome)
 
         def work(progress: Progress) -> T:
+            require_free(path, output, project_sources(project))
             return write(path)
 
-        window.jobs.start("export", work, done, title=f"Saving {path.name}")
+        window.start_export(f"Saving {path.name}", work, done)
 
     window.dialogs.save(title, file_name(name), filters, start)
 
@@ -56,7 +60,7 @@ def save_report(workspace: "Workspace", name: str, make: Callable[[], Report]) -
         else:
             write_report(path, make())
 
-    export(workspace, "Save the report", name, _REPORT_FILTERS, write)
+    export(workspace, "Save the report", name, _REPORT_FILTERS, write, output="report")
 
 
 def as_pdf(report: Report) -> bytes:
@@ -85,10 +89,25 @@ def save_figure(workspace: "Workspace", figure: Figure) -> None:
 
     def write(path: Path) -> None:
         if path.suffix.lower() in pictures:
-            write_file(path, pictures[path.suffix.lower()])
+            write_file(path, _signed(pictures[path.suffix.lower()]))
         else:
             write_csv(path, numbers)
 
     export(
-        workspace, "Save the plot", figure.name, ("Picture (*.png)", "Drawing (*.svg)", "Its numbers (*.csv)"), write
+        workspace,
+        "Save the plot",
+        figure.name,
+        ("Picture (*.png)", "Drawing (*.svg)", "Its numbers (*.csv)"),
+        write,
+        output="plot",
     )
+
+
+def _signed(picture: bytes) -> bytes:
+    """So that a later plot may replace this one, and no photo."""
+    if not picture.startswith(b"\x89PNG"):
+        return picture + f"<!-- {MAKER} -->\n".encode()
+    image, signed = QImage.fromData(picture), QBuffer()
+    image.setText("Software", MAKER)
+    image.save(signed, "PNG")  # type: ignore[call-overload]
+    return bytes(signed.data().data())

@@ -45,6 +45,7 @@ def read_for(project: Project, paths: Sequence[Path], options: ReadOptions, stor
 def _merge_case_variants(document: Document, notices: Notices) -> None:
     """An edit of its own, so that it can be undone apart from the import."""
     if variants := edits.case_variants([specimen.label for specimen in document.project.specimens]):
+        spelt = {each.id: each.label for each in document.project.specimens if each.label in variants}
         document.edit("Merge classes", merged := edits.rename_classes(document.project, variants))
 
         def undo() -> None:
@@ -52,7 +53,16 @@ def _merge_case_variants(document: Document, notices: Notices) -> None:
             if document.project is merged:
                 document.undo()
 
-        notices.post("merged", labelling.merge_notice(variants), {"Undo": undo})
+        def keep_apart() -> None:
+            """Also after other edits, for the specimens that are still in the merged class."""
+            notices.withdraw("merged")
+            project = document.project
+            still = (s for s in project.specimens if s.id in spelt and s.label == variants[spelt[s.id]])
+            document.edit(
+                "Keep classes apart", edits.substitute(project, (replace(s, label=spelt[s.id]) for s in still))
+            )
+
+        notices.post("merged", labelling.merge_notice(variants), {"Keep apart": keep_apart, "Undo": undo})
 
 
 class Import(QObject):
@@ -80,6 +90,7 @@ class Import(QObject):
         if self._workspace and self._project:
             self._workspace.ended.connect(self._abandon)
             self.preview.show_options(ReadOptions(channel=self._project.channel, y_down=self._project.y_down))
+            self.preview.keep_case.setChecked(bool(edits.case_variants(self._project.classes)))
         self._read()
 
     def _run(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
@@ -97,6 +108,7 @@ class Import(QObject):
 
     def _read(self) -> None:
         options, before = self.preview.options, self.preview.understanding
+        self._keep_case = self.preview.keep_case.isChecked()
         self.preview.show_busy("Reading the files…")
 
         def work(progress: Progress) -> Understanding:
@@ -118,7 +130,7 @@ class Import(QObject):
     def _understood(self, batch: Batch, sheets: Sequence[Path], sheet: Path | None, key: str | None) -> Understanding:
         join, trouble = None, ""
         try:
-            join = joined_sheet(batch, sheet, key) if sheet and batch.entries else None
+            join = joined_sheet(batch, sheet, key, keep_case=self._keep_case) if sheet and batch.entries else None
         except MorphosortError as error:
             trouble = str(error)
         columns = labelling.sources(batch, join)
@@ -141,6 +153,7 @@ class Import(QObject):
 
     def _use_sheet(self, sheet: Path | None, key: str | None) -> None:
         if before := self.preview.understanding:
+            self._keep_case = self.preview.keep_case.isChecked()
             self.preview.show_busy("Reading the sheet…")
             self._run(
                 "Reading the sheet",
@@ -195,7 +208,8 @@ class Import(QObject):
             session.workspace.browser.view.setFocus()
             skipped: list[Problem] = [problem for problem in batch.problems if problem.code in _NOTED]
             session.window.notices.post_problems("import", skipped, "Not everything was imported.")
-            _merge_case_variants(document, session.window.notices)
+            if not self._keep_case:
+                _merge_case_variants(document, session.window.notices)
 
         if self._workspace:
             add()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from morphosort.engine.files import UnavailableError
 from morphosort.engine.learning.model import Model
 from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.project.archive import read_archive, write_archive
@@ -53,6 +54,8 @@ def read_results(folder: Path) -> tuple[dict[str, Result], list[Problem]]:
             try:
                 inputs, value = read_archive(path, _FORMAT, tuple[str, kind])  # type: ignore[valid-type]
                 results[name] = Result(value, inputs)
+            except UnavailableError:
+                raise
             except MorphosortError as error:
                 problems.append(Problem("damaged", f"{error} Run that analysis again."))
     return results, problems

@@ -136,7 +136,7 @@ class Session(QObject):
         )
         self._autosave.trouble.connect(self._show_trouble)
         self._autosave.moved.connect(self._show_moved)
-        window.notices.clear()
+        window.clear_notices()
         window.welcome.hide()
         self.workspace = (Sorting if loaded.project.lot else Teaching)(self, document)
         window.commands.bind(self, "save-as", self.save_as)
@@ -226,7 +226,7 @@ class Session(QObject):
             self.jobs.start("save", lambda progress: None, lambda _: self._forget_document(document))
             self.workspace = self._autosave = None
             self.window.commands.release(self)
-            self.window.notices.clear()
+            self.window.clear_notices()
             self.window.show_welcome()
         # After the folder has been let go, in case the next step opens it again.
         self.jobs.start("save", lambda progress: None, lambda _: then())

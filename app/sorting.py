@@ -241,4 +241,5 @@ class Sorting(Workspace):
                 "Answers",
                 exports.TABLE_FILTERS,
                 lambda path: write_table(path, answer_table(self.model, answers, lot)),
+                output="answer table",
             )

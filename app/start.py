@@ -2,16 +2,18 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib.resources import files
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from morphosort.app.main import INTERRUPTED
 from morphosort.app.preferences import home
 from morphosort.app.window import LOG, MainWindow
 
@@ -45,4 +47,14 @@ def open_window(paths: Sequence[Path]) -> int:
     sys.excepthook = lambda kind, error, traceback: window.show_error(error)
     window.show_fitted()
     window.when_ready(lambda session: session.take(paths) if paths else session.unnamed.offer_recovery())
-    return application.exec()
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        """Ctrl+C quits as the menu does, so that the latest edits are saved."""
+        nonlocal interrupted
+        interrupted = True
+        QTimer.singleShot(0, window, window.close)
+
+    signal.signal(signal.SIGINT, interrupt)
+    code = application.exec()
+    return INTERRUPTED if interrupted else code

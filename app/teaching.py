@@ -214,7 +214,12 @@ class Teaching(Workspace):
     def _save_model(self) -> None:
         model = self.model
         exports.export(
-            self, "Save the model", self.document.name, [FILTER], lambda path: replace(model, name=path.stem).save(path)
+            self,
+            "Save the model",
+            self.document.name,
+            [FILTER],
+            lambda path: replace(model, name=path.stem).save(path),
+            output="model",
         )
 
     def _report(self) -> None:

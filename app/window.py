@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -19,15 +19,17 @@ from morphosort.app.jobs import Jobs
 from morphosort.app.preferences import Preferences, home
 from morphosort.app.status import JobStatus
 from morphosort.engine.problems import MorphosortError, sentence
+from morphosort.engine.progress import Progress
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.widgets.help import Manual
-from morphosort.widgets.notices import Notices, show_text
+from morphosort.widgets.notices import Notices, problem_text, show_text
 from morphosort.widgets.theme import apply_theme
 from morphosort.widgets.welcome import Welcome
 
 if TYPE_CHECKING:
     from morphosort.app.session import Session
 
+T = TypeVar("T")
 LOG = "morphosort.log"
 
 
@@ -37,7 +39,8 @@ class MainWindow(QMainWindow):
         self.preferences, self.jobs = Preferences(), Jobs(self)
         self.session: Session | None = None
         self._waiting: list[Callable[[Session], object]] = []
-        self._leaving = False
+        self._quitting = self._leaving = False
+        self._export_failures: list[str] = []
         self._apply_theme()
         self.dialogs, self.notices, self.welcome = Dialogs(self, self.preferences), Notices(), Welcome()
         self.toolbar = self._bar("Actions")
@@ -130,9 +133,36 @@ class MainWindow(QMainWindow):
         self.toolbar.setVisible(self.welcome.isHidden())
         self._notice_bar.setVisible(bool(self.notices.texts))
 
+    def start_export(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
+        """It outlives its project, and quitting waits for it. If it fails, the window stays to say so."""
+
+        def failed(error: Exception) -> None:
+            self._quitting = False
+            self.setEnabled(True)
+            self.statusBar().clearMessage()
+            if not isinstance(error, MorphosortError):
+                self.show_error(error)
+            cause = sentence(str(error)) or "There is not enough memory."
+            self._export_failures = [*self._unread_failures(), f"{title} failed. {cause}"]
+            self.notices.post("export", " ".join(self._export_failures))
+
+        self.notices.withdraw("export")
+        self.jobs.start("export", work, done, title=title, failed=failed)
+
+    def clear_notices(self) -> None:
+        """For a change of project. A failed export is still news after it."""
+        unread = self._unread_failures()
+        self.notices.clear()
+        if unread:
+            self.notices.post("export", " ".join(unread))
+
+    def _unread_failures(self) -> list[str]:
+        return self._export_failures if " ".join(self._export_failures) in self.notices.texts else []
+
     def show_error(self, error: BaseException) -> None:
         if isinstance(error, MorphosortError):
-            self.notices.post("error", sentence(str(error)))
+            details = partial(show_text, self, "Details", problem_text(error.problems))
+            self.notices.post("error", sentence(str(error)), {"Details…": details} if error.problems else None)
         elif isinstance(error, MemoryError):
             self.notices.post("error", "There is not enough memory. Close other programs, or choose a smaller grid.")
         else:
@@ -169,19 +199,24 @@ class MainWindow(QMainWindow):
         event.accept()
         self.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
+    def _go_on_quitting(self) -> None:
+        if self._quitting:
+            self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         """Save first, and wait for the workers: one that outlived the window would crash the process."""
         self._waiting.clear()
+        self._quitting = True
         if self.session and self.session.workspace:
             event.ignore()
-            self.session.leave(self.close)
+            self.session.leave(self._go_on_quitting)
             return
         self.jobs.cancel(lambda job: job.lane not in ("save", "export"))
         if not self.jobs.idle:
             event.ignore()
             self.setEnabled(False)
             self.statusBar().showMessage("Closing…")
-            QTimer.singleShot(30, self, self.close)
+            QTimer.singleShot(30, self, self._go_on_quitting)
         elif not self._leaving:
             self._leaving = True
             self.preferences.remember("geometry", self.saveGeometry())

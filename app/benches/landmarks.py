@@ -238,4 +238,5 @@ class LandmarkBench(Bench):
             ("TPS (*.tps)", "CSV (*.csv)"),
             lambda path: tasks.export_landmarks(project, store, path),
             tell,
+            output="landmark export",
         )

@@ -24,10 +24,10 @@ def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
     output, report = getattr(options, "output", None), getattr(options, "report", None)
     named = [*options.inputs, options.sheet, getattr(options, "model", None), *(getattr(options, "test", None) or ())]
     inputs = [*filter(None, named), *found]
-    paths = [path for path in (output, report) if path]
+    paths: list[Path] = [path for path in (output, report) if path]
     require_distinct(paths)
     for path in paths:
-        if path is output and options.command == "train":
+        if path is not report and options.command == "train":
             require_free(path, "model", inputs)
         else:
             require_known_suffix(path)

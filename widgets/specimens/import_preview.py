@@ -15,6 +15,7 @@ from morphosort.engine.importing.batch import NOUNS, Batch
 from morphosort.engine.importing.labelling import Column, Role
 from morphosort.engine.importing.sheet_join import Join
 from morphosort.engine.problems import Problem, count_of
+from morphosort.engine.project.edits import case_variants
 from morphosort.engine.readers.reading import ReadOptions
 from morphosort.engine.reports.blocks import Table
 from morphosort.widgets import controls as ui
@@ -114,12 +115,16 @@ class ImportPreview(QDialog):
         self.trays = ui.named(
             QCheckBox("Each picture is a tray"), "Each picture is a tray", "Find the specimens on each picture."
         )
+        self.keep_case = ui.named(
+            QCheckBox("Keep classes apart that differ by case"), "Keep case", "For classes such as AA, Aa and aa."
+        )
         self.sheet = ui.Choice("Label sheet", tooltip="A CSV or Excel sheet, joined by specimen name.").on_pick(
             self._pick_sheet
         )
         self.key = ui.Choice("Names in column").on_pick(
             lambda: self.sheet_chosen.emit(self.sheet.value, self.key.value)
         )
+        self.keep_case.clicked.connect(lambda: self.sheet_chosen.emit(self.sheet.value, self.key.value))
         self.sources = {role: ui.Choice(f"{text[0]} from", tooltip=text[2]) for role, text in _ROLES.items()}
         self.pickers = {role: ui.Slot() for role in _ROLES}
         self.spacing = [
@@ -139,6 +144,7 @@ class ImportPreview(QDialog):
             source.on_pick(partial(self._pick_source, role))
             self._form.addRow(source.accessibleName(), source)
             self._form.addRow(self.pickers[role])
+        self._form.addRow("", self.keep_case)
         self._form.addRow("Pixel size (mm)", self._spacing_row)
         self._table, self._problems = ui.Slot(), read_only_text("Notes on the files")
         self._problems.setMaximumHeight(120)
@@ -249,7 +255,9 @@ class ImportPreview(QDialog):
         if copies := len(batch.entries) - len({entry.specimen.data for entry in batch.entries}):
             read += f", of which {copies:,} repeat another exactly"
         self.summary.setText(read + (f"; {skipped:,} skipped, for the reasons below." if skipped else "."))
-        classes = Counter(chosen.get("label", ()))
+        labels = chosen.get("label", ())
+        merged = {} if self.keep_case.isChecked() else case_variants(labels)
+        classes = Counter(merged.get(label, label) for label in labels)
         listed = ", ".join(f"{name or 'no class'} ({count:,})" for name, count in classes.most_common(6))
         groups = f" {count_of(len(set(chosen['group']) - {''}), 'group')}." if "group" in chosen else ""
         found = count_of(len(classes.keys() - {""}), "class", "classes")
