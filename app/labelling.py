@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from morphosort.engine.importing.labelling import class_named
 from morphosort.engine.problems import count_of
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import Specimen
@@ -85,8 +86,17 @@ class Labelling:
         ids = self._document.selection
 
         def give(name: str) -> None:
-            known = {each.casefold(): each for each in self._document.project.classes}
-            self._give(known.get(name.casefold(), name), ids)
+            document, notices = self._document, self._workspace.window.notices
+            alike = class_named(name, document.project.classes)
+            self._give(name, ids)
+
+            def merge(kept: str) -> None:
+                notices.withdraw("merged")
+                document.edit("Merge classes", edits.rename_classes(document.project, {name: kept}))
+
+            if alike and alike != name:
+                text = f"“{name}” and “{alike}” differ only by case, and are now two classes."
+                notices.post("merged", text, {"Merge them": lambda: merge(alike)})
 
         self._dialogs.text("New class", "Name of the class", "", lambda name: give(name) if name else None)
 

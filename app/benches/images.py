@@ -173,8 +173,6 @@ class ImageBench(Bench):
                 window.notices.post("saved", f"Saved {count_of(outcome[0], 'crop')} in {folder}")
                 window.notices.post_problems("crops", project.problems(outcome[1]), "Some were left out.")
 
-            self.workspace.run(
-                "files", lambda progress: export_crops(project, store, folder, progress), done, title="Saving crops"
-            )
+            window.start_export("Saving crops", partial(export_crops, project, store, folder), done)
 
         window.dialogs.folder("Save the crops in", start)
