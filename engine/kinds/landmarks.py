@@ -7,6 +7,7 @@ import numpy as np
 from morphosort.engine.arrays import Array, Arrays
 from morphosort.engine.kinds.rules import Proposals, Rules
 from morphosort.engine.landmarks import shapes
+from morphosort.engine.landmarks.copies import first_copies
 from morphosort.engine.landmarks.faults import Fault, find_faults
 from morphosort.engine.learning.features import STANDARDISED, UNCHANGED
 from morphosort.engine.learning.likeness import Likeness
@@ -15,6 +16,7 @@ from morphosort.engine.learning.method import Embedding, Method, through
 from morphosort.engine.learning.residual import LINEAR_RIDGE, kernel_ridge
 from morphosort.engine.learning.sample import Describer, Sample
 from morphosort.engine.learning.svm import svm
+from morphosort.engine.matching import as_pairs
 from morphosort.engine.problems import Finding, count_of
 from morphosort.engine.progress import Progress
 from morphosort.engine.project.types import Settings, Specimen
@@ -67,8 +69,12 @@ def _found(sample: Sample, taught: Array | None, progress: Progress) -> list[tup
 
 
 def _twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
-    found = _found(sample, None, progress)
-    return [(int(at[fault.other]), int(at[fault.index])) for fault, at in found if fault.other is not None]
+    points = sample.each_described(POINTS, {}, progress)
+    counts, first = np.array([len(each) for each in points]), np.arange(len(points))
+    for count in np.unique(counts[counts >= FEWEST_POINTS]):
+        rows = np.flatnonzero(counts == count)
+        first[rows] = rows[first_copies(np.array([points[row] for row in rows]))]
+    return as_pairs(first)
 
 
 def _faults(sample: Sample, taught: Array | None, progress: Progress) -> list[Finding]:

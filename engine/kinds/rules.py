@@ -65,9 +65,3 @@ def small_picture(image: Array) -> Array:
     top, left = (PREVIEW_SIDE - rows) // 2, (PREVIEW_SIDE - columns) // 2
     picture[top : top + rows, left : left + columns] = (small - small.min()) * (255 / max(np.ptp(small), 1e-30))
     return picture
-
-
-def identical(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
-    first: dict[str, int] = {}
-    pairs = ((first.setdefault(s.data, position), position) for position, s in enumerate(sample.specimens))
-    return [(earlier, later) for earlier, later in pairs if earlier != later]

@@ -6,16 +6,17 @@ import numpy as np
 
 from morphosort.engine.arrays import Array, Arrays
 from morphosort.engine.kinds import volume_preparation as preparation
-from morphosort.engine.kinds.rules import Rules, identical, small_picture
+from morphosort.engine.kinds.rules import Rules, small_picture
 from morphosort.engine.learning.features import STANDARDISED, squared_euclidean
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Classifier, Embedding, Method, Scratch, through
 from morphosort.engine.learning.nearest import nearest
-from morphosort.engine.learning.sample import Describer
+from morphosort.engine.learning.sample import Describer, Sample
 from morphosort.engine.learning.settings import Setting
 from morphosort.engine.learning.svm import svm
+from morphosort.engine.progress import Progress
 from morphosort.engine.project.types import Settings, Specimen
-from morphosort.engine.volumes import subspaces, transport, tucker
+from morphosort.engine.volumes import copies, subspaces, transport, tucker
 from morphosort.engine.volumes.measurements import shape_measurements
 from morphosort.engine.volumes.preparation import block_means
 
@@ -89,6 +90,11 @@ def _preview(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     return small_picture(volume[steps].mean(axis=0))
 
 
+def _twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+    return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress.part(0, 0.8)), progress.part(0.8, 1))
+
+
+_SIGNATURE = Describer(lambda volume, *_: copies.signature(volume))
 FRAME = Describer(frame, (RANK,), after=preparation.CUBE)
 COARSE = Describer(_coarse, after=preparation.CUBE)
 _MEASUREMENTS = Describer(lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES)
@@ -137,5 +143,5 @@ RULES = Rules(
     preview=Describer(_preview),
     propose=preparation.propose,
     admit=preparation.admit,
-    twins=identical,
+    twins=_twins,
 )

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from morphosort.engine.arrays import Array
+from morphosort.engine.landmarks.copies import first_copies
 from morphosort.engine.landmarks.neighbours import (
     Neighbourhood,
     blocks,
@@ -22,8 +22,6 @@ _OUTLIER = 4.0
 _SUSPECT = 2.0
 _KIN = 0.4
 """Shapes further apart than this Procrustes distance say nothing about each other's handedness."""
-_ROUNDING = 5e-4
-"""The Procrustes distance that rounding unit-sized coordinates to four decimals stays within."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Fault:
     points: tuple[int, ...] = ()
     """Counted from 0: those that are missing, the swapped pair, or an outlier's worst point."""
     other: int | None = None
-    """The earlier specimen that a duplicate repeats."""
+    """The earlier specimen that a duplicate repeats, as it is or mirrored."""
 
 
 def find_faults(points: Array, reference: Array | None = None) -> list[Fault]:
@@ -51,13 +49,14 @@ def find_faults(points: Array, reference: Array | None = None) -> list[Fault]:
     ]
     usable = np.flatnonzero(shapes.any(axis=1) & (present.sum(axis=1) >= 3))
     if len(usable):
-        faults += _shape_faults(shapes[usable], present[usable], usable.tolist(), reference)
+        faults += _shape_faults(points[usable], usable.tolist(), reference)
     return sorted(faults, key=lambda fault: fault.index)
 
 
-def _shape_faults(shapes: Array, present: Array, indices: list[int], reference: Array | None) -> list[Fault]:
+def _shape_faults(points: Array, indices: list[int], reference: Array | None) -> list[Fault]:
+    shapes, present = partial_preshapes(points)
     rows = np.arange(len(shapes))
-    first = _first_copies(shapes)
+    first = first_copies(points)
     faults = [Fault(indices[n], "duplicate", other=indices[first[n]]) for n in rows[first != rows]]
     own = np.full(len(shapes), -1)
     if reference is None:
@@ -66,7 +65,7 @@ def _shape_faults(shapes: Array, present: Array, indices: list[int], reference: 
         examples, own = shapes[chosen], own[first]
     else:
         examples = _sample(reference, _example_count(shapes))
-        examples = examples[_first_copies(examples) == np.arange(len(examples))]
+        examples = examples[first_copies(np.dstack([examples.real, examples.imag])) == np.arange(len(examples))]
     if not len(examples):
         return faults
 
@@ -100,29 +99,6 @@ def _spacing(shapes: Array) -> float:
     squared = 1 - np.abs(sample @ sample.conj().T) ** 2
     nearest = np.where(squared > 1e-14, squared, np.inf).min(axis=1)
     return float(np.sqrt(np.median(nearest)))
-
-
-def _first_copies(shapes: Array) -> Array:
-    """For each shape, the row of the first that is the same to rounding, which is usually its own."""
-    count, k = shapes.shape
-    if not count:
-        return np.arange(0)
-    # Among many shapes of few points, some are very alike by chance.
-    by_chance = (1e-2 * _VOTERS / max(count, _VOTERS) ** 2) ** (1 / max(2 * k - 4, 1))
-    tolerance = float(np.clip(_spacing(shapes) * by_chance, 1e-6, _ROUNDING))
-    # These keys ignore rotation, and differ by no more than the shapes do.
-    probes, _ = partial_preshapes(np.random.default_rng(0).normal(size=(6, k, 2)))
-    keys = np.abs(shapes @ probes.T)
-    _, heads, groups = np.unique(keys.round(10), axis=0, return_index=True, return_inverse=True)
-    gaps, near = KDTree(keys[heads]).query(keys[heads], k=5, p=np.inf, distance_upper_bound=tolerance)
-    candidates = heads[np.where(np.isfinite(gaps), near, 0)][groups.ravel()]
-    first = np.arange(count)
-    for others in candidates.T:
-        same = 1 - np.abs((shapes * shapes[others].conj()).sum(axis=1)) ** 2 < tolerance**2
-        first = np.where(same, np.minimum(first, others), first)
-    while (first != first[first]).any():
-        first = first[first]
-    return first
 
 
 def _votes(shapes: Array, present: Array, voters: Array) -> Array:
