@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from morphosort.app.studies import Studies, Study
 from morphosort.engine.kinds.volumes import RANK
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from morphosort.app.workspace import Workspace
 
 _NAME = "decomposition"
+_REST_MS = 300
 
 
 class Decomposing(QObject):
@@ -24,7 +25,10 @@ class Decomposing(QObject):
         workspace.bind("decompose", self._open, workspace.without_selection)
         workspace.bind("pca", self._pca, workspace.without_specimens)
         studies.add("pca", Study("Principal components", self._pca, PcaPage))
-        for signal in (self._document.changed, self._document.selection_changed, studies.shown_changed):
+        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._resting.timeout.connect(self._follow)
+        self._document.selection_changed.connect(self._follow_selection)
+        for signal in (self._document.changed, studies.shown_changed):
             signal.connect(self._follow)
 
     def _pca(self) -> None:
@@ -35,6 +39,12 @@ class Decomposing(QObject):
         page = DecompositionPage(self._document.project, int(self._workspace.settings.get("rank", RANK.default)))
         page.changed.connect(self._follow)
         self._studies.show(_NAME, "Decomposition", page)
+
+    def _follow_selection(self) -> None:
+        """While a sequence plays, wait for it to rest: decomposing every frame would make it stutter."""
+        if not self._resting.isActive():
+            self._follow()
+        self._resting.start()
 
     def _follow(self) -> None:
         page, specimen, project = self._studies.pages.get(_NAME), self._document.current, self._document.project

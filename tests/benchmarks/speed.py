@@ -196,33 +196,43 @@ def distances_command():
     report("The distances command on 300 volumes of 64³", baseline, ours, 3)
 
 
-_UNTIL_PAINTED = """
+_UNTIL_READY = """
 import os
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication, QPushButton
 class Watch(QObject):
+    painted = False
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint and isinstance(watched, QPushButton):
-            QTimer.singleShot(0, lambda: os._exit(0))
+            self.painted = True
         return False
+def loaded():
+    windows = [each for each in QApplication.topLevelWidgets() if hasattr(each, "session")]
+    return all(each.session and each.jobs.idle for each in windows)
 def run(*_, real=QApplication.exec):
     QApplication.instance().installEventFilter(watch := Watch())
     for window in QApplication.topLevelWidgets():
         window.update()
+    timer = QTimer(interval=5)
+    timer.timeout.connect(lambda: watch.painted and ready() and os._exit(0))
+    timer.start()
     real()
 QApplication.exec = run
 """
 
 
 def start_up():
-    """From launch until the event loop has painted a button."""
+    """From launch until a button is painted, and until all that loads behind it has loaded too."""
     programs = "import napari; viewer = napari.Viewer(); run()", "from morphosort.app.main import main; main([])"
     display.application()
-    baseline, ours = (
-        timed(lambda p=each: subprocess.run([sys.executable, "-c", _UNTIL_PAINTED + p], check=True), 4)[1]
-        for each in programs
-    )
-    report("Start to a usable window", baseline, ours, 1 / 0.35)
+
+    def seconds(program, ready):
+        command = [sys.executable, "-c", f"{_UNTIL_READY}ready = {ready}\n{program}"]
+        return timed(lambda: subprocess.run(command, check=True), 4)[1]
+
+    baseline, painted = (seconds(each, "lambda: True") for each in programs)  # napari loads all before it paints.
+    report("Start until painted", baseline, painted, 1 / 0.35)
+    report("Start until ready", baseline, seconds(programs[1], "loaded"), 1)
 
 
 def revalidation():

@@ -1,5 +1,6 @@
 """Projects and models on disk: whole after every mishap, and refused plainly when they are not."""
 
+import contextlib
 import errno
 import io
 import json
@@ -22,6 +23,7 @@ from morphosort.engine.project.storage import DATA, MANIFEST, SPARE_MANIFEST, Ma
 from morphosort.engine.project.types import Lot, Template
 from morphosort.engine.reports.lot import lot_report
 from morphosort.engine.reports.validation import validation_report
+from morphosort.engine.tasks.sorting import verdicts
 
 
 @pytest.fixture
@@ -180,6 +182,7 @@ def use(members, lot, path):
     assert np.isfinite(answers.scores).all()
     lot_report(model, lot.project, lot.store, answers)
     validation_report(model)
+    return answers.scores.tolist(), [each.text for each in verdicts(model, lot.project, answers)]
 
 
 def npy(array=None, **header):
@@ -214,14 +217,14 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(model_file, tmp_path,
         use(*model_file, tmp_path / "m")
 
 
-def test_an_array_of_another_shape_never_gives_a_traceback(model_file, tmp_path):
-    (members, lot), refused = model_file, 0
-    for name in members.keys() - {"content.json"}:
-        try:
-            use(members | {name: npy(np.full((2, 7), 3))}, lot, tmp_path / "m")
-        except MorphosortError:
-            refused += 1
-    assert refused >= len(members) - 3
+@pytest.mark.parametrize("shape", [(2, 7), (1,), ()])
+def test_an_array_of_another_shape_is_refused_or_changes_no_answer(model_file, shape, tmp_path):
+    members, lot = model_file
+    expected = use(members, lot, tmp_path / "m")
+    for name in sorted(members.keys() - {"content.json"}):
+        if np.load(io.BytesIO(members[name])).shape != shape:
+            with contextlib.suppress(MorphosortError):
+                assert use(members | {name: npy(np.full(shape, 3))}, lot, tmp_path / "m") == expected, name
 
 
 @pytest.mark.parametrize(

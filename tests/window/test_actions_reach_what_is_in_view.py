@@ -89,6 +89,21 @@ def test_playing_stops_on_the_frame_that_a_command_is_about(user, film):
     assert where(user, lambda each: each.group) == [shown] == [film.frame]
 
 
+def test_the_decomposition_comes_to_rest_on_the_frame_in_view(user, film):
+    def decomposed():
+        user.settle()
+        return user.workspace.studies.pages["decomposition"].found.original
+
+    user.click_row(7)
+    user.press("Decompose")
+    expected = decomposed()
+    user.click_row(0)
+    assert not np.array_equal(decomposed(), expected)
+    for frame in range(1, 8):
+        film.canvas.show_frame(frame)
+    np.testing.assert_array_equal(decomposed(), expected)
+
+
 def test_delete_takes_away_the_clicked_landmark(user, tmp_path):
     open_in(user, simulated_project("landmarks"), tmp_path / "shapes.morphosort")
     view, before = user.bench.view, user.project

@@ -8,6 +8,7 @@ import pytest
 from lab_files import WRITERS, write_tray, write_xrays
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
+from sklearn.metrics import balanced_accuracy_score
 
 from morphosort.app.exports import as_pdf
 from morphosort.engine import api
@@ -21,8 +22,17 @@ def test_the_whole_day(kind, start, tmp_path):
     user = start()
     user.bring_in(WRITERS[kind](tmp_path / "taught"))
     assert user.project.kind == kind
+    if kind == "image":  # The mean and mode of a whole picture are those of its background.
+        user.choose("Crop", "This size")
     page = user.validate(METHODS[kind])
-    assert "of each class on average" in page.verdict.text()
+    validation, labels = user.workspace.model.validation, {each.id: each.label for each in user.project.specimens}
+    assert sorted(validation.ids) == sorted(labels)
+    score = balanced_accuracy_score(
+        [labels[each] for each in validation.ids], [validation.classes[each] for each in validation.scores.argmax(1)]
+    )
+    assert score > 0.7
+    assert f"{score:.0%} of each class on average" in page.verdict.text()
+    assert "guessing" not in page.verdict.text()
     for tab in range(page.tabs.count()):
         user.open_tab(page.tabs, page.tabs.tabText(tab))
     user.press("Save model")
@@ -45,6 +55,8 @@ def test_the_whole_day(kind, start, tmp_path):
     expected = {each.name: each for each in api.classify(api.load_model(model_file), api.read(lot))}
     listed = [user.workspace.verdicts[specimen.id] for specimen in user.workspace.browser.rows.rows]
     assert {each.specimen.name: each.text for each in listed} == {name: each.text for name, each in expected.items()}
+    truth = {s.name: s.label for s in api.read(WRITERS[kind](tmp_path / "truth", seed=1)).project.specimens}
+    assert balanced_accuracy_score([truth[each.specimen.name] for each in listed], [each.best for each in listed]) > 0.7
     doubtful = [each.state != "sure" for each in listed]
     assert doubtful == sorted(doubtful, reverse=True)
 
