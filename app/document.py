@@ -1,15 +1,17 @@
 """The open project: its present value, undo, the selection and the latest results."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from morphosort.app.results import Result, inputs_of
+from morphosort.engine.learning.model import Model
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.tasks.history import record_validation
 
 _MOST_UNDONE = 200
 _Step = tuple[str, Project, tuple[str, ...]]
@@ -56,6 +58,13 @@ class Document(QObject):
             self._past.append((text, replace(self.project), self.selection[:1]))  # A copy has no cached lookups.
             self._become(project)
 
+    def amend(self, change: Callable[[Project], Project]) -> None:
+        """Put something on record, where undo cannot take it back."""
+        for steps in (self._past, self._future):
+            for position, (text, project, current) in enumerate(steps):
+                steps[position] = text, change(project), current
+        self._become(change(self.project))
+
     def undo(self) -> None:
         self._step(self._past, self._future)
 
@@ -72,6 +81,10 @@ class Document(QObject):
     def keep_result(self, name: str, value: object, source: Project) -> None:
         """`source` is the project as it was when the work began."""
         self.results[name] = Result(value, inputs_of(name, source))
+        if isinstance(value, Model):
+            history = record_validation(self.project.history, source, value, self.store)
+            if history != self.project.history:
+                self.amend(lambda project: replace(project, history=history))
         self.result_changed.emit(name)
 
     def is_stale(self, name: str) -> bool:

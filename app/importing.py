@@ -201,7 +201,9 @@ class Import(QObject):
             document = session.workspace.document
             before = document.project
             project = replace(before, template=template or before.template, channel=how.channel, y_down=how.y_down)
-            project = trays.with_splits(edits.add(project, specimens), splits)
+            project = trays.with_splits(
+                edits.add(edits.note_import(project, specimens, batch.skipped), specimens), splits
+            )
             document.edit(f"Import {count_of(len(specimens), 'specimen')}", project)
             session.workspace.pick([each.id for each in project.specimens[len(before.specimens) :][:1]])
             session.workspace.bench.show_imported()

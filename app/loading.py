@@ -7,12 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 
 from morphosort.app.autosave import lock_of
-from morphosort.app.results import MODEL, Result, read_results
-from morphosort.engine.problems import Problem
+from morphosort.app.results import MODEL, Result, read_results, write_result
+from morphosort.engine.learning.model import Model
+from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.progress import Progress
 from morphosort.engine.project import storage
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project
+from morphosort.engine.project.types import Project, new_id
+from morphosort.engine.tasks.history import with_earlier_validation
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,58 @@ class Loaded:
     on_disk: bool = False
 
 
-def load(folder: Path, progress: Progress) -> Loaded:
+class MissingModelError(MorphosortError):
+    """A lot's model is not there, and the lot has been left as it is."""
+
+    def __init__(self, folder: Path, cause: str) -> None:
+        super().__init__(f"The lot {folder.stem} was not opened, because {cause} Nothing in it has been changed.")
+        self.folder = folder
+
+
+def load(folder: Path, progress: Progress, found: Model | None = None) -> Loaded:
+    """`found` is offered in place of a lot's missing model."""
     storage.require_own_subfolders(folder)
     lock = lock_of(folder)
-    opened, (results, problems) = storage.open_project(folder, progress), read_results(folder)
-    if opened.project.lot and MODEL not in results:  # The specimens and decisions are still worth having.
-        problems = [
-            Problem("damaged", "This lot's model is damaged, so it opens as a project, with your decisions as classes.")
-        ]
-        decided = (replace(each, label=each.decision) for each in opened.project.specimens)
-        opened = replace(opened, project=replace(opened.project, lot=None, specimens=tuple(decided)))
+    try:
+        opened = with_earlier_validation(storage.open_project(folder, progress), folder)
+        results, problems = read_results(folder)
+        if opened.project.lot:
+            _require_its_model(folder, opened.project, found or (results[MODEL].value if MODEL in results else None))
+        if found:
+            results, problems = {MODEL: Result(found, "")}, []
+            storage.make_folders(folder)
+            write_result(folder, MODEL, results[MODEL])
+        if opened.lost_lines and lock:
+            storage.keep_manifests(folder)
+    except BaseException:
+        if lock:
+            lock.unlock()
+        raise
     return Loaded(folder, opened.project, opened.store, lock, results, [*opened.problems, *problems], on_disk=True)
+
+
+def _require_its_model(folder: Path, project: Project, model: Model | None) -> None:
+    identity = project.lot.model if project.lot else ""
+    if model is None:
+        raise MissingModelError(folder, f"its model {identity}".strip() + " is missing or cannot be read.")
+    if (
+        model.kind != project.kind
+        or model.identity != (identity or model.identity)
+        or not set(model.classes) <= set(project.classes)
+    ):
+        raise MissingModelError(
+            folder, f"model {model.identity} is not the one that sorted it {identity}".strip() + "."
+        )
+
+
+def rescued(folder: Path, store: Store, progress: Progress) -> Project:
+    """A lot's specimens, copied into `store` as a new project with the decisions as classes."""
+    opened = storage.open_project(folder, progress.part(0, 0.3))
+    lot = opened.project
+    project = replace(
+        lot, id=new_id(), lot=None, specimens=tuple(replace(s, label=s.decision, decision="") for s in lot.specimens)
+    )
+    for key in progress.part(0.3, 1).over([key for key in project.array_keys() if key in opened.store]):
+        store.put(opened.store.get(key))
+    opened.store.close()
+    return project

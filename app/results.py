@@ -8,7 +8,7 @@ from morphosort.engine.files import UnavailableError
 from morphosort.engine.learning.model import Model
 from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.project.archive import read_archive, write_archive
-from morphosort.engine.project.storage import RESULTS
+from morphosort.engine.project.storage import RESULT_FORMAT, RESULTS
 from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.tasks.comparison import Comparison
 from morphosort.engine.tasks.crop_study import CropStudy
@@ -25,7 +25,6 @@ _KEPT: dict[str, type] = {
     "pca": CollectionPca,
     "distances": DistanceStudy,
 }
-_FORMAT = "Morphosort result"
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,13 @@ def inputs_of(name: str, project: Project) -> str:
     recipe = project.recipe if name == MODEL else replace(project.recipe, method=AUTO)
     ignored = ("width", "aspect") if name == "crop-study" else ()
     settings = sorted((key, value) for key, value in recipe.settings.items() if key not in ignored)
-    return f"{project.contents} {recipe.method} {recipe.folds} {recipe.seed} {settings}"
+    # Format 1 left the place of such crops out of its models, so those have to be validated again.
+    by_hand = " by hand" if name == MODEL and any(each.centre for each in project.included) else ""
+    return f"{project.contents} {recipe.method} {recipe.folds} {recipe.seed} {settings}{by_hand}"
 
 
 def write_result(folder: Path, name: str, result: Result) -> None:
-    write_archive(folder / RESULTS / f"{name}.zip", _FORMAT, (result.inputs, result.value))
+    write_archive(folder / RESULTS / f"{name}.zip", RESULT_FORMAT, (result.inputs, result.value))
 
 
 def read_results(folder: Path) -> tuple[dict[str, Result], list[Problem]]:
@@ -52,7 +53,7 @@ def read_results(folder: Path) -> tuple[dict[str, Result], list[Problem]]:
         path = folder / RESULTS / f"{name}.zip"
         if path.exists():
             try:
-                inputs, value = read_archive(path, _FORMAT, tuple[str, kind])  # type: ignore[valid-type]
+                inputs, value = read_archive(path, RESULT_FORMAT, tuple[str, kind])  # type: ignore[valid-type]
                 results[name] = Result(value, inputs)
             except UnavailableError:
                 raise

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject
 from morphosort.app.autosave import Autosave, lock_of
 from morphosort.app.document import Document
 from morphosort.app.importing import Import
-from morphosort.app.loading import Loaded, load
+from morphosort.app.loading import Loaded, MissingModelError, load, rescued
 from morphosort.app.preferences import is_unnamed, unnamed_folder
 from morphosort.app.results import MODEL, Result
 from morphosort.app.sorting import Sorting
@@ -107,7 +107,7 @@ class Session(QObject):
         )
 
     def start_lot(self, model: Model, specimens: Sequence[Path] = ()) -> None:
-        lot = Lot(date.today().isoformat(), self.window.preferences.text("operator"))
+        lot = Lot(date.today().isoformat(), self.window.preferences.text("operator"), model.identity)
         project = Project(
             model.kind, classes=model.classes, template=model.template, confidence=model.confidence, lot=lot
         )
@@ -120,7 +120,25 @@ class Session(QObject):
 
     def _bring(self, title: str, work: Callable[[Progress], Loaded], then: Callable[[], object]) -> None:
         """What is open stays open until its successor has loaded."""
-        self.jobs.start("files", work, lambda loaded: self.show(loaded, then), title=title, key="open")
+        self.jobs.start(
+            "files", work, lambda loaded: self.show(loaded, then), title=title, key="open", failed=self._refuse
+        )
+
+    def _refuse(self, error: Exception) -> None:
+        if not isinstance(error, MissingModelError):
+            self.window.show_error(error)
+            return
+        folder = error.folder
+
+        def with_model(path: Path) -> None:
+            self.open(folder, read=lambda folder, progress: load(folder, progress, load_model(path)))
+
+        remedies: dict[str, Callable[[], object]] = {
+            "Try again": lambda: self.open(folder),
+            "Find the model…": lambda: self.window.dialogs.file("The model that sorted this lot", [FILTER], with_model),
+            "Copy as a project": lambda: self.create(unnamed_folder(folder.stem), partial(rescued, folder)),
+        }
+        self.window.notices.post("error", str(error), remedies)
 
     def show_new(self, folder: Path, project: Project, store: Store, then: Callable[[], object]) -> None:
         self.show(Loaded(folder, project, store, lock_of(folder)), then)

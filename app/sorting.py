@@ -15,16 +15,17 @@ from morphosort.app.results import MODEL
 from morphosort.app.workspace import Workspace
 from morphosort.engine.importing.batch import NOUNS, Batch
 from morphosort.engine.learning.model import Model
-from morphosort.engine.problems import MorphosortError, count_of
+from morphosort.engine.problems import MorphosortError, Problem, count_of
 from morphosort.engine.progress import Progress
 from morphosort.engine.project import edits
+from morphosort.engine.project.records import put_record
 from morphosort.engine.project.types import Lot, Settings, Specimen
 from morphosort.engine.readers.reading import ReadOptions
 from morphosort.engine.reports.lot import answer_table, lot_report
 from morphosort.engine.reports.writers import write_table
 from morphosort.engine.tasks import trays
 from morphosort.engine.tasks.shapes import blank_on_photo
-from morphosort.engine.tasks.sorting import Answers, Verdict, sort_lot, verdicts
+from morphosort.engine.tasks.sorting import Answers, Verdict, lot_warnings, recorded_answers, sort_lot, verdicts
 from morphosort.widgets.checks import CheckPanel
 from morphosort.widgets.results.lot import LotPage
 from morphosort.widgets.results.review import ReviewPanel
@@ -35,14 +36,18 @@ if TYPE_CHECKING:
     from morphosort.app.session import Session
 
 
+_SERIOUS = ("drift", "duplicate", "never-sure")
+
+
 class Sorting(Workspace):
     teaches = False
 
     def __init__(self, session: "Session", document: Document) -> None:
         self.model: Model = document.results[MODEL].value
-        self.answers: Answers | None = None
+        self.answers = recorded_answers(self.model, document.project, document.store)
         self.verdicts: dict[str, Verdict] = {}
-        self._sorted, self._confidence, self._fresh = "", 0.0, True
+        self._confidence, self._fresh = 0.0, True
+        self._warned: list[Problem] = []
         super().__init__(session, document)
         menu = [self.window.commands.actions[name] for name in ("exclude", "remove", "split-tray")]
         self.browser = Browser(f"Drop today's {NOUNS[self.model.kind]}s here, or press Import.", "To review", [], menu)
@@ -132,33 +137,48 @@ class Sorting(Workspace):
         ]
         self.review.show_verdict(verdict, self.marks, tiles)
 
+    @property
+    def _is_sorted(self) -> bool:
+        return self.answers is not None and self.answers.contents == self.document.project.contents
+
     def settled(self) -> None:
-        project, store = self.document.project, self.document.store
-        if project.contents == self._sorted:  # Undo can lead back here while another state is being sorted.
+        lot = self.document.project.lot
+        if self.answers and self._is_sorted:  # Undo can lead back here while another state is being sorted.
             self.jobs.cancel(lambda job: job.key == "sort")
             self.window.notices.withdraw("sort")
-            if self.answers and self.findings is not self.answers.findings:
-                self.show_findings(self.answers.findings)
-            return
+            self._show_warnings(self.answers)
+        elif lot and lot.answers and lot.answers not in self.document.store:
+            text = "The answers that were saved with this lot are missing or damaged. New ones may differ from them."
+            self.window.notices.post("sort", text, {"Sort again": self._sort}, lasting=True)
+        else:
+            self._sort()
 
-        def done(answers: Answers) -> None:
-            self.answers, self._sorted, self.verdicts = answers, project.contents, {}
-            self.refresh()
+    def _show_warnings(self, answers: Answers) -> None:
+        if self.findings is not answers.findings:
             self.show_findings(answers.findings)
+        project = replace(self.document.project, skipped=())
+        serious = [each for each in lot_warnings(self.model, project, answers) if each.code.startswith(_SERIOUS)]
+        if serious != self._warned:
+            self._warned = serious
             self.window.notices.withdraw("drift")
-            serious = (each for each in answers.findings if each.code.startswith(("drift", "duplicate")))
-            self.window.notices.post_problems("drift", project.problems(serious))
+            self.window.notices.post_problems("drift", serious)
+
+    def _sort(self) -> None:
+        project, store = self.document.project, self.document.store
+
+        def work(progress: Progress) -> tuple[Answers, str]:
+            answers = sort_lot(self.model, project, store, progress)
+            return answers, put_record(answers, store)
+
+        def done(found: tuple[Answers, str]) -> None:
+            (self.answers, key), self.verdicts = found, {}
+            self.document.amend(lambda project: edits.with_lot(project, model=self.model.identity, answers=key))
+            self._show_warnings(self.answers)
             if self._fresh and self.browser.rows.rows:
                 self._fresh = False
                 self.pick([self.browser.rows.rows[0].id])
 
-        job = self.run(
-            "analysis",
-            lambda progress: sort_lot(self.model, project, store, progress),
-            done,
-            title="Sorting",
-            key="sort",
-        )
+        job = self.run("analysis", work, done, title="Sorting", key="sort")
         self.window.notices.withdraw("sort")
         job.on_cancel = job.on_failure = lambda: self.window.notices.post(
             "sort", "The lot is not fully sorted.", {"Sort again": self.settled}, lasting=True
@@ -184,9 +204,11 @@ class Sorting(Workspace):
             self._fresh = True
             document.edit(
                 f"Import {count_of(len(specimens), 'specimen')}",
-                trays.with_splits(edits.add(document.project, specimens), splits),
+                trays.with_splits(
+                    edits.add(edits.note_import(document.project, specimens, batch.skipped), specimens), splits
+                ),
             )
-            skipped = [each for each in batch.problems if each.code == "unreadable"]
+            skipped = [each.problem for each in batch.skipped]
             self.window.notices.post_problems("import", skipped, "Not everything was read.")
             self.bench.show_imported()
 
@@ -213,14 +235,12 @@ class Sorting(Workspace):
             document.select([following])
         self.browser.view.setFocus()
 
-    def _describe(self, lot: Lot) -> None:
-        self.window.preferences.remember("operator", lot.operator)
-        self.document.edit("Describe the lot", replace(self.document.project, lot=lot))
+    def _describe(self, name: str, operator: str) -> None:
+        self.window.preferences.remember("operator", operator)
+        self.document.edit("Describe the lot", edits.with_lot(self.document.project, name=name, operator=operator))
 
     def _without_answers(self) -> str:
-        return self.without_specimens() or "The lot is still being sorted." * (
-            self._sorted != self.document.project.contents
-        )
+        return self.without_specimens() or ("" if self._is_sorted else "The lot is still being sorted.")
 
     def _without_decisions(self) -> str:
         return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."

@@ -134,7 +134,7 @@ class Teaching(Workspace):
     def settled(self) -> None:
         document = self.document
         project, result = document.project, document.results.get(MODEL)
-        state = project.contents, project.recipe, id(result)
+        state = project.contents, project.recipe, project.confidence, id(result)
         self.bench.settled()
         if state == self._checked[0]:  # Undo can lead back here while another state is being checked.
             self.jobs.cancel(lambda job: job.key == "check")
@@ -148,7 +148,7 @@ class Teaching(Workspace):
             # A dispute is over once its specimen has been relabelled or left out.
             disputes = [
                 each
-                for each in (checks.disputed(model) if model else ())
+                for each in (checks.disputed(model, project.confidence) if model else ())
                 if model
                 and (s := project.by_id.get(each.ids[0]))
                 and not s.excluded
@@ -157,6 +157,8 @@ class Teaching(Workspace):
             note = "" if model else "Validate to check the labels too."
             if model and model.ungrouped_gain is not None:
                 note = wording.ungrouped_text(model.ungrouped_gain)
+            if model and model.validation.shortfall(project.confidence):
+                note = f"Labels are not checked until the model can be sure. {note}"
             self._checked = state, [*findings, *disputes], note
             self.show_findings(*self._checked[1:])
 

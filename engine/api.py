@@ -13,7 +13,7 @@ from morphosort.engine.problems import MorphosortError, Problem, carrying
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.types import Value
 from morphosort.engine.tasks.recipes import with_choices
-from morphosort.engine.tasks.sorting import sort_lot, verdicts
+from morphosort.engine.tasks.sorting import lot_warnings, sort_lot, verdicts
 from morphosort.engine.tasks.teaching import teach_model
 
 __all__ = ["Model", "MorphosortError", "Prediction", "Problem", "classify", "load_model", "read", "train"]
@@ -30,6 +30,8 @@ class Prediction:
     text: str
     problems: tuple[Problem, ...] = ()
     """Warnings about this specimen or the whole lot, such as drift."""
+    final: str = ""
+    """The class that a report counts it in; '' while it awaits review."""
 
 
 def read(*paths: str | PathLike[str], **options: Any) -> Opened:
@@ -61,7 +63,9 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
     with carrying(specimens.problems):
         answers = sort_lot(model, project, specimens.store)
     concerning: dict[str, list[Problem]] = defaultdict(list)
-    for finding, problem in zip(answers.findings, project.problems(answers.findings), strict=True):
+    of_findings = project.problems(answers.findings)
+    concerning[""] = [each for each in lot_warnings(model, project, answers) if each not in of_findings]
+    for finding, problem in zip(answers.findings, of_findings, strict=True):
         for each in finding.ids or ("",):
             concerning[each].append(problem)
     return [
@@ -73,6 +77,7 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
             verdict.state != "sure",
             verdict.text,
             (*concerning[verdict.specimen.id], *concerning[""]),
+            verdict.final,
         )
         for verdict in verdicts(model, project, answers)
     ]

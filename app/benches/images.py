@@ -77,13 +77,18 @@ class ImageBench(Bench):
     def _settings(self) -> Settings:
         specimens = self.document.project.specimens
         if self._grey[0] is not specimens:
-            self._grey = specimens, images.propose_grey(specimens) | {"aspect": images.own_aspect(specimens[:500])}
+            place = images.shared_place(specimens) if self.workspace.teaches else {}
+            self._grey = (
+                specimens,
+                images.propose_grey(specimens) | place | {"aspect": images.own_aspect(specimens[:500])},
+            )
         return self._grey[1] | self.workspace.settings
 
     def show_specimen(self, specimen: Specimen) -> None:
         store, settings = self.document.store, self._settings
         self.tabs.setTabVisible(2, bool(specimen.tray))
         levels = specimen.levels[0], specimen.levels[2]
+        place = tuple(settings.get(each.name) for each in (images.CENTRE, *images.PLACE))
         grey_settings = tuple(settings[each.name] for each in images.GREY)
 
         def load(progress: Progress) -> tuple[Array, HistogramIndex, tuple[float, float], tuple[int, int]]:
@@ -97,7 +102,7 @@ class ImageBench(Bench):
             self.image.show_image(image, levels, index, grey)
             self._show_crop()
 
-        self.load("x-ray", (specimen.data, specimen.bits, grey_settings, settings.get("centre")), load, show)
+        self.load("x-ray", (specimen.data, specimen.bits, grey_settings, place), load, show)
         self._show_crop()
         if self.tabs.currentWidget() is self.trays.view:
             self.trays.refresh(specimen)
@@ -142,8 +147,13 @@ class ImageBench(Bench):
         self._show_crop()
 
     def _share_centre(self) -> None:
-        if self.document.current:
-            self._place(list(self.document.project.by_id), self.document.current.centre)
+        """The place goes into the recipe, so that later imports and every lot get it too."""
+        project, current = self.document.project, self.document.current
+        if current and current.centre:
+            place = dict(zip((each.name for each in images.PLACE), current.centre, strict=True))
+            self.document.edit(
+                "Place the crops", edits.fix_settings(edits.change(project, project.by_id, centre=None), place)
+            )
 
     def _place(self, ids: Sequence[str], centre: tuple[int, int] | None) -> None:
         self.document.edit("Place the crops", edits.change(self.document.project, ids, centre=centre))

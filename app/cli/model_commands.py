@@ -12,14 +12,14 @@ from morphosort.engine.importing.labelling import class_named
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.problems import MorphosortError, Problem
 from morphosort.engine.progress import Progress
-from morphosort.engine.project.edits import case_variants
+from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
-from morphosort.engine.project.types import Lot, Specimen
+from morphosort.engine.project.types import Specimen
 from morphosort.engine.reports import lot as lot_reports
 from morphosort.engine.reports.validation import class_table, validation_report
 from morphosort.engine.reports.writers import write_report, write_table
 from morphosort.engine.tasks import trays, wording
-from morphosort.engine.tasks.sorting import sort_lot, verdicts
+from morphosort.engine.tasks.sorting import lot_warnings, sort_lot, verdicts
 from morphosort.engine.tasks.teaching import teach_model
 
 
@@ -31,6 +31,7 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
         confusion.recall,
         confusion.precision,
         validation.coverage(model.confidence),
+        (each[1:] for each in validation.recall_intervals()),
         strict=True,
     )
     result = {
@@ -44,7 +45,7 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
         "accuracy": confusion.accuracy,
         "auc": validation.auc,
         "classes": {
-            name: dict(zip(("n", "recall", "precision", "coverage"), each, strict=True))
+            name: dict(zip(("n", "recall", "precision", "coverage", "interval"), each, strict=True))
             for name, each in zip(model.classes, figures, strict=True)
             if each[0]
         },
@@ -61,12 +62,15 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
     table = class_table(validation, model.confidence)
     lines = [
         wording.headline(validation),
+        *wording.cautions(validation),
         *wording.context(model),
         f"{tradeoff}.",
         "",
         *aligned(table.columns, table.rows),
     ]
-    return Outcome(result, lines, [*problems, *validation.problems])
+    shortfall = validation.shortfall(model.confidence)
+    never_sure = [Problem("never-sure", f"Nothing is called sure. {shortfall}")] if shortfall else []
+    return Outcome(result, lines, [*problems, *validation.problems, *never_sure])
 
 
 def evaluate(options: Namespace, progress: Progress) -> Outcome:
@@ -88,7 +92,7 @@ def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> t
             "classes": (),
             "channel": options.channel or project.channel,
             "y_down": options.y_down or project.y_down,
-            "keep_case": options.keep_case or bool(case_variants(project.classes)),
+            "keep_case": options.keep_case or bool(edits.case_variants(project.classes)),
         }
     )
     other = opened_inputs(alike, progress, options.test, store)
@@ -123,7 +127,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     options.y_down = options.y_down or model.y_down
     opened = opened_inputs(options, progress)
     project, store = (
-        replace(opened.project, classes=(), lot=Lot(options.lot_name, options.operator)),
+        edits.with_lot(replace(opened.project, classes=()), name=options.lot_name, operator=options.operator),
         opened.store,
     )
     whole = [specimen for specimen in project.included if not specimen.tray and project.kind == model.kind]
@@ -134,7 +138,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     problems = [
         *opened.problems,
         *(Problem("tray", f"Split as a tray of {len(each.specimens)}.", (each.tray.picture.name,)) for each in splits),
-        *project.problems(answers.findings),
+        *lot_warnings(model, project, answers),
     ]
     if answers.refused:
         names = tuple(verdict.specimen.name for verdict in lot if verdict.row is None)
@@ -146,6 +150,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
             "review": v.state != "sure",
             "answer": v.state,
             "offered": v.offered,
+            "final": v.final or None,
         }
         | {"scores": dict(zip(model.classes, answers.scores[v.row].tolist(), strict=True))}
         for v in lot
@@ -166,4 +171,4 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     for path in filter(None, [is_page and options.output, options.report]):
         write_report(path, lot_reports.lot_report(model, project, store, answers))
     listed = [] if options.output else aligned(["Name", "Answer"], [(v.specimen.name, v.text) for v in lot])
-    return Outcome(result, [*listed, lot_reports.summary(model.classes, lot)], problems)
+    return Outcome(result, [*listed, lot_reports.summary(project, lot)], problems)

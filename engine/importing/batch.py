@@ -11,7 +11,7 @@ from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.photos import put_photo
 from morphosort.engine.project.specimens import with_extras, with_points, with_values
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Specimen, new_id
+from morphosort.engine.project.types import Skipped, Specimen, new_id
 from morphosort.engine.readers.pictures import read_photo
 from morphosort.engine.readers.reading import Reading, ReadOptions
 from morphosort.engine.readers.scan import read_inputs
@@ -35,6 +35,11 @@ class Batch:
     entries: tuple[Entry, ...]
     problems: tuple[Problem, ...]
     roots: tuple[Path, ...] = ()
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        roots = tuple(map(str, self.roots))
+        return tuple(Skipped(each, roots) for each in self.problems if each.code in ("unreadable", "other-kind"))
 
 
 def read_batch(

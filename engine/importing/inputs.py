@@ -17,6 +17,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.readers.reading import ReadOptions
 from morphosort.engine.readers.sheets import read_sheet
+from morphosort.engine.tasks.history import with_earlier_validation
 
 
 class NothingReadError(MorphosortError):
@@ -57,7 +58,7 @@ def open_inputs(
     ):
         raise MorphosortError(f"{folders[0].name} is a project: its labels and spacing are changed in the window.")
     if folders:
-        opened = open_project(folders[0], progress)
+        opened = with_earlier_validation(open_project(folders[0], progress), folders[0])
         opened.store.folder = None  # Whatever is added, such as a test set, stays in memory.
     else:
         opened = _read(paths, options, store or Store(), progress)
@@ -104,7 +105,7 @@ def _labelled(batch: Batch, options: InputOptions, problems: list[Problem]) -> P
         parts = by_pattern([entry.specimen.name for entry in batch.entries], options.name_pattern)
         chosen |= {role: parts[role] for role in titles if role in parts and not getattr(options, role)}
     project = edits.add(
-        Project(batch.kind, channel=options.channel, y_down=options.y_down),
+        Project(batch.kind, channel=options.channel, y_down=options.y_down, skipped=batch.skipped),
         labelling.labelled(batch, chosen, options.spacing),
     )
     if "group" in chosen and (loose := tuple(s.name for s in project.specimens if not s.group)):

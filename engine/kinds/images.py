@@ -1,7 +1,10 @@
 """X-rays: their grey range, crops and methods."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -28,6 +31,17 @@ CENTRE = Setting(
     "The middle of the image, or of the specimen's outline. A crop dragged by hand stays where it is.",
     "image",
     choices=("image", "specimen"),
+)
+PLACE = tuple(
+    Setting(
+        axis,
+        f"Crop {axis}",
+        f"The {axis} on which every crop is centred. 0 follows the crop centre.",
+        0,
+        "pixels",
+        maximum=100_000,
+    )
+    for axis in ("row", "column")
 )
 GREY = (
     Setting("grey_low", "Darkest grey", "Where the histogram starts.", 0.0, unit="pixel value", minimum=-math.inf),
@@ -89,13 +103,35 @@ def box_of(specimen: Specimen, settings: Settings) -> crops.Box:
     return crops.crop_box(specimen.shape, centre_of(specimen), width, aspect)
 
 
+def shared_place(specimens: Sequence[Specimen]) -> Settings:
+    """Where most crops were put by hand, which is then where a lot's crops must go too."""
+    by_hand = [specimen.centre for specimen in specimens if specimen.centre]
+    place, count = Counter(by_hand).most_common(1)[0] if by_hand else ((0, 0), 0)
+    if count < max(2, len(by_hand) / 2):
+        if len(by_hand) <= len(specimens) / 2:
+            return {}
+        place = np.median(by_hand, axis=0).round().astype(int).tolist()
+    return {setting.name: value for setting, value in zip(PLACE, place, strict=True)}
+
+
+def _centred(specimen: Specimen, usual: Sequence[int], settings: Settings) -> Specimen:
+    row, column = (int(settings.get(setting.name, 0)) or at for setting, at in zip(PLACE, usual, strict=True))
+    return replace(specimen, centre=specimen.centre or (row, column))
+
+
+def _follows_outline(settings: Settings) -> bool:
+    return settings.get("centre") == "specimen" and not all(settings.get(setting.name) for setting in PLACE)
+
+
 def placed(sample: Sample, settings: Settings, progress: Progress = SILENT) -> Sample:
-    """The specimens, with centres filled in where the crop follows the outline."""
-    if settings.get("centre") != "specimen":
+    """The specimens, with the centres of their crops filled in."""
+    if _follows_outline(settings):
+        centres = sample.described(_OUTLINE_CENTRE, {}, progress).tolist()
+    elif any(settings.get(setting.name) for setting in PLACE):
+        centres = [crops.image_centre(specimen.shape) for specimen in sample.specimens]
+    else:
         return sample
-    centres = sample.described(_OUTLINE_CENTRE, {}, progress).tolist()
-    specimens = zip(sample.specimens, centres, strict=True)
-    return replace(sample, specimens=tuple(replace(s, centre=s.centre or (row, col)) for s, (row, col) in specimens))
+    return replace(sample, specimens=tuple(map(partial(_centred, settings=settings), sample.specimens, centres)))
 
 
 def widest(sample: Sample, aspect: float) -> int:
@@ -112,10 +148,11 @@ def own_aspect(specimens: tuple[Specimen, ...]) -> float:
 
 def _propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
     aspect = float(fixed.get("aspect", own_aspect(sample.specimens)))
-    largest = widest(placed(sample, fixed, progress), aspect)
+    place = shared_place(sample.specimens)
+    largest = widest(placed(sample, place | fixed, progress), aspect)
     widths = dict.fromkeys(width for share in _WIDTH_SHARES if (width := round(largest * share)) >= _NARROWEST)
-    grey = {name: (value,) for name, value in propose_grey(sample.specimens).items()}
-    return {"width": (0, *widths), "aspect": (aspect,), "centre": (CENTRE.default,), **grey}
+    found = {name: (value,) for name, value in (propose_grey(sample.specimens) | place).items()}
+    return {"width": (0, *widths), "aspect": (aspect,), "centre": (CENTRE.default,), **found}
 
 
 def _admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sample, list[Finding]]:
@@ -161,17 +198,10 @@ def _whole_texture(image: Array, specimen: Specimen, settings: Settings) -> Arra
     return texture.texture_features(grey_levels(crops.without_background(image), *grey_range(specimen, settings)))
 
 
-def _further_of_both(first: Array, second: Array) -> Array:
-    """The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough."""
-    crop, whole = map(squared_euclidean, np.hsplit(first, 2), np.hsplit(second, 2))
-    further: Array = np.maximum(crop, whole)
-    return further
-
-
 def with_centre(specimen: Specimen, image: Array, settings: Settings) -> Specimen:
     """`placed`, for one specimen whose image is at hand."""
-    follows_outline = settings.get("centre") == "specimen" and not specimen.centre
-    return replace(specimen, centre=crops.specimen_centre(image)) if follows_outline else specimen
+    usual = crops.specimen_centre(image) if _follows_outline(settings) else crops.image_centre(image.shape)
+    return _centred(specimen, usual, settings)
 
 
 def _preview(image: Array, specimen: Specimen, settings: Settings) -> Array:
@@ -219,12 +249,14 @@ RULES = Rules(
     likeness=Likeness(
         Describer(lambda features, *_: features, after=_TEXTURE, beside=_WHOLE_TEXTURE),
         standardised_blocks(*texture.BLOCKS * 2),
-        _further_of_both,
+        squared_euclidean,
+        # The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough.
+        views=2,
     ),
-    preview=Describer(_preview, (ASPECT, WIDTH, CENTRE)),
+    preview=Describer(_preview, (ASPECT, WIDTH, CENTRE, *PLACE)),
     propose=_propose,
     admit=_admit,
     twins=_twins,
     faults=_faults,
-    settings=(CENTRE,),
+    settings=(CENTRE, *PLACE),
 )

@@ -1,5 +1,6 @@
 """Class-conditional conformal prediction on the margin between classes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ class Calibration:
             own = self.margins[self.labels == each]
             known = np.sort(own if own.size else self.margins)
             worse = np.searchsorted(known, leads[:, each], "right")
-            # The textbook floor of 1 / (n + 1) would offer a class of under ten for every specimen.
+            # The floor of 1 / (n + 1) is left to `specimens_needed`, which can say that it applies.
             result[:, each] = np.where(worse > 0, worse + 1, 0) / (len(known) + 1)
         return result
 
@@ -33,6 +34,11 @@ def offered(p_values: Array, answers: Array, confidence: float) -> Array:
     result = p_values > 1 - confidence + 1e-12
     result[np.arange(len(answers)), answers] = True
     return result
+
+
+def specimens_needed(confidence: float) -> int:
+    """A class with n specimens can be ruled out with a confidence of n / (n + 1) at most."""
+    return math.ceil(confidence / (1 - confidence) - 1e-9)
 
 
 @dataclass(frozen=True)

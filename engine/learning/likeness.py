@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -22,26 +23,42 @@ class Likeness:
     describer: Describer
     embedding: Embedding
     squared_distances: SquaredDistances
+    views: int = 1
+    """The descriptor is this many equal runs, and a specimen must be alike in each."""
 
     def fit(self, x: Array, groups: Array) -> Arrays:
         arrays = self.embedding.fit(x, {})
         references = self.embedding.apply(arrays, x, {})
-        squared = self.squared_distances(references, references)
-        # A new specimen has no relatives among the taught ones, so the limit is set without them.
-        squared[groups[:, None] == groups] = np.inf
-        closest = np.sort(squared.min(axis=1))
-        rank = math.ceil(GENUINE_SHARE * (len(x) + 1))
-        # With too few specimens to reach that share, allow a quarter more distance than the largest seen.
-        limit = closest[rank - 1] if rank <= len(x) else closest[-1] * 1.25**2
-        return arrays | {"references": references, "limit": np.array(max(limit, 1e-12))}
+        views = [self.squared_distances(view, view) for view in np.hsplit(references, self.views)]
+        for squared in views:  # A new specimen has no relatives among the taught ones, so they set no limit.
+            squared[groups[:, None] == groups] = np.inf
+        # Otherwise the view that varies most would set the limit for all.
+        weights = _limit(views[0]) / np.array([_limit(squared) for squared in views])
+        return arrays | {
+            "references": references,
+            "weights": weights,
+            "limit": np.array(_limit(_furthest(views, weights))),
+        }
 
     def nearest(self, arrays: Arrays, x: Array) -> tuple[Array, Array]:
         """The positions of each specimen's nearest references, and whether it is unlike them all."""
         positions, unlike = [], []
         for start in range(0, len(x), 1000):
             embedded = self.embedding.apply(arrays, x[start : start + 1000], {})
-            squared = self.squared_distances(embedded, arrays["references"])
+            sides = (np.hsplit(each, self.views) for each in (embedded, arrays["references"]))
+            squared = _furthest(list(map(self.squared_distances, *sides)), arrays.get("weights", np.ones(self.views)))
             some = np.argpartition(squared, min(NEIGHBOURS, squared.shape[1]) - 1, axis=1)[:, :NEIGHBOURS]
             positions.append(np.take_along_axis(some, np.take_along_axis(squared, some, 1).argsort(axis=1), 1))
             unlike.append(squared.min(axis=1) > arrays["limit"])
         return np.concatenate(positions), np.concatenate(unlike)
+
+
+def _furthest(views: list[Array], weights: Array) -> Array:
+    return reduce(np.maximum, (view * weight for view, weight in zip(views[1:], weights[1:], strict=True)), views[0])
+
+
+def _limit(squared: Array) -> float:
+    closest = np.sort(squared.min(axis=1))
+    rank = math.ceil(GENUINE_SHARE * (len(closest) + 1))
+    # With too few specimens to reach that share, allow a quarter more distance than the largest seen.
+    return max(float(closest[rank - 1] if rank <= len(closest) else closest[-1] * 1.25**2), 1e-12)

@@ -8,6 +8,7 @@ import numpy as np
 from morphosort.engine.arrays import Array
 
 Z_95 = 1.959964
+_USUAL_CORRELATION, _USUAL_WEIGHT = 0.25, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +63,45 @@ class Confusion:
 
 
 def balanced_accuracy_interval(truth: Array, answers: Array, groups: Array) -> tuple[float, float]:
-    """95%: spans the Agresti–Coull and Wilson intervals, and the one that allows for groups erring together."""
-    truth_number = np.unique(truth, return_inverse=True)[1]
-    right, sizes = truth == answers, np.bincount(truth_number)
-    hits = np.bincount(truth_number, right)
+    """95%, allowing for a group's specimens erring together. Given one class alone, it is that of its recall.
+
+    It spans an even margin and Wilson's interval, which leans as it must near 100%, at the effective sample size.
+    """
+    classes, groups = (np.unique(each, return_inverse=True)[1] for each in (truth, groups))
+    right, sizes = truth == answers, np.bincount(classes)
+    hits = np.bincount(classes, right)
     recall, cautious = hits / sizes, (hits + 2) / (sizes + 4)
-    independent = (cautious * (1 - cautious) / (sizes + 4)).sum()
-    group_number = np.unique(groups, return_inverse=True)[1]
-    influence = np.bincount(group_number, (right - recall[truth_number]) / sizes[truth_number])
-    clustered = (influence**2).sum() * len(influence) / max(len(influence) - 1, 1)
-    margin = Z_95 * math.sqrt(max(independent, clustered)) / len(sizes)
-    # An even margin is too short below a score near 100% from few specimens; Wilson's interval leans.
-    worth = len(sizes) ** 2 / (1 / sizes).sum()
-    low, high = wilson_interval(recall.mean() * worth, worth)
-    return max(0.0, min(low, recall.mean() - margin)), min(1.0, max(high, recall.mean() + margin))
+    inflation = _group_inflation(right, classes, groups, cautious)
+    margin = Z_95 * math.sqrt(inflation * (cautious * (1 - cautious) / (sizes + 4)).sum()) / len(sizes)
+    worth = float(len(sizes) ** 2 / (1 / sizes).sum() / inflation)
+    mean = float(recall.mean())
+    low, high = wilson_interval(mean * worth, worth)
+    return max(0.0, min(low, mean - margin)), min(1.0, max(high, mean + margin))
+
+
+def _group_inflation(right: Array, classes: Array, groups: Array, cautious: Array) -> float:
+    """How many times the groups enlarge the variance, with Student's allowance for having seen few of them."""
+    from scipy.special import stdtrit
+
+    if groups.max() + 1 == len(groups):
+        return 1.0
+    sizes = np.bincount(classes)
+    spread = (np.sqrt(cautious * (1 - cautious)) / sizes)[classes]
+    alone, together = (spread**2).sum(), np.bincount(groups, spread) ** 2
+    _, cells, cell_sizes = np.unique(groups * len(sizes) + classes, return_inverse=True, return_counts=True)
+    # A group that is much of its class pulls the class's recall towards itself, and so hides its own deviation.
+    own_share = np.minimum(cell_sizes[cells] / sizes[classes], 0.99)
+    deviations = (right - (np.bincount(classes, right) / sizes)[classes]) / sizes[classes] / np.sqrt(1 - own_share)
+    observed = (np.bincount(groups, deviations) ** 2).sum()
+    even_groups = together.sum() ** 2 / (together**2).sum()
+    freedom = max(even_groups * (1 - np.average(own_share, weights=spread)), 0.0)
+    # Groups without a mistake say nothing of how mistakes cluster, so a usual correlation fills in.
+    evidence = min(freedom, np.count_nonzero(np.bincount(groups, ~right)))
+    usual = alone + _USUAL_CORRELATION * (together.sum() - alone)
+    variance = max(alone, (evidence * observed + _USUAL_WEIGHT * usual) / (evidence + _USUAL_WEIGHT))
+    student = (stdtrit(freedom + _USUAL_WEIGHT, 0.975) / Z_95) ** 2
+    # At worst each group counts as one specimen; the fifth more is for Wilson's interval on so few.
+    return float(min(variance * student, 1.2 * together.sum()) / alone)
 
 
 def wilson_interval(count: float, total: float) -> tuple[float, float]:

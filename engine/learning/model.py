@@ -89,8 +89,12 @@ class Model:
             and validation.unlike.dtype == bool
             and self.intake.bits
             and 0 < self.confidence < 1
+            and len(validation.counts) in (0, count)
         ):
             raise ValueError("its parts do not fit together")
+        measured = (self.calibration.margins, validation.scores, validation.p_values, *references.likeness.values())
+        if not all(np.isfinite(array).all() for array in (*measured, *self.arrays.values())):
+            raise ValueError("some of its values are not numbers")
 
     @cached_property
     def identity(self) -> str:
@@ -99,6 +103,16 @@ class Model:
         for name in sorted(self.arrays):
             digest.update(self.arrays[name].tobytes())
         digest.update(self.calibration.margins.tobytes())
+        reading = self.confidence, self.channel, self.y_down
+        # Format 1 left the rest out, and signed reports quote its codes.
+        if self.validation.counts or reading != (DEFAULT_CONFIDENCE, None, False):
+            digest.update(repr(reading).encode())
+        if self.validation.counts:
+            validation, references = self.validation, self.references
+            doubt = validation.counts, validation.shortfall(self.confidence) == ""
+            digest.update(repr((self.kind, doubt, self.intake, sorted(references.settings.items()))).encode())
+            for array in (self.calibration.labels, *(array for _, array in sorted(references.likeness.items()))):
+                digest.update(array.tobytes())
         return digest.hexdigest()[:12]
 
     def save(self, path: Path | str) -> None:

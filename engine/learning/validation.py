@@ -1,5 +1,6 @@
 """Nested validation: each held-out specimen is answered by a model that was chosen and taught without it."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from morphosort.engine.arrays import Array, Arrays
-from morphosort.engine.learning.doubt import Calibration, Tradeoff, offered
+from morphosort.engine.learning.doubt import Calibration, Tradeoff, offered, specimens_needed
 from morphosort.engine.learning.features import KERNEL_CAPACITY
 from morphosort.engine.learning.folds import balanced_subset
 from morphosort.engine.learning.likeness import Likeness
@@ -49,6 +50,8 @@ class Validation:
     """What each fold chose."""
     problems: tuple[Problem, ...] = ()
     plan: str = ""
+    counts: tuple[int, ...] = ()
+    """How many different specimens of each class were taught. Format 1 has none, and keeps its answers."""
 
     @cached_property
     def answers(self) -> Array:
@@ -73,16 +76,82 @@ class Validation:
         areas = [area_under_curve(positive[rows], lead[rows]) for rows in folds if len(set(positive[rows])) == 2]
         return float(np.mean(areas)) if areas else None
 
+    @property
+    def chance(self) -> float:
+        return 1 / max(int(np.count_nonzero(self.confusion.sizes)), 2)
+
+    @property
+    def is_guessing(self) -> bool:
+        return self.interval[0] <= self.chance
+
+    def recall_intervals(self) -> list[tuple[float, float, float]]:
+        """Each class's recall, with the ends of its 95% interval."""
+        members = (self.truth == each for each in range(len(self.classes)))
+        return [
+            (recall, *balanced_accuracy_interval(self.truth[own], self.answers[own], self.groups[own]))
+            if own.any()
+            else (recall, 0.0, 1.0)
+            for recall, own in zip(self.confusion.recall.tolist(), members, strict=True)
+        ]
+
+    def shortfall(self, confidence: float) -> str:
+        """Why no answer deserves to be called sure at this confidence, and what would help; '' if some do."""
+        counts, needed = self.counts or self.confusion.sizes.tolist(), specimens_needed(confidence)
+        short = [name for name, count in zip(self.classes, counts, strict=True) if count < needed]
+        if self.is_guessing:
+            return (
+                "Validation could not tell this model from guessing. Label more specimens, from more trays or "
+                "individuals, and check that the classes can be told apart in these files."
+            )
+        if short:
+            named = ", ".join(f"“{name}”" for name in short[:4])
+            rest = f" and {len(short) - 4:,} more have" if len(short) > 4 else " have" if short[1:] else " has"
+            level = math.floor(100 * min(counts) / (min(counts) + 1))
+            lower = f", lower the confidence to {level}%" if level >= 50 else ""
+            return (
+                f"A confidence of {confidence:.0%} needs {needed:,} specimens of each class, and {named}{rest} "
+                f"fewer. Label more{lower}, or leave such classes out."
+            )
+        if self._backfires(confidence):
+            return (
+                f"At a confidence of {confidence:.0%}, the few answers left unreviewed were wrong more often than at "
+                "a lower one. Label more specimens, or lower the confidence."
+            )
+        return ""
+
+    def offered(self, p_values: Array, answers: Array, confidence: float) -> Array:
+        """Specimens × classes: those that this model cannot rule out."""
+        result = offered(p_values, answers, confidence)
+        if self.counts and self.shortfall(confidence):
+            result |= self.is_guessing | (np.array(self.counts) < specimens_needed(confidence))
+            alone = np.flatnonzero(result.sum(axis=1) == 1)
+            result[alone, np.where(result[alone], -1, p_values[alone]).argmax(axis=1)] = True
+        return result
+
     def coverage(self, confidence: float) -> Array:
         """For each class, how often it was among those offered for its own specimens."""
-        covered = offered(self.p_values, self.answers, confidence)[np.arange(len(self.truth)), self.truth]
+        covered = self.offered(self.p_values, self.answers, confidence)[np.arange(len(self.truth)), self.truth]
         shares: Array = np.bincount(self.truth, covered, len(self.classes)) / np.maximum(self.confusion.sizes, 1)
         return shares
 
     def tradeoff(self, confidence: float) -> Tradeoff:
-        sure = (offered(self.p_values, self.answers, confidence).sum(axis=1) == 1) & ~self.unlike
+        return self._tradeoff(self.offered(self.p_values, self.answers, confidence))
+
+    def _tradeoff(self, possible: Array) -> Tradeoff:
+        sure = (possible.sum(axis=1) == 1) & ~self.unlike
         right = float((self.answers == self.truth)[sure].mean()) if sure.any() else None
         return Tradeoff(float(1 - sure.mean()), right)
+
+    def _backfires(self, confidence: float) -> bool:
+        """With few specimens, the last answers to stay sure can be oddities and not clear cases."""
+
+        def at(level: float) -> Tradeoff:
+            return self._tradeoff(offered(self.p_values, self.answers, level))
+
+        here = at(confidence)
+        if here.right is None or here.right >= confidence or here.reviewed < 0.5:
+            return False
+        return any((at(level).right or 0) > here.right for level in np.arange(0.5, confidence - 0.02, 0.05))
 
 
 @dataclass(frozen=True)
@@ -109,10 +178,12 @@ class Teacher:
         parts: Sequence[tuple[Array, Array]],
         progress: Progress,
         so_far: Callable[[Validation], None],
+        as_lot: Labelled,
     ) -> tuple[Validation, Lesson]:
         """`parts` are (training, held-out) positions. Also returns the last part's lesson.
 
         A last part that holds nothing out teaches the model to be saved, alongside the folds.
+        `as_lot` is `data` as it would come in a lot, with nothing placed by hand; the held-out ones come from it.
         """
         views = list(self.search.views())
         views += [(self.likeness.describer, self.likeness_settings | settings) for _, settings in views]
@@ -124,7 +195,7 @@ class Teacher:
             training, held_out = parts[fold]
             lesson = self.lesson(data.subset(training), progress.part(0, 0.97))
             if len(held_out):
-                result = self._examined(lesson, data.subset(held_out), classes, progress.part(0.97, 1))
+                result = self._examined(lesson, as_lot.subset(held_out), classes, progress.part(0.97, 1))
                 with lock:
                     finished[fold] = replace(result, folds=np.full(len(held_out), fold))
                     so_far(_joined([finished[each] for each in sorted(finished)]))

@@ -11,7 +11,7 @@ from functools import cache
 from lzma import LZMAError
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -45,20 +45,23 @@ DAMAGE = (
 def write_archive(path: Path, name: str, value: Any) -> None:
     if name == MODEL_FORMAT:  # The others are a project's own files.
         require_free(path, "model")
+    with replacing(path) as stream:
+        pack(stream, name, value)
+
+
+def pack(stream: BinaryIO, name: str, value: Any) -> None:
     arrays: list[Array] = []
     document = stamped(name, encode(value, arrays))
-    with (
-        replacing(path) as stream,
-        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("content.json", json.dumps(document))
         for index, array in enumerate(arrays):
             archive.writestr(f"{index}.npy", array_bytes(array))
 
 
-def read_archive(path: Path, name: str, kind: type[T]) -> T:
+def read_archive(path: Path, name: str, kind: type[T], stream: BinaryIO | None = None) -> T:
+    """From `stream`, if that is given."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(stream or path) as archive:
             require_modest(archive, path)
             content = unstamped(name, json.loads(archive.read("content.json")), path)
             return decode(kind, content, cache(lambda index: array_from(archive.read(f"{index}.npy"))))

@@ -1,13 +1,14 @@
 """Changes to a project. Each returns a new one that shares the unchanged specimens."""
 
-from collections import Counter
+from pathlib import Path
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from morphosort.engine.limits import MAX_SPECIMENS
 from morphosort.engine.problems import MorphosortError
-from morphosort.engine.project.types import Project, Specimen, Value
+from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, Value
 
 
 def with_specimens(project: Project, specimens: Iterable[Specimen]) -> Project:
@@ -27,6 +28,9 @@ def remove(project: Project, ids: Collection[str]) -> Project:
     gone = set(ids)
     kept = [specimen for specimen in project.specimens if specimen.id not in gone]
     used = {specimen.tray for specimen in kept}
+    if project.lot:
+        names = (specimen.name for specimen in project.specimens if specimen.id in gone)
+        project = with_lot(project, removed=(*project.lot.removed, *names))
     return replace(
         with_specimens(project, kept), trays=tuple(tray for tray in project.trays if tray.picture.id in used)
     )
@@ -88,3 +92,24 @@ def with_spacing(project: Project, specimens: Sequence[Specimen], spacing: tuple
         replace(t, picture=replace(t.picture, spacing=spacing)) if t.picture.id in keys else t for t in project.trays
     )
     return replace(change(project, [specimen.id for specimen in specimens], spacing=spacing), trays=tuple(trays))
+
+
+def with_lot(project: Project, **values: Any) -> Project:
+    return replace(project, lot=replace(project.lot or Lot(), **values))
+
+
+def note_import(project: Project, read: Iterable[Specimen], skipped: Iterable[Skipped]) -> Project:
+    """Remember what could not be read, and forget what has now been read from the same place."""
+    sources = defaultdict(list)
+    for specimen in read if project.skipped else ():
+        sources[specimen.name].append(Path(specimen.source))
+    left = []
+    for each in project.skipped:
+        names = tuple(
+            name
+            for name in each.problem.specimens
+            if not any(source.is_relative_to(root) for source in sources[name] for root in each.roots)
+        )
+        if names or not each.problem.specimens:
+            left.append(replace(each, problem=replace(each.problem, specimens=names)))
+    return replace(project, skipped=tuple(dict.fromkeys([*left, *skipped])))

@@ -1,11 +1,12 @@
 """A project on disk: a folder with a manifest, a spare copy of it, the data and the latest results."""
 
+import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.files import UnavailableError, WriteError, cause_of, refuse_if_unavailable, replacing
+from morphosort.engine.files import UnavailableError, WriteError, cause_of, refuse_if_unavailable, replacing, write_file
 from morphosort.engine.problems import MorphosortError, Problem, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.archive import DAMAGE
@@ -19,6 +20,7 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import stamped, unstamped
 
 FORMAT = "Morphosort project"
+RESULT_FORMAT = "Morphosort result"
 FOLDER_SUFFIX = ".morphosort"
 
 
@@ -27,6 +29,8 @@ class Opened:
     project: Project
     store: Store
     problems: tuple[Problem, ...] = ()
+    lost_lines: bool = False
+    """Whether part of the manifest could not be read."""
 
 
 def project_folder(path: Path) -> Path | None:
@@ -60,6 +64,13 @@ def require_own_subfolders(folder: Path) -> None:
             )
 
 
+def keep_manifests(folder: Path) -> None:
+    """Before saving over damaged ones, whose lost lines might yet be mended by hand."""
+    for path in filter(Path.is_file, (folder / MANIFEST, folder / SPARE_MANIFEST)):
+        content = path.read_bytes()
+        write_file(folder / f"damaged-{hashlib.sha256(content).hexdigest()[:8]}.jsonl", content)
+
+
 class ManifestWriter:
     """Remembers each specimen's line, so that saving a large project after a small edit is quick."""
 
@@ -85,7 +96,7 @@ class ManifestWriter:
 
 def open_project(folder: Path, progress: Progress = SILENT) -> Opened:
     """Reads only. Whatever is damaged is named in `problems`, and the rest opens."""
-    project, problems = _best_manifest(folder)
+    project, problems, lost_lines = _best_manifest(folder)
     store = Store(folder / DATA)
     store.scan(progress)
     lost = tuple(specimen.name for specimen in project.specimens if specimen.data not in store)
@@ -94,10 +105,10 @@ def open_project(folder: Path, progress: Progress = SILENT) -> Opened:
     if lost:
         message = f"The data of {count_of(len(lost), 'specimen')} is missing or damaged; import them again."
         problems.append(Problem("damaged", message, lost))
-    return Opened(project, store, tuple(problems))
+    return Opened(project, store, tuple(problems), lost_lines)
 
 
-def _best_manifest(folder: Path) -> tuple[Project, list[Problem]]:
+def _best_manifest(folder: Path) -> tuple[Project, list[Problem], bool]:
     attempts: list[tuple[int, Project]] = []
     cause = ""
     for name in (MANIFEST, SPARE_MANIFEST):
@@ -111,13 +122,13 @@ def _best_manifest(folder: Path) -> tuple[Project, list[Problem]]:
         if not lost:
             fault = "damaged" if (folder / MANIFEST).exists() else "missing"
             mended = Problem("damaged", f"{MANIFEST} was {fault}, so its spare copy was opened.")
-            return project, [] if name == MANIFEST else [mended]
+            return project, [] if name == MANIFEST else [mended], False
         attempts.append((lost, project))
     if not attempts:
         raise MorphosortError(f"{folder.name} cannot be opened: {MANIFEST} is missing or damaged ({cause}).")
     lost, project = min(attempts, key=lambda attempt: attempt[0])
     message = f"{MANIFEST} is damaged: the records of {count_of(lost, 'specimen')} could not be read."
-    return project, [Problem("damaged", message)]
+    return project, [Problem("damaged", message)], True
 
 
 def _read_manifest(path: Path) -> tuple[Project, int]:

@@ -90,6 +90,21 @@ class Lot:
 
     name: str = ""
     operator: str = ""
+    model: str = ""
+    """That model's identity."""
+    answers: str = ""
+    """The key of the record of its answers."""
+    removed: tuple[str, ...] = ()
+    """The names of the specimens that were taken out of it."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Files that an import could not take."""
+
+    problem: Problem
+    roots: tuple[str, ...] = ()
+    """The files and folders that were being imported."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +122,9 @@ class Project:
     channel: int | None = None
     y_down: bool = False
     """These two say how the files were read, so that a model can read each lot's files alike."""
+    skipped: tuple[Skipped, ...] = ()
+    history: str = ""
+    """The key of the record of what has been validated."""
 
     @cached_property
     def by_id(self) -> dict[str, Specimen]:
@@ -131,4 +149,5 @@ class Project:
 
     def array_keys(self) -> set[str]:
         keys = {key for specimen in self.specimens for key in specimen.array_keys()}
+        keys |= {self.history, self.lot.answers if self.lot else ""}
         return (keys | {key for tray in self.trays for key in (tray.picture.data, tray.layout)}) - {""}

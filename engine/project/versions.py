@@ -6,7 +6,7 @@ from typing import Any
 
 from morphosort.engine.problems import MorphosortError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SOFTWARE_VERSION = version("morphosort")
 
 

@@ -15,7 +15,7 @@ from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.reports.blocks import Block, Cell, Note, Report, Share, Table
 from morphosort.engine.reports.figures import share_figure, tray_figure
 from morphosort.engine.reports.validation import model_facts
-from morphosort.engine.tasks.sorting import Answers, Verdict, verdicts
+from morphosort.engine.tasks.sorting import Answers, Verdict, lot_warnings, verdicts
 from morphosort.engine.tasks.trays import layout_of
 
 UNREVIEWED = "awaiting review"
@@ -52,26 +52,23 @@ def count_table(title: str, classes: Sequence[str], lot: Sequence[Verdict]) -> T
     return Table(title, ["No.", "Class", "Colour", "Count", "Share", "95% interval"], rows)
 
 
-def summary(classes: Sequence[str], lot: Sequence[Verdict]) -> str:
-    found = [f"{count:,} {name} ({share:.0%})" for name, count, share, _, _ in shares(classes, lot) if count]
+def summary(project: Project, lot: Sequence[Verdict]) -> str:
+    found = [f"{count:,} {name} ({share:.0%})" for name, count, share, _, _ in shares(project.classes, lot) if count]
     listed = (
         ", ".join(found)
         if len(found) <= 8
         else f"{len(found)} classes, {sum(v.awaits_review for v in lot):,} {UNREVIEWED}"
     )
-    return f"{count_of(len(lot), 'specimen')}: {listed}."
+    unread = sum(max(1, len(each.problem.specimens)) for each in project.skipped)
+    gap = (
+        f" Another {unread:,} could not be read, and are not counted." if unread > 1 else " One more could not be read."
+    )
+    return f"{count_of(len(lot), 'specimen')}: {listed}.{gap if unread else ''}"
 
 
-def answer_table(model: Model, answers: Answers, lot: Sequence[Verdict], *, scores: bool = True) -> Table:
-    columns = [
-        "name",
-        "class",
-        "answer",
-        "decision",
-        "review",
-        "group",
-        *(f"score {name}" for name in model.classes if scores),
-    ]
+def answer_table(model: Model, answers: Answers, lot: Sequence[Verdict]) -> Table:
+    """`class` is a best guess even before review, as scripts expect; `final` is what the report counts."""
+    scores = [f"score {name}" for name in model.classes]
     rows = [
         [
             verdict.specimen.name,
@@ -80,17 +77,12 @@ def answer_table(model: Model, answers: Answers, lot: Sequence[Verdict], *, scor
             verdict.specimen.decision,
             "yes" if verdict.awaits_review else "no",
             verdict.specimen.group,
-            *(
-                []
-                if not scores
-                else [None] * len(model.classes)
-                if verdict.row is None
-                else answers.scores[verdict.row].tolist()
-            ),
+            *([None] * len(scores) if verdict.row is None else answers.scores[verdict.row].tolist()),
+            verdict.final or UNREVIEWED,
         ]
         for verdict in lot
     ]
-    return Table("Answers", columns, rows)
+    return Table("Answers", ["name", "class", "answer", "decision", "review", "group", *scores, "final"], rows)
 
 
 def lot_report(model: Model, project: Project, store: Store, answers: Answers) -> Report:
@@ -103,6 +95,7 @@ def lot_report(model: Model, project: Project, store: Store, answers: Answers) -
         ("Lot", details.name or "not named"),
         ("Operator", details.operator or "not named"),
         ("Date", datetime.now().strftime("%Y-%m-%d %H:%M")),
+        ("Sorted", "; ".join(answers.sorted_by)),
         *model_facts(model),
         (
             f"In validation, at {project.confidence:.0%} confidence",
@@ -115,17 +108,21 @@ def lot_report(model: Model, project: Project, store: Store, answers: Answers) -
     ]
     if len(lot) < len(project.specimens):
         facts.append(("Excluded", f"{count_of(len(project.specimens) - len(lot), 'specimen')}, not counted here"))
+    if details.removed:
+        facts.append(("Removed", f"{count_of(len(details.removed), 'specimen')}, not counted here"))
+    is_whole = len(lot) == len(project.specimens) and not (project.skipped or details.removed)
     counted = shares(classes, lot)
     blocks: list[Block] = [
-        Note(summary(classes, lot), lead=True),
+        Note(summary(replace(project, classes=classes), lot), lead=True),
         Table("", [], facts),
-        count_table("The whole lot", classes, lot),
+        count_table("The whole lot" if is_whole else "The part of the lot that was counted", classes, lot),
         share_figure(
             "Share of each class, by its number. Intervals allow for sampling, not for the model's mistakes.",
             [row[2:] for row in counted],
             [colour_of(row[0], classes) for row in counted],
         ),
-        *_warnings(project, answers),
+        *_warnings(model, project, answers),
+        *_not_counted(project),
     ]
     if waiting:
         blocks.append(
@@ -154,16 +151,24 @@ def lot_report(model: Model, project: Project, store: Store, answers: Answers) -
     )
 
 
-def _warnings(project: Project, answers: Answers) -> Iterator[Table]:
+def _warnings(model: Model, project: Project, answers: Answers) -> Iterator[Table]:
     rows = [
         [
             problem.message,
             ", ".join(problem.specimens) if len(problem.specimens) <= 6 else f"{len(problem.specimens):,} of them",
         ]
-        for problem in project.problems(answers.findings)
+        for problem in lot_warnings(model, replace(project, skipped=()), answers)
     ]
     if rows:
         yield Table("Warnings", ["Warning", "Specimens"], rows)
+
+
+def _not_counted(project: Project) -> Iterator[Table]:
+    rows = [[name, each.problem.message] for each in project.skipped for name in each.problem.specimens or ("",)]
+    rows += [[specimen.name, "Excluded by the operator."] for specimen in project.specimens if specimen.excluded]
+    rows += [[name, "Removed by the operator."] for name in (project.lot or Lot()).removed]
+    if rows:
+        yield Table("Not counted", ["Name", "Cause"], rows)
 
 
 def _trays(project: Project, store: Store, classes: Sequence[str], lot: Sequence[Verdict]) -> Iterator[Block]:

@@ -4,7 +4,6 @@ from importlib.metadata import version
 
 import numpy as np
 
-from morphosort.engine.learning.metrics import wilson_interval
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.settings import shown
 from morphosort.engine.learning.validation import Validation
@@ -17,16 +16,10 @@ from morphosort.engine.tasks import wording
 _WIDEST_MATRIX = 14
 
 
-def recall_intervals(validation: Validation) -> list[tuple[float, float, float]]:
-    confusion = validation.confusion
-    hits = zip(confusion.recall.tolist(), confusion.counts.diagonal().tolist(), confusion.sizes.tolist(), strict=True)
-    return [(recall, *wilson_interval(count, size)) for recall, count, size in hits]
-
-
 def class_table(validation: Validation, confidence: float) -> Table:
     confusion, coverage = validation.confusion, validation.coverage(confidence)
     rows: list[list[Cell]] = []
-    for number, (recall, low, high) in enumerate(recall_intervals(validation)):
+    for number, (recall, low, high) in enumerate(validation.recall_intervals()):
         size = int(confusion.sizes[number])
         figures: list[Cell] = [
             Share(recall),
@@ -70,6 +63,7 @@ def model_facts(model: Model) -> list[tuple[str, Cell]]:
         ("Model", f"{model.name} ({model.identity})" if model.name else model.identity),
         ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens, by {model.method}"),
         ("Validated balanced accuracy", f"{accuracy}; {model.validation.plan}"),
+        *(("Caution", text) for text in wording.cautions(model.validation)),
     ]
 
 
@@ -96,10 +90,13 @@ def validation_report(model: Model) -> Report:
     ]
     blocks: list[Block] = [
         Note(wording.headline(validation), lead=True),
+        *map(Note, filter(None, [validation.shortfall(model.confidence)])),
         *map(Note, wording.context(model)),
         Table("", [], [*model_facts(model), *figures]),
         class_table(validation, model.confidence),
-        share_figure("Recall of each class, by its number, with 95% intervals.", recall_intervals(validation), colours),
+        share_figure(
+            "Recall of each class, by its number, with 95% intervals.", validation.recall_intervals(), colours
+        ),
         _confusion_table(validation),
     ]
     if validation.problems:

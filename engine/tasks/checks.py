@@ -1,6 +1,6 @@
 """What is worth a look before teaching."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -9,13 +9,12 @@ from morphosort.engine.kinds.table import RULES
 from morphosort.engine.learning.folds import group_numbers
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.sample import Sample
-from morphosort.engine.problems import Finding, count_of
+from morphosort.engine.problems import Finding
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.tasks.classes import class_findings
 from morphosort.engine.tasks.setup import first_values, sound
-
-SMALL_CLASS = 10
 
 
 def check(project: Project, store: Store, progress: Progress = SILENT) -> tuple[Finding, ...]:
@@ -26,7 +25,7 @@ def check(project: Project, store: Store, progress: Progress = SILENT) -> tuple[
         odd = rules.faults(sample, None, progress.part(0.2, 0.5))
         findings += without_repeats(rules.admit(sample, settings, progress.part(0.5, 0.5))[1], odd)
         findings += [*odd, *duplicates(sample, rules.twins(sample, progress.part(0.5, 1)))]
-    return (*findings, *_class_findings(project.included))
+    return (*findings, *class_findings(project.included))
 
 
 def faults(project: Project, store: Store, progress: Progress = SILENT) -> list[Finding]:
@@ -53,37 +52,11 @@ def duplicates(sample: Sample, twins: Sequence[tuple[int, int]]) -> Iterator[Fin
             yield Finding("conflicting-labels", f"Copies of one specimen are labelled {' and '.join(labels)}.", ids)
 
 
-def _class_findings(specimens: Sequence[Specimen]) -> Iterator[Finding]:
-    classes: dict[str, list[Specimen]] = defaultdict(list)
-    for specimen in specimens:
-        classes[specimen.label].append(specimen)
-    unlabelled = classes.pop("", [])
-    if unlabelled:
-        message = f"{count_of(len(unlabelled), 'specimen')} without a class."
-        yield Finding("unlabelled", message, tuple(specimen.id for specimen in unlabelled))
-    sizes = {role: Counter(getattr(s, role) for s in specimens if s.label) for role in ("group", "lot")}
-    for name, members in classes.items():
-        ids = tuple(specimen.id for specimen in members)
-        if len(members) < SMALL_CLASS:
-            message = (
-                f"“{name}” has {count_of(len(members), 'specimen')}; under {SMALL_CLASS}, its score is very uncertain."
-            )
-            yield Finding("small-class", message, ids)
-        for role, counts in sizes.items():
-            own = {getattr(specimen, role) for specimen in members}
-            # One group is always suspect. Several lots are, if no other class is in any of them.
-            alone = sum(counts[each] for each in own) == len(members)
-            if "" not in own and len(members) > 1 and len(counts) > 1 and (len(own) == 1 or (role == "lot" and alone)):
-                message = (
-                    f"All of “{name}” comes from {role} {', '.join(sorted(own)[:3])}, so a model may learn "
-                    f"the {role} and not the class."
-                )
-                yield Finding("confounded", message, ids)
-
-
-def disputed(model: Model) -> list[Finding]:
+def disputed(model: Model, confidence: float) -> list[Finding]:
     """Specimens that, when held out, looked less like their class than nearly all of it, and typical of another."""
     validation = model.validation
+    if validation.shortfall(confidence):
+        return []
     rows = np.arange(len(validation.ids))
     own, other = validation.p_values[rows, validation.truth], validation.p_values[rows, validation.answers]
     found = rows[(validation.answers != validation.truth) & (own < 0.05) & (other > 0.25)]

@@ -10,6 +10,8 @@ from morphosort.engine.problems import Finding
 from morphosort.engine.project.types import Specimen
 
 SPACING_TOLERANCE = 1.05
+UNLIKE = "unlike anything taught"
+_MANY, _MOST = 0.3, 0.5
 
 
 def _exposures(specimens: Sequence[Specimen]) -> list[float]:
@@ -55,6 +57,23 @@ def drift(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
                 f"{abs(shift) / max(abs(mean), 1e-12):.0%}. Check the exposure."
             )
             findings.append(Finding("drift-exposure", message))
+    return findings
+
+
+def strangeness(unlike: int, misnumbered: int, count: int) -> list[Finding]:
+    """What it means that so many of the lot's specimens are unlike the taught ones, or mirrored or swapped."""
+    if misnumbered > max(2, _MANY * count):
+        message = "Many shapes look mirrored or swapped. The lot may follow another landmark layout than the model."
+        return [Finding("drift-layout", message)]
+    if unlike <= max(2, _MANY * count):
+        return []
+    findings = [
+        Finding("drift", f"{unlike / count:.0%} of the lot is {UNLIKE}. Check that this is the right model for it.")
+    ]
+    if unlike > _MOST * count:
+        findings.append(
+            Finding("drift-wrong-model", "Most of the lot is strange to the model, so nothing is called sure.")
+        )
     return findings
 
 

@@ -16,6 +16,8 @@ from morphosort.engine.problems import Finding, MorphosortError, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Settings, Specimen
+from morphosort.engine.tasks.classes import class_findings
+from morphosort.engine.tasks.history import changes_since_validation
 
 FEWEST_GROUPS = 3
 
@@ -89,6 +91,7 @@ def set_up_teaching(project: Project, store: Store, progress: Progress = SILENT)
     if len(labelled) < len(project.included):
         ids = tuple(specimen.id for specimen in project.included if not specimen.label)
         findings.append(Finding("unlabelled", f"Left out: {count_of(len(ids), 'specimen')} without a class.", ids))
+    findings = [*changes_since_validation(project, store), *findings, *class_findings(specimens)]
     classes = tuple(name for name in project.classes if name in present)
     numbers = {name: number for number, name in enumerate(classes)}
     y = np.array([numbers[specimen.label] for specimen in specimens])

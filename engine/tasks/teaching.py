@@ -17,18 +17,20 @@ from morphosort.engine.learning.folds import (
 from morphosort.engine.learning.metrics import Confusion
 from morphosort.engine.learning.model import Model, References
 from morphosort.engine.learning.sample import Sample
-from morphosort.engine.learning.tuning import TUNING_CAPACITY, Fitted, Labelled, Search, rescored
+from morphosort.engine.learning.tuning import TUNING_CAPACITY, Fitted, Labelled, Search, rescored, teach
 from morphosort.engine.learning.validation import Teacher, Validation
 from morphosort.engine.parallel import in_parallel
 from morphosort.engine.problems import Finding, MorphosortError, Problem, count_of
 from morphosort.engine.progress import SILENT, Progress
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import AUTO, Project, Specimen
+from morphosort.engine.project.types import AUTO, Project, Settings, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.tasks.drift import intake_of
-from morphosort.engine.tasks.setup import Teaching, group_of, set_up_teaching, sound
+from morphosort.engine.tasks.setup import Setup, Teaching, group_of, set_up_teaching, sound
 
 Parts = list[tuple[Array, Array]]
+_NESTED_GAIN_LIMIT = 300
+"""With more specimens than this, tuning on all of them flatters too little to be worth five more searches."""
 
 
 def teach_model(
@@ -47,19 +49,26 @@ def teach_model(
     else:
         everything, parts, plan, findings = _test_split(teaching, test, progress.part(0.05, 0.05))
     teacher = Teacher(search, setup.rules.likeness, setup.settings, recipe.seed)
-    validation, lesson = teacher.validate(everything, teaching.classes, parts, progress.part(0.05, 0.95), so_far)
+    known = replace(project, specimens=(*project.specimens, *(test or ())))
+    as_lot, by_hand = _as_in_a_lot(everything, known, setup)
+    validation, lesson = teacher.validate(
+        everything, teaching.classes, parts, progress.part(0.05, 0.85), so_far, as_lot
+    )
     fitted, shown = lesson.fitted, data.sample.subset(lesson.references)
     settings = setup.settings | fitted.settings
     # For every crop on offer, so that a later validation that chooses another reads nothing again.
     shown.prepare(
-        [(setup.rules.preview, setup.settings | view) for _, view in search.views()], progress.part(0.95, 0.97)
+        [(setup.rules.preview, setup.settings | view) for _, view in search.views()], progress.part(0.85, 0.87)
     )
-    known = replace(project, specimens=(*project.specimens, *(test or ())))
+    unscored = {each for finding in findings if finding.code == "small-class" for each in finding.ids}
+    general = (each for each in teaching.findings if each.code != "small-class" or each.ids[0] not in unscored)
     problems = (
-        *known.problems((*teaching.findings, *findings)),
+        *known.problems((*general, *findings, *by_hand)),
+        *(each.problem for each in project.skipped),
         *notes,
         *_approximations(fitted, len(data.y)),
     )
+    counts = groups_per_class(data.y, teaching.copies, data.classes)
     return Model(
         kind=project.kind,
         classes=teaching.classes,
@@ -75,7 +84,7 @@ def teach_model(
             settings=settings,
         ),
         intake=intake_of([project.by_id[specimen.id] for specimen in data.sample.specimens]),
-        validation=replace(validation, problems=problems, plan=plan),
+        validation=replace(validation, problems=problems, plan=plan, counts=tuple(counts.tolist())),
         recipe=recipe,
         trials=lesson.trials,
         template=project.template,
@@ -87,7 +96,7 @@ def teach_model(
         channel=project.channel,
         y_down=project.y_down,
         confidence=project.confidence,
-        ungrouped_gain=_ungrouped_gain(fitted, teaching, recipe.seed, progress.part(0.97, 1)),
+        ungrouped_gain=_ungrouped_gain(validation, teaching, teacher, progress.part(0.87, 1)) if test is None else None,
     )
 
 
@@ -134,9 +143,7 @@ def _test_split(
     strangers = tuple(specimen.id for specimen in test if specimen.label not in teaching.classes)
     if strangers:
         findings.append(Finding("unlabelled", "Left out: test specimens without a taught class.", strangers))
-    # Any crop that tuning may choose has to fit the test specimens too.
-    widest = setup.settings | {name: max(values) for name, values in setup.values.items() if name == "width"}
-    sample, refusals = setup.rules.admit(sample, widest, progress) if sample.specimens else (sample, [])
+    sample, refusals = setup.rules.admit(sample, _widest(setup), progress) if sample.specimens else (sample, [])
     if not sample.specimens:
         raise MorphosortError(f"No test specimen can be scored. Each needs one of: {', '.join(teaching.classes)}.")
     both = Sample(data.sample.specimens + sample.specimens, sample.store)
@@ -150,6 +157,29 @@ def _test_split(
     groups = np.concatenate([data.groups, taught + kin[taught:]])
     parts = [(np.arange(taught), np.arange(taught, len(y)))]
     return Labelled(both, y, groups, data.classes), parts, "a separate test set", [*findings, *refusals]
+
+
+def _widest(setup: Setup) -> Settings:
+    """Any crop that tuning may choose has to fit the held-out specimens too."""
+    return setup.settings | {name: max(values) for name, values in setup.values.items() if name == "width"}
+
+
+def _as_in_a_lot(data: Labelled, project: Project, setup: Setup) -> tuple[Labelled, list[Finding]]:
+    """Nobody places a lot's crops by hand, so a held-out specimen must do without that help."""
+    by_hand = [replace(each, centre=None) for each in data.sample.specimens if project.by_id[each.id].centre]
+    if not by_hand:
+        return data, []
+    usual = {
+        s.id: s
+        for s in setup.rules.admit(Sample(tuple(by_hand), data.sample.store), _widest(setup), SILENT)[0].specimens
+    }
+    moved = tuple(each.id for each in data.sample.specimens if usual.get(each.id, each) != each)
+    message = (
+        f"The crops of {count_of(len(moved), 'specimen')} were placed by hand. Those of a lot are not, so these "
+        "were scored with the crop in its usual place."
+    )
+    sample = replace(data.sample, specimens=tuple(usual.get(each.id, each) for each in data.sample.specimens))
+    return replace(data, sample=sample), [Finding("hand-placed", message, moved)] if moved else []
 
 
 def _approximations(fitted: Fitted, count: int) -> list[Problem]:
@@ -167,17 +197,24 @@ def _approximations(fitted: Fitted, count: int) -> list[Problem]:
     ]
 
 
-def _ungrouped_gain(fitted: Fitted, teaching: Teaching, seed: int, progress: Progress) -> float | None:
-    """Copies stay together either way, and the same classes are scored."""
-    kept = balanced_subset(teaching.data.y, TUNING_CAPACITY, seed)
-    data = teaching.data.subset(kept)
-    scored = groups_per_class(data.y, data.groups, data.classes) > 1
-
-    def accuracy(groups: Array, progress: Progress) -> float:
-        scores, y = rescored(fitted, replace(data, groups=groups), seed, progress)
-        return Confusion.of(y[scored[y]], scores.argmax(axis=1)[scored[y]], data.classes).balanced_accuracy
-
+def _ungrouped_gain(grouped: Validation, teaching: Teaching, teacher: Teacher, progress: Progress) -> float | None:
+    """With its own tuning, which may choose quite another method. Copies stay together either way."""
     if not teaching.grouped:
         return None
-    ungrouped, grouped = in_parallel(accuracy, [teaching.copies[kept], data.groups], progress)
-    return ungrouped - grouped
+    if teaching.copies.max() == teaching.data.groups.max():
+        return 0.0
+    data, seed = replace(teaching.data, groups=teaching.copies), teacher.seed
+
+    def held_out(part: tuple[Array, Array], progress: Progress) -> tuple[Array, Array]:
+        fitted = teach(data.subset(part[0]), teacher.search, seed, progress)[0]
+        return fitted.scores(data.sample.subset(part[1])), data.y[part[1]]
+
+    if len(data.y) <= _NESTED_GAIN_LIMIT:
+        parts = in_parallel(held_out, splits(assign_folds(data.y, data.groups, 5, seed)), progress)
+        scores, y = map(np.concatenate, zip(*parts, strict=True))
+    else:
+        data = data.subset(balanced_subset(data.y, TUNING_CAPACITY, seed))
+        scores, y = rescored(teach(data, teacher.search, seed, progress)[0], data, seed)
+    scored = grouped.confusion.sizes[y] > 0
+    ungrouped = Confusion.of(y[scored], scores.argmax(axis=1)[scored], data.classes)
+    return ungrouped.balanced_accuracy - grouped.confusion.balanced_accuracy

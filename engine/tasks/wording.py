@@ -12,6 +12,8 @@ from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.types import AUTO
 
 _GOOD_WORDS = ("good", "normal", "healthy", "sound", "viable", "ok")
+_FLATTERING = ("labels-changed", "test-overlap", "too-few-groups", "confounded")
+_MOST_CAUTIONS = 4
 
 
 def good_class(classes: Sequence[str]) -> str:
@@ -23,10 +25,10 @@ def headline(validation: Validation) -> str:
     confusion, (low, high) = validation.confusion, validation.interval
     scored = np.flatnonzero(confusion.sizes).tolist()
     score = f"{confusion.balanced_accuracy:.0%} of each class on average (likely between {low:.0%} and {high:.0%})"
-    chance = 1 / max(len(scored), 2)
-    if low <= chance:
-        verdict = "Too few specimens to tell it from" if confusion.accuracy == 1 else "No better than"
-        return f"{verdict} guessing: it sorts correctly {score}, and a guess gets {chance:.0%}."
+    if validation.is_guessing:
+        promising = confusion.balanced_accuracy > (1 + validation.chance) / 2
+        verdict = "Too few specimens or groups to tell it from" if promising else "No better than"
+        return f"{verdict} guessing: it sorts correctly {score}, and a guess gets {validation.chance:.0%}."
 
     def found(each: int) -> str:
         return f"{confusion.counts[each, each]:,} of {confusion.sizes[each]:,} {validation.classes[each]}"
@@ -40,6 +42,13 @@ def headline(validation: Validation) -> str:
     return f"Sorts correctly {score}." + (
         f" The hardest class: it finds {found(weakest)}." * int(confusion.accuracy < 1)
     )
+
+
+def cautions(validation: Validation) -> list[str]:
+    """Why the score may read high. They go wherever the score goes."""
+    flattering = (each for each in validation.problems if each.code in _FLATTERING)
+    texts = [each.message for each in sorted(flattering, key=lambda each: _FLATTERING.index(each.code))]
+    return texts[:_MOST_CAUTIONS]
 
 
 def context(model: Model) -> list[str]:

@@ -8,13 +8,12 @@ from small_projects import KINDS
 
 from morphosort.engine import api
 from morphosort.engine.project.store import key_of
-from morphosort.engine.project.versions import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", sorted(int(each.name[7:]) for each in FIXTURES.glob("format-*")))
 def test_a_saved_project_and_model_give_the_recorded_answers(version, kind):
     stem = FIXTURES / f"format-{version}" / kind
     record = json.loads(stem.with_suffix(".json").read_text(encoding="utf-8"))

@@ -123,7 +123,7 @@ def test_a_class_that_coincides_with_a_group_or_lot_is_named():
 def test_a_wrong_label_is_disputed():
     opened = simulated_project("landmarks", 80)
     model = taught(replace(opened, project=edits.change(opened.project, ["0010"], label="bad")))
-    assert [finding.ids for finding in checks.disputed(model)] == [("0010",)]
+    assert [finding.ids for finding in checks.disputed(model, 0.9)] == [("0010",)]
 
 
 def test_mended_shapes_pass_the_checks():

@@ -274,3 +274,26 @@ def test_parallel_work_keeps_its_order_and_raises_the_first_failure():
     assert in_parallel(lambda item, progress: in_parallel(lambda n, _: n * item, [1, 2]), [1, 3]) == [[1, 2], [3, 6]]
     with pytest.raises(ZeroDivisionError):
         in_parallel(lambda item, progress: 1 / item, range(50))
+
+
+def test_crops_placed_by_hand_on_the_defects_do_not_raise_the_score():
+    random = np.random.default_rng(0)
+    images, centres = (
+        random.normal(100, 12, (40, 60, 60)),
+        [tuple(random.integers(5, 55, 2).tolist()) for _ in range(40)],
+    )
+    for number, (row, column) in enumerate(centres):
+        images[number, row - 3 : row + 3, column - 3 : column + 3] += 80 * (number % 2)
+    opened = project_of("image", images.clip(0, 255).astype(np.uint8), "ab" * 20, centre=centres)
+    validation = taught(opened, width=6, aspect=1).validation
+    assert validation.is_guessing
+    assert "hand-placed" in codes(validation.problems)
+
+
+def test_a_place_that_the_crops_share_is_the_model_s_too():
+    arrays, labels = simulated("image", 30)
+    arrays = [np.pad(array, ((0, 40), (0, 40)), constant_values=100) for array in arrays]
+    model = taught(project_of("image", arrays, labels, centre=[(12, 10)] * 12 + [None] * 18), width=8, aspect=1)
+    answers = answers_of(model, project_of("image", arrays))
+    assert [model.classes[each] for each in answers.scores.argmax(axis=1)] == labels
+    assert not answers.unlike.any()

@@ -31,4 +31,5 @@ class ConfidenceControl(QWidget):
 
     def _describe(self, percent: int) -> None:
         self._level.setText(f"Confidence {percent}%")
-        self.effect.setText(f"{self._validation.tradeoff(percent / 100)}, going by validation.")
+        tradeoff, shortfall = self._validation.tradeoff(percent / 100), self._validation.shortfall(percent / 100)
+        self.effect.setText(f"{tradeoff}. {shortfall}" if shortfall else f"{tradeoff}, going by validation.")

@@ -20,7 +20,8 @@ from morphosort.widgets.theme import ink
 
 
 class LotPage(ResultPage):
-    details_changed = Signal(object)
+    details_changed = Signal(str, str)
+    """The lot's name and its operator."""
 
     def __init__(self, project: Project, model: Model) -> None:
         super().__init__(project)
@@ -28,7 +29,7 @@ class LotPage(ResultPage):
         self.name, self.operator = ui.named(QLineEdit(), "Lot name"), ui.named(QLineEdit(), "Operator")
         for line in (self.name, self.operator):
             line.editingFinished.connect(
-                lambda: self.details_changed.emit(Lot(self.name.text().strip(), self.operator.text().strip()))
+                lambda: self.details_changed.emit(self.name.text().strip(), self.operator.text().strip())
             )
         self.confidence = ConfidenceControl(model.validation, project.confidence)
         self.lay_out(
@@ -46,7 +47,7 @@ class LotPage(ResultPage):
             if not (line.hasFocus() and line.isModified()):
                 line.setText(text)
         self.confidence.show_confidence(project.confidence)
-        self.verdict.setText(reports.summary(project.classes, lot) if lot else "Drop in today's files or trays.")
+        self.verdict.setText(reports.summary(project, lot) if lot else "Drop in today's files or trays.")
         self.forget(0)
 
     def _counts(self) -> QWidget:

@@ -13,7 +13,7 @@ from morphosort.engine.learning.tuning import Trial
 from morphosort.engine.palette import COLOURS
 from morphosort.engine.project.types import Project, Value
 from morphosort.engine.reports.blocks import Cell, Share, Table
-from morphosort.engine.reports.validation import class_table, recall_intervals
+from morphosort.engine.reports.validation import class_table
 from morphosort.engine.tasks import wording
 from morphosort.widgets import controls as ui
 from morphosort.widgets.results.confidence import ConfidenceControl
@@ -36,12 +36,14 @@ class ValidationPage(ResultPage):
             "Methods tried": self._methods,
             "Search": self._search,
         }
+        cautions = wording.cautions(model.validation)
         self.lay_out(
             wording.headline(model.validation),
             tabs,
+            *(ui.label(text, style="warning") for text in cautions),
             self.confidence,
             notes=wording.context(model),
-            problems=model.validation.problems,
+            problems=[each for each in model.validation.problems if each.message not in cautions],
         )
 
     def show_confidence(self, confidence: float) -> None:
@@ -57,7 +59,7 @@ class ValidationPage(ResultPage):
         validation, classes = self._validation, self._model.classes
         confusion, figure = validation.confusion, self.figure("Recall and confusion")
         figure.readout.setText("Click a bar or a cell to select its specimens.")
-        recall, low, high = 100 * np.transpose(recall_intervals(validation))
+        recall, low, high = 100 * np.transpose(validation.recall_intervals())
         bars, places = figure.panel(0, 0, x="Class", y="Found (recall, %)"), np.arange(len(classes))
         bars.bars(places, np.zeros(len(classes)), recall, [self.marks.colour(name) for name in classes], 0.7, "recall")
         bars.whiskers(

@@ -13,6 +13,7 @@ from morphosort.widgets import controls as ui
 from morphosort.widgets.viewers.canvas import ACCENT, ALERT, Drag, Point, ToolBox, rect_of
 
 _GRIP_PIXELS = 9
+_CENTRES: list[tuple[str, str | None]] = [("Image centre", "image"), ("Specimen's centre", "specimen")]
 
 
 class CropRectangle:
@@ -89,10 +90,11 @@ class CropControls(QWidget):
         self.millimetres[0].valueChanged.connect(lambda size: self._type_width(max(1, round(size / self._spacing[1]))))
         self.millimetres[1].valueChanged.connect(lambda size: self._type_height(max(1, round(size / self._spacing[0]))))
         self.lock = ui.named(QCheckBox(), "Lock the aspect", "Keep height divided by width as it is.")
-        centres = [("Image centre", "image"), ("Specimen's centre", "specimen")]
-        self.centre = ui.Choice("Crop centre", centres, "Drag the rectangle to place one specimen's crop by hand.")
-        self.centre.on_pick(lambda: self.settings_chosen.emit({"centre": self.centre.value}))
-        self.share = ui.tool("Use for all", "Put every specimen's crop where this one is", self.centre_shared.emit)
+        self.centre = ui.Choice("Crop centre", _CENTRES, "Drag the rectangle to place one specimen's crop by hand.")
+        self.centre.on_pick(self._pick_centre)
+        self.share = ui.tool(
+            "Use for all", "Put every crop where this one is, in every lot too", self.centre_shared.emit
+        )
         self.reset = ui.tool("Reset", "Return the selected crops to the centre above", self.centres_reset.emit)
         self._metric, self._by_hand = ui.holding(ui.row(*self.millimetres)), ui.holding(ui.row(self.share, self.reset))
         self._form = ui.form(
@@ -113,7 +115,9 @@ class CropControls(QWidget):
         self._has_size = bool(fixed.get("width"))
         self._aspect = float(fixed["aspect"]) if self._has_size and "aspect" in fixed else box.height / box.width
         self.mode.show_value(None if "width" not in fixed else "fixed" if fixed["width"] else "whole")
-        self.centre.show_value(fixed.get("centre"))
+        row, column = fixed.get("row", 0), fixed.get("column", 0)
+        shared = [(f"At x {column}, y {row}", None)] if row or column else []
+        self.centre.offer([*_CENTRES, *shared], None if shared else fixed.get("centre"))
         self.lock.setText(f"Lock aspect at {self._aspect:.3g}")
         self._form.setRowVisible(self._metric, specimen.spacing is not None)
         self._form.setRowVisible(self._by_hand, specimen.centre is not None)
@@ -126,6 +130,10 @@ class CropControls(QWidget):
             self.down.setValue(box.height)
             self.millimetres[0].setValue(box.width * self._spacing[1])
             self.millimetres[1].setValue(box.height * self._spacing[0])
+
+    def _pick_centre(self) -> None:
+        if self.centre.value:
+            self.settings_chosen.emit({"centre": self.centre.value, "row": None, "column": None})
 
     def _pick_mode(self) -> None:
         if self.mode.value != "fixed":
