@@ -1,9 +1,9 @@
 """Changes to a project. Each returns a new one that shares the unchanged specimens."""
 
-from pathlib import Path
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from morphosort.engine.limits import MAX_SPECIMENS
