@@ -36,7 +36,7 @@ def _take_charge(strays: list[BaseException | None]) -> None:
 def _stop(*_: object) -> None:
     """At once: a KeyboardInterrupt can be swallowed by a library, or come out of an import as another error."""
     try:
-        if files := sys.modules.get("morphosort.engine.files"):
+        if files := sys.modules.get("morphosort.engine.core.files"):
             files.discard_unfinished()
     finally:
         os._exit(INTERRUPTED)

@@ -10,26 +10,26 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from morphosort.app.autosave import Autosave, lock_of
-from morphosort.app.document import Document
-from morphosort.app.importing import Import
-from morphosort.app.loading import Loaded, MissingModelError, load, rescued
-from morphosort.app.preferences import is_unnamed, unnamed_folder
-from morphosort.app.results import MODEL, Result
-from morphosort.app.sorting import Sorting
-from morphosort.app.teaching import Teaching
+from morphosort.app.document.autosave import Autosave, lock_of
+from morphosort.app.document.document import Document
+from morphosort.app.document.loading import Loaded, MissingModelError, load, rescued
+from morphosort.app.document.results import MODEL, Result
+from morphosort.app.lots.workspace import Sorting
+from morphosort.app.shell.preferences import is_unnamed, unnamed_folder
 from morphosort.app.unnamed import UnnamedWork
-from morphosort.app.workspace import Workspace
+from morphosort.app.workspaces.importing import Import
+from morphosort.app.workspaces.project import Teaching
+from morphosort.app.workspaces.workspace import Workspace
+from morphosort.engine.core.problems import Problem, count_of
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.examples.catalogue import example_project
 from morphosort.engine.learning.model import FILTER, SUFFIX, Model, load_model
-from morphosort.engine.problems import Problem, count_of
-from morphosort.engine.progress import Progress
 from morphosort.engine.project import storage
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project
-from morphosort.widgets.controls import finish_typing
-from morphosort.widgets.viewers.volume import VolumeView
-from morphosort.widgets.welcome import EXAMPLES
+from morphosort.widgets.common.controls import finish_typing
+from morphosort.widgets.kinds.volumes.view import VolumeView
+from morphosort.widgets.panels.welcome import EXAMPLES
 
 if TYPE_CHECKING:
     from morphosort.app.window import MainWindow

@@ -14,7 +14,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from morphosort.app.main import INTERRUPTED
-from morphosort.app.preferences import home
+from morphosort.app.shell.preferences import home
 from morphosort.app.window import LOG, MainWindow
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from morphosort.app.autosave import lock_of
-from morphosort.app.preferences import LOCK, is_unnamed, unnamed_folders
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.progress import Progress
+from morphosort.app.document.autosave import lock_of
+from morphosort.app.shell.preferences import LOCK, is_unnamed, unnamed_folders
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
 
 if TYPE_CHECKING:

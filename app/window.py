@@ -12,19 +12,19 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QToolBar
 
-from morphosort.app.commands import Commands
-from morphosort.app.dialogs import Dialogs
-from morphosort.app.docks import Docks
-from morphosort.app.jobs import Jobs
-from morphosort.app.preferences import Preferences, home
-from morphosort.app.status import JobStatus
-from morphosort.engine.problems import MorphosortError, sentence
-from morphosort.engine.progress import Progress
+from morphosort.app.shell.commands import Commands
+from morphosort.app.shell.dialogs import Dialogs
+from morphosort.app.shell.docks import Docks
+from morphosort.app.shell.jobs import Jobs
+from morphosort.app.shell.preferences import Preferences, home
+from morphosort.app.shell.status import JobStatus
+from morphosort.engine.core.problems import MorphosortError, sentence
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.widgets.help import Manual
-from morphosort.widgets.notices import Notices, problem_text, show_text
-from morphosort.widgets.theme import apply_theme
-from morphosort.widgets.welcome import Welcome
+from morphosort.widgets.common.notices import Notices, problem_text, show_text
+from morphosort.widgets.common.theme import apply_theme
+from morphosort.widgets.panels.help import Manual
+from morphosort.widgets.panels.welcome import Welcome
 
 if TYPE_CHECKING:
     from morphosort.app.session import Session

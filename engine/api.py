@@ -7,14 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from morphosort.engine.core.problems import MorphosortError, Problem, carrying
 from morphosort.engine.importing.inputs import InputOptions, open_inputs
 from morphosort.engine.learning.model import Model, load_model
-from morphosort.engine.problems import MorphosortError, Problem, carrying
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.types import Value
-from morphosort.engine.tasks.recipes import with_choices
-from morphosort.engine.tasks.sorting import lot_warnings, sort_lot, verdicts
-from morphosort.engine.tasks.teaching import teach_model
+from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.recipes import with_choices
+from morphosort.engine.workflows.teaching.train import teach_model
 
 __all__ = ["Model", "MorphosortError", "Prediction", "Problem", "classify", "load_model", "read", "train"]
 

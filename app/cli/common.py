@@ -6,17 +6,17 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from morphosort.engine.core.blocks import Cell, cell_text
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.importing.inputs import InputOptions, open_inputs
-from morphosort.engine.outputs import project_sources, require_distinct, require_free
-from morphosort.engine.problems import MorphosortError, Problem
-from morphosort.engine.progress import Progress
+from morphosort.engine.project.outputs import project_sources, require_distinct, require_free
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO
-from morphosort.engine.reports.blocks import Cell, cell_text
 from morphosort.engine.reports.writers import require_known_suffix
-from morphosort.engine.tasks import checks, trays
-from morphosort.engine.tasks.recipes import with_choices
+from morphosort.engine.workflows import checks, trays
+from morphosort.engine.workflows.recipes import with_choices
 
 
 def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from morphosort.app.cli.common import aligned, opened_inputs, warnings_of
 from morphosort.app.cli.outcome import Outcome
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.importing.batch import NOUNS
 from morphosort.engine.importing.labelling import class_named
 from morphosort.engine.learning.model import Model, load_model
-from morphosort.engine.problems import MorphosortError, Problem
-from morphosort.engine.progress import Progress
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.reports import lot as lot_reports
 from morphosort.engine.reports.validation import class_table, validation_report
 from morphosort.engine.reports.writers import write_report, write_table
-from morphosort.engine.tasks import trays, wording
-from morphosort.engine.tasks.sorting import lot_warnings, sort_lot, verdicts
-from morphosort.engine.tasks.teaching import teach_model
+from morphosort.engine.workflows import trays, wording
+from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.teaching.train import teach_model
 
 
 def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) -> Outcome:

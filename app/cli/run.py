@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from morphosort.app.cli import model_commands, study_commands
 from morphosort.app.cli.outcome import Outcome, failure
-from morphosort.engine.progress import SILENT, Progress
+from morphosort.engine.core.progress import SILENT, Progress
 
 _COMMANDS = {
     command.__name__: command

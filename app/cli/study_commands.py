@@ -8,16 +8,16 @@ import numpy as np
 
 from morphosort.app.cli.common import aligned, opened_inputs, records, warnings_of
 from morphosort.app.cli.outcome import Outcome
-from morphosort.engine.images.histograms import DISTANCES
-from morphosort.engine.images.tray_finder import find_specimens
-from morphosort.engine.images.tray_layout import places
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.importing.batch import NOUNS
 from morphosort.engine.importing.inputs import InputOptions, open_inputs
-from morphosort.engine.problems import count_of
-from morphosort.engine.progress import Progress
-from morphosort.engine.tasks import checks, comparison
-from morphosort.engine.tasks.crop_study import study_crops
-from morphosort.engine.tasks.distances import measure_distances
+from morphosort.engine.kinds.images.crop_study.study import study_crops
+from morphosort.engine.kinds.images.histograms import DISTANCES
+from morphosort.engine.kinds.volumes.distances import measure_distances
+from morphosort.engine.segment.finder import find_specimens
+from morphosort.engine.segment.layout import places
+from morphosort.engine.workflows import checks, comparison
 
 
 def inspect(options: Namespace, progress: Progress) -> Outcome:

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.examples.cells import cells
 from morphosort.engine.examples.hazelnuts import hazelnuts
 from morphosort.engine.examples.leaves import leaves
 from morphosort.engine.examples.ventricle import ventricle
 from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import gather
-from morphosort.engine.progress import SILENT, Progress
+from morphosort.engine.io.reading import Reading
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.readers.reading import Reading
 
 EXAMPLES: dict[str, tuple[Callable[[], Iterator[Reading]], int]] = {
     "hazelnuts": (hazelnuts, 800),

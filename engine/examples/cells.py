@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, as_bytes, shuffled_classes, smooth_noise, soft_step
-from morphosort.engine.readers.reading import Reading
+from morphosort.engine.io.reading import Reading
 
 SIDE = 40
 VOXEL_MICRONS = 0.28

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, shuffled_classes
-from morphosort.engine.readers.reading import Reading
+from morphosort.engine.io.reading import Reading
 
 LEAVES_PER_PLANT = 6
 # Logarithms of: the side lobes' length, the depth of the cuts between lobes, the lobes' spread, and how

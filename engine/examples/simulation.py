@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 
 SOURCE = Path("simulated")
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, as_bytes, smooth_noise, soft_step
-from morphosort.engine.readers.reading import Reading
+from morphosort.engine.io.reading import Reading
 
 SHAPE = (28, 64, 64)
 SPACING = (4.0, 1.5, 1.5)

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.arrays import Kind
-from morphosort.engine.problems import MorphosortError, Problem, carrying, count_of
-from morphosort.engine.progress import SILENT, Progress
+from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.io.rasters.pictures import read_photo
+from morphosort.engine.io.reading import Reading, ReadOptions
+from morphosort.engine.io.scan import read_inputs
 from morphosort.engine.project.photos import put_photo
 from morphosort.engine.project.specimens import with_extras, with_points, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Skipped, Specimen, new_id
-from morphosort.engine.readers.pictures import read_photo
-from morphosort.engine.readers.reading import Reading, ReadOptions
-from morphosort.engine.readers.scan import read_inputs
 
 NOUNS: dict[Kind, str] = {"image": "x-ray", "landmarks": "shape", "volume": "volume"}
 

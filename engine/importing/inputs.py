@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.arrays import Kind
+from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
+from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import Batch, read_batch
 from morphosort.engine.importing.name_parts import by_pattern
 from morphosort.engine.importing.sheet_join import Join, join_sheet
-from morphosort.engine.problems import MorphosortError, Problem, carrying, count_of
-from morphosort.engine.progress import SILENT, Progress
+from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.tables.sheets import read_sheet
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened, open_project, project_folder
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.readers.reading import ReadOptions
-from morphosort.engine.readers.sheets import read_sheet
-from morphosort.engine.tasks.history import with_earlier_validation
+from morphosort.engine.workflows.teaching.history import with_earlier_validation
 
 
 class NothingReadError(MorphosortError):

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 from unicodedata import normalize
 
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.importing.batch import Batch
 from morphosort.engine.importing.sheet_join import Join
-from morphosort.engine.problems import MorphosortError
 from morphosort.engine.project.types import Specimen
 
 Role: TypeAlias = Literal["name", "label", "group", "lot"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.core.problems import MorphosortError
 
 _PART = re.compile(r"[^\W\d_]+|\d+")
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.importing.batch import Entry
-from morphosort.engine.problems import MorphosortError, Problem, count_of
-from morphosort.engine.readers.formats import MODULES
-from morphosort.engine.readers.landmark_files import LANDMARK_SUFFIXES
-from morphosort.engine.readers.sheets import Sheet
+from morphosort.engine.io.landmarks.landmark_files import LANDMARK_SUFFIXES
+from morphosort.engine.io.rasters.formats import MODULES
+from morphosort.engine.io.tables.sheets import Sheet
 
 # Known extensions only: the end of "wing.left" is part of the name.
 _EXTENSION = re.compile(f"({'|'.join(map(re.escape, [*MODULES, *LANDMARK_SUFFIXES]))})$")

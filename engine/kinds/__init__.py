@@ -1,1 +1,1 @@
-"""What each kind of specimen supplies to the shared machinery."""
+"""Each kind's mathematics, and its registration in `kind.py`."""

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 
 
 def group_numbers(groups: Sequence[Hashable], twins: Iterable[Sequence[int]] = ()) -> Array:

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from morphosort.engine.arrays import Array, Arrays
-from morphosort.engine.learning.features import SquaredDistances
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.features.sample import Describer
+from morphosort.engine.features.vectors import SquaredDistances
 from morphosort.engine.learning.method import Embedding
-from morphosort.engine.learning.sample import Describer
 
 GENUINE_SHARE = 0.985
 """The share of held-out genuine specimens that lie within the limit."""

@@ -4,11 +4,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from morphosort.engine.arrays import Array, Arrays
-from morphosort.engine.learning.sample import Describer
-from morphosort.engine.learning.settings import Setting
-from morphosort.engine.progress import SILENT, Progress
-from morphosort.engine.project.cache import Cache
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.cache import Cache
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Setting
+from morphosort.engine.features.sample import Describer
 from morphosort.engine.project.types import Settings
 
 T = TypeVar("T")

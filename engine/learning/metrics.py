@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 
 Z_95 = 1.959964
 _USUAL_CORRELATION, _USUAL_WEIGHT = 0.25, 2

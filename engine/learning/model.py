@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from morphosort.engine.arrays import Array, Arrays, Kind
+from morphosort.engine.core.arrays import Array, Arrays, Kind
 from morphosort.engine.learning.doubt import Calibration
-from morphosort.engine.learning.tuning import Trial
+from morphosort.engine.learning.search import Trial
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.archive import read_archive, write_archive
 from morphosort.engine.project.types import DEFAULT_CONFIDENCE, Recipe, Settings, Template

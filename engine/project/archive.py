@@ -15,12 +15,12 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
-from morphosort.engine.files import refuse_if_unavailable, replacing
-from morphosort.engine.limits import MAX_ARCHIVE_BYTES
-from morphosort.engine.outputs import MODEL_FORMAT, require_free
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.files import refuse_if_unavailable, replacing
+from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.project.codec import decode, encode
+from morphosort.engine.project.outputs import MODEL_FORMAT, require_free
 from morphosort.engine.project.versions import stamped, unstamped
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 import numpy as np
 
-from morphosort.engine.arrays import Array
+from morphosort.engine.core.arrays import Array
 
 T = TypeVar("T")
 Decoder = Callable[[Any, Callable[[int], Array]], Any]

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from morphosort.engine.limits import MAX_SPECIMENS
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.core.limits import MAX_SPECIMENS
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, Value
 
 

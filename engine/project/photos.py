@@ -5,8 +5,8 @@ import io
 import numpy as np
 from PIL import Image
 
-from morphosort.engine.arrays import Array
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.project.store import Store
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from morphosort.engine.arrays import Array, slabs
+from morphosort.engine.core.arrays import Array, slabs
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 

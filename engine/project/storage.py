@@ -6,9 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.files import UnavailableError, WriteError, cause_of, refuse_if_unavailable, replacing, write_file
-from morphosort.engine.problems import MorphosortError, Problem, count_of
-from morphosort.engine.progress import SILENT, Progress
+from morphosort.engine.core.files import (
+    UnavailableError,
+    WriteError,
+    cause_of,
+    refuse_if_unavailable,
+    replacing,
+    write_file,
+)
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.project.archive import DAMAGE
 from morphosort.engine.project.codec import decode, encode
 from morphosort.engine.project.edits import with_specimens

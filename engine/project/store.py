@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from morphosort.engine.arrays import Array, slabs
-from morphosort.engine.files import PARTIAL_SUFFIX, WriteError, cause_of, refuse_if_unavailable, replacing
-from morphosort.engine.limits import require_disk
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.progress import SILENT, Progress
+from morphosort.engine.core.arrays import Array, slabs
+from morphosort.engine.core.cache import Cache
+from morphosort.engine.core.files import PARTIAL_SUFFIX, WriteError, cause_of, refuse_if_unavailable, replacing
+from morphosort.engine.core.limits import require_disk
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.project.archive import DAMAGE, array_bytes, array_from, require_modest, skipping_damage
-from morphosort.engine.project.cache import Cache
 from morphosort.engine.project.types import new_id
 
 LARGE_BYTES = 2**21

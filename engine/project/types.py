@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
-from morphosort.engine.arrays import Kind
-from morphosort.engine.problems import Finding, Problem
+from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.problems import Finding, Problem
 
 Value: TypeAlias = int | float | str
 Settings: TypeAlias = dict[str, Value]

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.core.problems import MorphosortError
 
 FORMAT_VERSION = 2
 SOFTWARE_VERSION = version("morphosort")

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from morphosort.engine.arrays import Array
-from morphosort.engine.images.texture import resized
-from morphosort.engine.images.tray_layout import Layout, outlines, places
-from morphosort.engine.reports.blocks import Figure
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Figure
+from morphosort.engine.kinds.images.texture import resized
+from morphosort.engine.segment.layout import Layout, outlines, places
 
 _WIDTH = 1400
 _INK, _RULE = "#1d2329", "#d8dee3"

@@ -4,7 +4,7 @@ from base64 import b64encode
 from html import escape
 from importlib.resources import files
 
-from morphosort.engine.reports.blocks import Block, Cell, Figure, Note, Report, Table, cell_text
+from morphosort.engine.core.blocks import Block, Cell, Figure, Note, Report, Table, cell_text
 
 PAGE_WIDTH = 600
 _TALLEST_FIGURE = 520

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from morphosort.engine.core.blocks import Block, Cell, Note, Report, Share, Table
+from morphosort.engine.core.palette import COLOURS, colour_of
+from morphosort.engine.core.problems import count_of
 from morphosort.engine.learning.metrics import wilson_interval
 from morphosort.engine.learning.model import Model
-from morphosort.engine.palette import COLOURS, colour_of
-from morphosort.engine.problems import count_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.engine.reports.blocks import Block, Cell, Note, Report, Share, Table
 from morphosort.engine.reports.figures import share_figure, tray_figure
 from morphosort.engine.reports.validation import model_facts
-from morphosort.engine.tasks.sorting import Answers, Verdict, lot_warnings, verdicts
-from morphosort.engine.tasks.trays import layout_of
+from morphosort.engine.workflows.lots.sorting import Answers, Verdict, lot_warnings, verdicts
+from morphosort.engine.workflows.trays import layout_of
 
 UNREVIEWED = "awaiting review"
 _COLOUR_NAMES = dict(zip(COLOURS, ("blue", "orange", "green", "pink", "sky blue", "red", "olive", "wine"), strict=True))

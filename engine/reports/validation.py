@@ -4,14 +4,14 @@ from importlib.metadata import version
 
 import numpy as np
 
+from morphosort.engine.core.blocks import Block, Cell, Note, Report, Share, Table
+from morphosort.engine.core.palette import colour_of
+from morphosort.engine.core.settings import shown
 from morphosort.engine.learning.model import Model
-from morphosort.engine.learning.settings import shown
 from morphosort.engine.learning.validation import Validation
-from morphosort.engine.palette import colour_of
 from morphosort.engine.project.types import Settings
-from morphosort.engine.reports.blocks import Block, Cell, Note, Report, Share, Table
 from morphosort.engine.reports.figures import share_figure
-from morphosort.engine.tasks import wording
+from morphosort.engine.workflows import wording
 
 _WIDEST_MATRIX = 14
 

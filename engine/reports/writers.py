@@ -11,10 +11,10 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
-from morphosort.engine.files import WriteError, replacing, write_file
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.reports.blocks import Cell, Figure, Note, Report, Share, Table
-from morphosort.engine.reports.cells import as_text
+from morphosort.engine.core.blocks import Cell, Figure, Note, Report, Share, Table
+from morphosort.engine.core.files import WriteError, replacing, write_file
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.tables.cells import as_text
 from morphosort.engine.reports.html import PAGE_WIDTH, as_html
 
 SUFFIXES = (".csv", ".xlsx", ".html")

@@ -8,15 +8,15 @@ import real_sets
 from morphosort.engine import api
 from morphosort.engine.importing.batch import gather
 from morphosort.engine.importing.labelling import labelled
-from morphosort.engine.kinds.table import RULES
+from morphosort.engine.io.reading import Reading
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.readers.reading import Reading
-from morphosort.engine.tasks import trays
-from morphosort.engine.tasks.comparison import compare
-from morphosort.engine.tasks.teaching import teach_model
+from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.comparison import compare
+from morphosort.engine.workflows.teaching.train import teach_model
 
 SEEDS = range(5)
 

@@ -21,22 +21,23 @@ from sklearn.svm import SVC
 from tensorly.decomposition import tucker as tensorly_tucker
 
 from morphosort.engine import api
+from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.examples.catalogue import example_project
 from morphosort.engine.examples.cells import cells
-from morphosort.engine.images.crops import crop_box, image_centre
-from morphosort.engine.images.histograms import mean_and_mode
-from morphosort.engine.landmarks.shapes import squared_extrinsic_distances
-from morphosort.engine.learning import psi
+from morphosort.engine.features import tucker
+from morphosort.engine.kinds.images.crop_study import psi
+from morphosort.engine.kinds.images.crop_study.study import crop_histograms
+from morphosort.engine.kinds.images.crops import crop_box, image_centre
+from morphosort.engine.kinds.images.histograms import mean_and_mode
+from morphosort.engine.kinds.landmarks.shapes import squared_extrinsic_distances
+from morphosort.engine.kinds.volumes import subspaces
+from morphosort.engine.kinds.volumes.distances import between_frames
 from morphosort.engine.learning.folds import assign_folds, splits
-from morphosort.engine.learning.tuning import Search, tune
-from morphosort.engine.parallel import in_parallel
+from morphosort.engine.learning.search import Search, tune
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
-from morphosort.engine.tasks.crop_study import crop_histograms
-from morphosort.engine.tasks.distances import between_frames
-from morphosort.engine.tasks.setup import set_up, set_up_teaching
-from morphosort.engine.volumes import subspaces, tucker
+from morphosort.engine.workflows.usable import set_up, set_up_teaching
 
 
 def timed(work, repeats=1):

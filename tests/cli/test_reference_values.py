@@ -7,12 +7,12 @@ import pytest
 from small_projects import command, named, write_rows
 
 from morphosort.engine import api
-from morphosort.engine.kinds.table import RULES
-from morphosort.engine.landmarks.shapes import preshapes
+from morphosort.engine.core.cache import Cache
+from morphosort.engine.kinds.landmarks.shapes import preshapes
+from morphosort.engine.kinds.volumes.distances import measure_distances
 from morphosort.engine.learning.method import Scratch
 from morphosort.engine.project import edits
-from morphosort.engine.project.cache import Cache
-from morphosort.engine.tasks.distances import measure_distances
+from morphosort.engine.registry.kinds import RULES
 
 
 def table(path):

@@ -8,19 +8,19 @@ from PIL import Image
 from scipy import signal
 from small_projects import codes, project_of, simulated, simulated_project
 
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.examples.hazelnuts import hazelnuts
-from morphosort.engine.images import copies, crops, filters, histograms, texture
+from morphosort.engine.features.sample import Sample
 from morphosort.engine.importing.batch import gather
-from morphosort.engine.kinds import images
-from morphosort.engine.learning.sample import Sample
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.io.reading import Reading
+from morphosort.engine.kinds.images import copies, crops, filters, histograms, texture
+from morphosort.engine.kinds.images import kind as images
+from morphosort.engine.kinds.images.crop_export import export_crops
+from morphosort.engine.kinds.images.crop_study.study import study_crops
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
-from morphosort.engine.readers.reading import Reading
-from morphosort.engine.tasks.checks import check
-from morphosort.engine.tasks.crop_export import export_crops
-from morphosort.engine.tasks.crop_study import study_crops
-from morphosort.engine.tasks.setup import set_up
+from morphosort.engine.workflows.checks import check
+from morphosort.engine.workflows.usable import set_up
 
 
 def plain_histogram(values, high=256):

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from morphosort.engine.landmarks.faults import Fault, find_faults
-from morphosort.engine.landmarks.repairs import estimate_missing, reflect
-from morphosort.engine.landmarks.shapes import as_points, preshapes
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.readers.landmark_files import read_landmarks
-from morphosort.engine.readers.reading import ReadOptions
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.landmarks.landmark_files import read_landmarks
+from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
+from morphosort.engine.kinds.landmarks.repairs import estimate_missing, reflect
+from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes
 
 
 def scattered(points, seed=0):

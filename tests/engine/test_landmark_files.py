@@ -9,10 +9,10 @@ import roifile
 from numpy.testing import assert_array_equal
 from PIL import Image
 
-from morphosort.engine.problems import MorphosortError, Problem
-from morphosort.engine.readers.landmark_files import read_landmarks
-from morphosort.engine.readers.reading import NotSpecimensError, Reading, ReadOptions
-from morphosort.engine.reports.landmark_export import landmark_text
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.landmarks.export import landmark_text
+from morphosort.engine.io.landmarks.landmark_files import read_landmarks
+from morphosort.engine.io.reading import NotSpecimensError, Reading, ReadOptions
 
 A, B = [[1.5, 2], [3, -4], [5, 6]], [[7, 8], [9, 10], [11, 12.5]]
 ROWS = "a,1.5,2,3,-4,5,6\nb,7,8,9,10,11,12.5\n"

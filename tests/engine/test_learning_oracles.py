@@ -7,16 +7,18 @@ from sklearn import svm as sklearn_svm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.preprocessing import StandardScaler
 
-from morphosort.engine.landmarks.shapes import preshapes
-from morphosort.engine.learning import folds, metrics, psi, svm
+from morphosort.engine.core.cache import Cache
+from morphosort.engine.features.vectors import squared_euclidean
+from morphosort.engine.kinds.images.crop_study import psi
+from morphosort.engine.kinds.landmarks.shapes import preshapes
+from morphosort.engine.learning import folds, metrics
+from morphosort.engine.learning.classifiers import svm
+from morphosort.engine.learning.classifiers.linear import DISCRIMINANT
+from morphosort.engine.learning.classifiers.nearest import nearest
+from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE
 from morphosort.engine.learning.doubt import Calibration, offered
-from morphosort.engine.learning.features import squared_euclidean
-from morphosort.engine.learning.linear import DISCRIMINANT
 from morphosort.engine.learning.method import Scratch
-from morphosort.engine.learning.nearest import nearest
-from morphosort.engine.learning.residual import LINEAR_RIDGE
-from morphosort.engine.learning.tuning import calibrated
-from morphosort.engine.project.cache import Cache
+from morphosort.engine.learning.search import calibrated
 
 
 def blobs(sizes, seed=0, features=4):

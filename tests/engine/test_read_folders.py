@@ -9,9 +9,9 @@ import tifffile
 from pydicom import dcmread, uid
 from scan_files import VOLUME_WRITERS, noise, read, read_all, read_one, refusal, save, write_dicom
 
-from morphosort.engine import limits
-from morphosort.engine.progress import Cancelled, Progress
-from morphosort.engine.readers.scan import find_sheets, read_inputs
+from morphosort.engine.core import limits
+from morphosort.engine.core.progress import Cancelled, Progress
+from morphosort.engine.io.scan import find_sheets, read_inputs
 
 GREY = noise(6, 9)
 SCAN = noise(5, 16, 17, dtype=np.uint16, top=4000)

@@ -9,8 +9,8 @@ from pydicom import dcmread, uid
 from pydicom.encaps import encapsulate
 from scan_files import codes, noise, read_all, read_one, refusal, save, write_dicom
 
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.readers.pictures import photo_height, read_photo
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.rasters.pictures import photo_height, read_photo
 
 GREY = noise(6, 9)
 DEEP = noise(6, 9, dtype=np.uint16, top=4096)

@@ -26,7 +26,7 @@ from scan_files import (
 )
 from scipy.spatial.transform import Rotation
 
-from morphosort.engine.readers import geometry, voxels
+from morphosort.engine.io.rasters import geometry, voxels
 
 SCAN = noise(5, 6, 7, dtype=np.uint16, top=4000)
 STEPS = np.diag(SPACING)[:, ::-1]

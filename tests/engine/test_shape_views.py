@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RBFInterpolator
 
-from morphosort.engine.landmarks.shape_space import shape_space
-from morphosort.engine.landmarks.shapes import as_points, preshapes
-from morphosort.engine.landmarks.warps import deformation_grid
+from morphosort.engine.kinds.landmarks.shape_space import shape_space
+from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes
+from morphosort.engine.kinds.landmarks.warps import deformation_grid
 
 
 def test_the_grid_bends_as_scipys_thin_plate_spline_does():

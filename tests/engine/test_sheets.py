@@ -5,9 +5,9 @@ import numpy as np
 import openpyxl
 import pytest
 
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.readers.sheets import Sheet, read_sheet
-from morphosort.engine.reports.cells import as_text
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.tables.cells import as_text
+from morphosort.engine.io.tables.sheets import Sheet, read_sheet
 
 CLEAN = Sheet(
     ("name", "class", "weight"),

@@ -10,8 +10,8 @@ from morphosort.engine.examples.cells import cells
 from morphosort.engine.examples.hazelnuts import hazelnuts
 from morphosort.engine.examples.leaves import leaves
 from morphosort.engine.examples.ventricle import ventricle
-from morphosort.engine.images.crops import crop_box, image_centre
-from morphosort.engine.images.histograms import nested_histograms
+from morphosort.engine.kinds.images.crops import crop_box, image_centre
+from morphosort.engine.kinds.images.histograms import nested_histograms
 
 
 def classes_of(readings):

@@ -8,11 +8,12 @@ import pytest
 from small_projects import KINDS, answers_of, codes, project_of, simulated, simulated_project, taught, write_specimens
 
 from morphosort.engine import api
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.importing.name_parts import like_example
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.kinds.landmarks import shape_study as shapes
 from morphosort.engine.project import edits
-from morphosort.engine.tasks import checks, shapes
-from morphosort.engine.tasks.sorting import decided_specimens, verdicts
+from morphosort.engine.workflows import checks
+from morphosort.engine.workflows.lots.sorting import decided_specimens, verdicts
 
 
 @cache

@@ -15,15 +15,15 @@ import numpy as np
 import pytest
 from small_projects import KINDS, answers_of, project_of, saved, simulated, simulated_project, taught
 
-from morphosort.engine.files import WriteError, file_name
+from morphosort.engine.core.files import WriteError, file_name
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.learning.model import load_model
-from morphosort.engine.problems import MorphosortError
 from morphosort.engine.project import archive, edits, store
 from morphosort.engine.project.storage import DATA, MANIFEST, SPARE_MANIFEST, ManifestWriter, open_project
 from morphosort.engine.project.types import Lot, Template
 from morphosort.engine.reports.lot import lot_report
 from morphosort.engine.reports.validation import validation_report
-from morphosort.engine.tasks.sorting import verdicts
+from morphosort.engine.workflows.lots.sorting import verdicts
 
 
 @pytest.fixture

@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 from small_projects import KINDS, answers_of, codes, project_of, simulated, simulated_project, taught
 
-from morphosort.engine.kinds.table import RULES
-from morphosort.engine.learning import sample, tuning
+from morphosort.engine.core.parallel import in_parallel
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import Cancelled, Progress
+from morphosort.engine.features import sample
+from morphosort.engine.learning import search as tuning
 from morphosort.engine.learning.model import load_model
-from morphosort.engine.parallel import in_parallel
-from morphosort.engine.problems import MorphosortError
-from morphosort.engine.progress import Cancelled, Progress
 from morphosort.engine.project import edits
+from morphosort.engine.registry.kinds import RULES
 from morphosort.engine.reports.html import as_html
 from morphosort.engine.reports.validation import validation_report
-from morphosort.engine.tasks import comparison, wording
-from morphosort.engine.tasks.setup import set_up_teaching
-from morphosort.engine.tasks.teaching import teach_model
+from morphosort.engine.workflows import comparison, wording
+from morphosort.engine.workflows.teaching.train import teach_model
+from morphosort.engine.workflows.usable import set_up_teaching
 
 METHODS = [(kind, method.name) for kind in KINDS for method in RULES[kind].methods]
 NARROW = {"image": {"width": 12}, "landmarks": {}, "volume": {"background": "lowest", "align": "no"}}
@@ -113,7 +114,7 @@ def test_groups_and_copies_never_straddle_folds(kind, monkeypatch):
         return real(method, cells, x, data, folds, progress)
 
     monkeypatch.setattr(tuning, "held_out_scores", watched)
-    monkeypatch.setattr("morphosort.engine.tasks.teaching._ungrouped_gain", lambda *_: None)
+    monkeypatch.setattr("morphosort.engine.workflows.teaching.train._ungrouped_gain", lambda *_: None)
     validation = quickly(opened).validation
     assert len(seen) >= 12
     for ids, folds in [(validation.ids, validation.folds), *seen]:

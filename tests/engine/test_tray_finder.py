@@ -3,10 +3,10 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.examples.hazelnuts import hazelnut_tray
-from morphosort.engine.images.tray_finder import find_specimens
-from morphosort.engine.images.tray_layout import number_at, places
-from morphosort.engine.progress import Progress
+from morphosort.engine.segment.finder import find_specimens
+from morphosort.engine.segment.layout import number_at, places
 
 SHAPE = (420, 520)
 Y, X = np.indices(SHAPE)

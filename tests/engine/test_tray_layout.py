@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from morphosort.engine.images.crops import Box
-from morphosort.engine.images.tray_cutouts import cut_out
-from morphosort.engine.images.tray_layout import (
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.kinds.images.crops import Box
+from morphosort.engine.segment.cutouts import cut_out
+from morphosort.engine.segment.layout import (
     add_at,
     add_rectangle,
     lay_grid,
@@ -15,7 +16,6 @@ from morphosort.engine.images.tray_layout import (
     remove,
     split_along,
 )
-from morphosort.engine.problems import MorphosortError
 
 SHAPE = (300, 480)
 CENTRES = [(90, 84), (171, 75), (330, 90), (18, 210), (240, 216)]

@@ -11,13 +11,14 @@ from scipy.optimize import linprog
 from small_projects import project_of, simulated, simulated_project
 from tensorly.decomposition import tucker as tensorly_tucker
 
-from morphosort.engine.problems import MorphosortError
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.features import tucker
+from morphosort.engine.kinds.volumes import distance_study, subspaces, transport
+from morphosort.engine.kinds.volumes.distances import NAMES, measure_distances
+from morphosort.engine.kinds.volumes.resampling import block_means
+from morphosort.engine.kinds.volumes.shape_features import squared_depths
 from morphosort.engine.project import edits
-from morphosort.engine.tasks import decomposition, distance_study
-from morphosort.engine.tasks.distances import NAMES, measure_distances
-from morphosort.engine.volumes import subspaces, transport, tucker
-from morphosort.engine.volumes.measurements import squared_depths
-from morphosort.engine.volumes.preparation import block_means
+from morphosort.engine.workflows import decomposition
 
 SHAPE = (7, 9, 8)
 

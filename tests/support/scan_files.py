@@ -9,9 +9,9 @@ import tifffile
 from PIL import Image
 from pydicom import Dataset, uid
 
-from morphosort.engine.problems import Problem
-from morphosort.engine.readers.reading import Reading, ReadOptions
-from morphosort.engine.readers.scan import read_inputs
+from morphosort.engine.core.problems import Problem
+from morphosort.engine.io.reading import Reading, ReadOptions
+from morphosort.engine.io.scan import read_inputs
 
 SPACING = (2.5, 0.75, 0.5)
 

@@ -12,14 +12,14 @@ from PIL import Image
 
 from morphosort.app.main import main
 from morphosort.engine.importing.batch import as_specimen
+from morphosort.engine.io.reading import Reading
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import DATA, ManifestWriter, Opened, make_folders
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.readers.reading import Reading
-from morphosort.engine.tasks.recipes import with_choices
-from morphosort.engine.tasks.sorting import sort_lot
-from morphosort.engine.tasks.teaching import teach_model
+from morphosort.engine.workflows.lots.sorting import sort_lot
+from morphosort.engine.workflows.recipes import with_choices
+from morphosort.engine.workflows.teaching.train import teach_model
 
 KINDS = ("image", "landmarks", "volume")
 QUICKEST = {"image": "histogram-svm", "landmarks": "lda", "volume": "tensor-subspace"}

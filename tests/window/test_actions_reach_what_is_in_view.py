@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 from small_projects import project_of, saved, simulated, simulated_project, taught, write_shapes
 
 from morphosort.engine.project.storage import open_project
-from morphosort.widgets.opengl import has_opengl
-from morphosort.widgets.viewers.slices_canvas import SlicesCanvas
+from morphosort.widgets.common.opengl import has_opengl
+from morphosort.widgets.kinds.volumes.slices_canvas import SlicesCanvas
 
 
 def open_in(user, opened, folder):
@@ -50,7 +50,7 @@ class Film:
 @pytest.fixture(params=["slices", "napari"])
 def film(request, user, tmp_path, monkeypatch):
     if request.param == "slices":
-        monkeypatch.setattr("morphosort.app.benches.volumes.has_opengl", lambda: False)
+        monkeypatch.setattr("morphosort.app.kinds.volumes.has_opengl", lambda: False)
     elif not has_opengl():
         pytest.skip("this screen has no OpenGL")
     frames = project_of("volume", simulated("volume", 12)[0], ["good"] * 12, sequence=["beat"] * 12)

@@ -9,9 +9,9 @@ from PIL import Image
 from small_projects import saved, simulated, simulated_project, taught
 
 from morphosort.engine import api
-from morphosort.engine.problems import Finding, MorphosortError
+from morphosort.engine.core.problems import Finding, MorphosortError
+from morphosort.engine.kinds.landmarks.shape_study import export_landmarks, mended
 from morphosort.engine.project import edits
-from morphosort.engine.tasks.shapes import export_landmarks, mended
 
 
 def record(name, points, tail=""):

@@ -12,9 +12,9 @@ from PIL import Image
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 from small_projects import simulated, write_shapes
 
-from morphosort.app.benches import images
-from morphosort.engine.tasks import shapes
-from morphosort.widgets.results.figure import Figure
+from morphosort.app.kinds import images
+from morphosort.engine.kinds.landmarks import shape_study as shapes
+from morphosort.widgets.plots.figure import Figure
 
 
 def name_file(user, path):

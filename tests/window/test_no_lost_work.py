@@ -12,7 +12,7 @@ from crash_victim import kill_at_random
 from lab_files import WRITERS, write_leaves
 from wanderer import Wanderer
 
-from morphosort.app import teaching
+from morphosort.app.workspaces import project as teaching
 from morphosort.engine.project.storage import open_project
 
 

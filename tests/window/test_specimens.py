@@ -7,8 +7,8 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from morphosort.widgets.help import Manual
-from morphosort.widgets.results.figure import Figure
+from morphosort.widgets.panels.help import Manual
+from morphosort.widgets.plots.figure import Figure
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 

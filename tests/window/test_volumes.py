@@ -7,9 +7,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
-from morphosort.widgets.opengl import has_opengl
-from morphosort.widgets.results.figure import Figure
-from morphosort.widgets.viewers.slices_canvas import SlicesCanvas
+from morphosort.widgets.common.opengl import has_opengl
+from morphosort.widgets.kinds.volumes.slices_canvas import SlicesCanvas
+from morphosort.widgets.plots.figure import Figure
 
 VENTRICLE = "Simulated ventricle\n20 frames of one beat"
 
@@ -90,7 +90,7 @@ def test_the_cursor_follows_time_and_closing_during_playback_is_safe(napari_user
 
 
 def test_without_opengl_three_slices_stand_in(user, monkeypatch):
-    monkeypatch.setattr("morphosort.app.benches.volumes.has_opengl", lambda: False)
+    monkeypatch.setattr("morphosort.app.kinds.volumes.has_opengl", lambda: False)
     user.press(VENTRICLE)
     user.settle()
     canvas = user.bench.view.canvas

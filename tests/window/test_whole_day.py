@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 from sklearn.metrics import balanced_accuracy_score
 
-from morphosort.app.exports import as_pdf
+from morphosort.app.shell.exports import as_pdf
 from morphosort.engine import api
-from morphosort.engine.reports.blocks import Report, Table
+from morphosort.engine.core.blocks import Report, Table
 
 METHODS = {"image": "Mean and mode", "landmarks": "Shape kernel ridge", "volume": "Nearest by transport"}
 

@@ -5,10 +5,10 @@ import pytest
 from lab_files import write_tray, write_xrays
 from PIL import Image
 
-from morphosort.engine.images.crops import Box
-from morphosort.engine.images.tray_layout import places
-from morphosort.engine.tasks.trays import layout_of
-from morphosort.widgets.results.figure import Figure
+from morphosort.engine.kinds.images.crops import Box
+from morphosort.engine.segment.layout import places
+from morphosort.engine.workflows.trays import layout_of
+from morphosort.widgets.plots.figure import Figure
 
 
 @pytest.fixture

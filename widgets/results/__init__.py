@@ -1,1 +1,1 @@
-"""Plots, tables and review."""
+"""The pages of results that every kind has."""

@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from morphosort.engine.core.blocks import Cell, Table
 from morphosort.engine.project.types import Project
-from morphosort.engine.reports.blocks import Cell, Table
-from morphosort.engine.tasks.comparison import Comparison
-from morphosort.widgets.marks import Marks
+from morphosort.engine.workflows.comparison import Comparison
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.common.tables import DataTable
+from morphosort.widgets.common.theme import ink
 from morphosort.widgets.results.page import ResultPage
-from morphosort.widgets.tables import DataTable
-from morphosort.widgets.theme import ink
 
 _TITLES = ("Macro F1", "Precision", "Recall", "Average accuracy")
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from morphosort.engine.learning.validation import Validation
-from morphosort.widgets import controls as ui
+from morphosort.widgets.common import controls as ui
 
 
 class ConfidenceControl(QWidget):

@@ -7,14 +7,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
-from morphosort.engine.arrays import Array
-from morphosort.engine.palette import COLOURS
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.palette import COLOURS
 from morphosort.engine.project.types import Project
-from morphosort.engine.tasks.decomposition import CollectionPca, Decomposition
-from morphosort.widgets import controls as ui
-from morphosort.widgets.results.figure import Figure
+from morphosort.engine.workflows.decomposition import CollectionPca, Decomposition
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.theme import ink
+from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.results.page import ResultPage
-from morphosort.widgets.theme import ink
 
 _SHOWN_RANKS, _LARGEST_SIDE = 64, 512
 _DIVERGING = pg.ColorMap([0, 0.5, 1], [COLOURS[0], "#f4f4f4", COLOURS[5]])

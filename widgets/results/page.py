@@ -6,11 +6,11 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from morphosort.engine.problems import Problem
+from morphosort.engine.core.problems import Problem
 from morphosort.engine.project.types import Project
-from morphosort.widgets import controls as ui
-from morphosort.widgets.marks import Marks
-from morphosort.widgets.results.figure import Figure
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.plots.figure import Figure
 
 Maker = Callable[[], QWidget]
 _AFTER_PAINTING_MS = 30

@@ -5,21 +5,21 @@ from collections import Counter
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from morphosort.engine.arrays import Array
-from morphosort.engine.kinds.table import RULES
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.palette import COLOURS
+from morphosort.engine.core.settings import shown
 from morphosort.engine.learning.model import Model
-from morphosort.engine.learning.settings import shown
-from morphosort.engine.learning.tuning import Trial
-from morphosort.engine.palette import COLOURS
+from morphosort.engine.learning.search import Trial
 from morphosort.engine.project.types import Project, Value
-from morphosort.engine.reports.blocks import Cell, Share, Table
+from morphosort.engine.registry.kinds import RULES
 from morphosort.engine.reports.validation import class_table
-from morphosort.engine.tasks import wording
-from morphosort.widgets import controls as ui
+from morphosort.engine.workflows import wording
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.tables import DataTable
+from morphosort.widgets.common.theme import ink
 from morphosort.widgets.results.confidence import ConfidenceControl
 from morphosort.widgets.results.page import ResultPage
-from morphosort.widgets.tables import DataTable
-from morphosort.widgets.theme import ink
 
 
 class ValidationPage(ResultPage):

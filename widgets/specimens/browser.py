@@ -10,10 +10,10 @@ from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QStackedWidget, QWidget
 
 from morphosort.engine.project.types import Specimen
-from morphosort.widgets.controls import Choice, Part, column, hint, label, named, row, tool
+from morphosort.widgets.common.controls import Choice, Part, column, hint, label, named, row, tool
+from morphosort.widgets.common.tables import add_shortcut, copy_rows, row_table, selected_rows
 from morphosort.widgets.specimens.gallery import gallery
 from morphosort.widgets.specimens.listing import Listing, SpecimenRows
-from morphosort.widgets.tables import add_shortcut, copy_rows, row_table, selected_rows
 
 _ALL, _EXCLUDED = 0, 1
 _Flag = QItemSelectionModel.SelectionFlag

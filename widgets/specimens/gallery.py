@@ -4,10 +4,10 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QAbstractItemView, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from morphosort.widgets.controls import named
-from morphosort.widgets.marks import THUMBNAIL
+from morphosort.widgets.common.controls import named
+from morphosort.widgets.common.marks import THUMBNAIL
+from morphosort.widgets.common.tables import Index
 from morphosort.widgets.specimens.listing import SpecimenRows
-from morphosort.widgets.tables import Index
 
 _MARGIN = 5
 

@@ -9,18 +9,18 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QToolButton, QWidget
 
-from morphosort.engine.arrays import Kind
+from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.blocks import Table
+from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.importing import name_parts
 from morphosort.engine.importing.batch import NOUNS, Batch
 from morphosort.engine.importing.labelling import Column, Role
 from morphosort.engine.importing.sheet_join import Join
-from morphosort.engine.problems import Problem, count_of
+from morphosort.engine.io.reading import ReadOptions
 from morphosort.engine.project.edits import case_variants
-from morphosort.engine.readers.reading import ReadOptions
-from morphosort.engine.reports.blocks import Table
-from morphosort.widgets import controls as ui
-from morphosort.widgets.notices import problem_text, read_only_text
-from morphosort.widgets.tables import DataTable
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.notices import problem_text, read_only_text
+from morphosort.widgets.common.tables import DataTable
 
 PHOTOS = "photos"
 _NAME_PART, _BROWSE = 0, 1

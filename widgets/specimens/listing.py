@@ -10,9 +10,9 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPixmap
 
 from morphosort.engine.project.types import Specimen
-from morphosort.widgets.controls import tip
-from morphosort.widgets.marks import Marks
-from morphosort.widgets.tables import DECORATION, DISPLAY, NO_PARENT, Index, Role
+from morphosort.widgets.common.controls import tip
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.common.tables import DECORATION, DISPLAY, NO_PARENT, Index, Role
 
 _MOST_THUMBNAILS = 1500
 _TOOLTIP, _FOREGROUND = Role.ToolTipRole.value, Role.ForegroundRole.value

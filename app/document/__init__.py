@@ -1,0 +1,1 @@
+"""The open project, and keeping it on disk."""

@@ -1,0 +1,151 @@
+"""Keeping the open project on disk: saving after each edit, moving it, and holding its lock."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+
+from morphosort.app.document.document import Document
+from morphosort.app.document.results import Result, write_result
+from morphosort.app.shell.jobs import Jobs
+from morphosort.app.shell.preferences import LOCK, is_unnamed
+from morphosort.engine.core.files import WriteError
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project import storage
+from morphosort.engine.project.types import Project
+
+_DELAY_MS, _RETRY_MS = 250, 5000
+
+
+def lock_of(folder: Path) -> QLockFile | None:
+    """None if the folder cannot be written to. Refuses a project that another window has open."""
+    lock = QLockFile(str(folder / LOCK))
+    # A live owner holds the file open, and so keeps it; one left by a crash, on any computer, is taken over.
+    lock.setStaleLockTime(1)
+    if lock.tryLock(50):
+        return lock
+    if lock.error() == QLockFile.LockError.LockFailedError:
+        raise MorphosortError(f"{folder.stem} is open in another Morphosort window. Close it there first.")
+    return None
+
+
+class Autosave(QObject):
+    trouble = Signal(str)
+    """Why the last save failed; '' once one succeeds."""
+    moved = Signal()
+
+    def __init__(self, document: Document, jobs: Jobs, lock: QLockFile | None, *, on_disk: bool, damaged: bool) -> None:
+        super().__init__(document)
+        self._document, self._jobs, self._lock, self._damaged = document, jobs, lock, damaged
+        # The save lane alone touches these four, and `folder` leads the document's during a move.
+        self._writer, self._folder = storage.ManifestWriter(), document.folder
+        self._saved: Project | None = document.project if on_disk else None
+        self._saved_results: dict[str, Result] = dict(document.results) if on_disk else {}
+        self._finished = False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.save)
+        document.changed.connect(self._soon)
+        document.result_changed.connect(self._soon)
+        self._soon()
+
+    def _soon(self) -> None:
+        if not 0 <= self._timer.remainingTime() <= _DELAY_MS:
+            self._timer.start(_DELAY_MS)
+
+    def save(
+        self, then: Callable[[], object] = lambda: None, otherwise: Callable[[str], object] = lambda cause: None
+    ) -> None:
+        if self._finished:  # A move can end after the project has closed.
+            return
+        self._timer.stop()
+        project, results = self._document.project, dict(self._document.results)
+
+        def done(_: None) -> None:
+            if self._lock:
+                self.trouble.emit("")
+            then()
+
+        def failed(error: Exception) -> None:
+            self._timer.start(_RETRY_MS)
+            self.trouble.emit(str(error))
+            otherwise(str(error))
+            if not isinstance(error, MorphosortError):
+                raise error
+
+        self._jobs.start("save", lambda progress: self._write(project, results), done, failed=failed)
+
+    def _write(self, project: Project, results: dict[str, Result]) -> None:
+        waiting = {name: result for name, result in results.items() if self._saved_results.get(name) is not result}
+        if project is self._saved and not waiting:
+            return
+        if self._lock is None:
+            raise WriteError(f"{self._folder} is read-only.")
+        if self._folder.is_dir():  # Copying tools drop empty subfolders; a vanished drive is not made anew.
+            storage.make_folders(self._folder)
+        # A lot cannot open without its model, so a first save puts the manifest last.
+        if self._saved is not None and project is not self._saved:
+            self._writer.save(self._folder, project, self._document.store)
+            self._saved = project
+        for name, result in waiting.items():
+            write_result(self._folder, name, result)
+            self._saved_results[name] = result
+        if self._saved is None:
+            self._writer.save(self._folder, project, self._document.store)
+            self._saved = project
+
+    def save_as(self, folder: Path, then: Callable[[], object]) -> None:
+        project, results, store = self._document.project, dict(self._document.results), self._document.store
+
+        def work(progress: Progress) -> None:
+            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+                raise MorphosortError(f"{folder} already exists. Choose another name.")
+            storage.make_folders(folder)
+            lock = lock_of(folder)
+            try:
+                store.copy_to(folder / storage.DATA, progress)
+                for name, result in results.items():
+                    write_result(folder, name, result)
+                with store.moving_to(folder / storage.DATA):
+                    self._writer.save(folder, project, store)
+            except BaseException:
+                if lock:
+                    lock.unlock()
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            old = self._folder
+            self._release()
+            self._folder, self._lock, self._saved, self._saved_results = folder, lock, project, results
+            if is_unnamed(old):
+                shutil.rmtree(old.parent, ignore_errors=True)
+
+        def follow() -> None:
+            """Runs after the move even if that was cancelled too late to stop it."""
+            self._document.folder = self._folder
+            self.moved.emit()
+            self.save()
+            if self._folder == folder:
+                then()
+
+        self._jobs.start("save", work, lambda _: None, title="Saving the project")
+        self._jobs.start("save", lambda progress: None, lambda _: follow())
+
+    def finish(self) -> None:
+        """Tidy the folder and let it go. Undo ends here, so data that only the past used is deleted."""
+        self._timer.stop()
+        self._finished, store = True, self._document.store
+
+        def work(progress: Progress) -> None:
+            if self._lock and self._saved and not self._damaged:
+                store.sweep(self._saved.array_keys())
+            store.release()
+            self._release()
+            if is_unnamed(self._folder) and not (self._damaged or (self._saved and self._saved.specimens)):
+                shutil.rmtree(self._folder.parent, ignore_errors=True)
+
+        self._jobs.start("save", work, lambda _: None)
+
+    def _release(self) -> None:
+        if self._lock:
+            self._lock.unlock()

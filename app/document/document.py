@@ -1,0 +1,105 @@
+"""The open project: its present value, undo, the selection and the latest results."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from morphosort.app.document.results import Result, inputs_of
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.workflows.teaching.history import record_validation
+
+_MOST_UNDONE = 200
+_Step = tuple[str, Project, tuple[str, ...]]
+"""What was done, the project on the other side of it, and the specimen that was current there."""
+
+
+class Document(QObject):
+    changed = Signal()
+    selection_changed = Signal()
+    result_changed = Signal(str)
+
+    def __init__(
+        self, parent: QObject, folder: Path, project: Project, store: Store, results: dict[str, Result]
+    ) -> None:
+        super().__init__(parent)
+        self.folder, self.project, self.store, self.results = folder, project, store, results
+        self.selection: tuple[str, ...] = ()
+        self._past: deque[_Step] = deque(maxlen=_MOST_UNDONE)
+        self._future: deque[_Step] = deque()
+
+    @property
+    def name(self) -> str:
+        return self.folder.name.removesuffix(".morphosort")
+
+    @property
+    def current(self) -> Specimen | None:
+        return self.project.by_id[self.selection[0]] if self.selection else None
+
+    @property
+    def selected(self) -> list[Specimen]:
+        return [self.project.by_id[each] for each in self.selection]
+
+    @property
+    def undo_text(self) -> str:
+        return self._past[-1][0] if self._past else ""
+
+    @property
+    def redo_text(self) -> str:
+        return self._future[-1][0] if self._future else ""
+
+    def edit(self, text: str, project: Project) -> None:
+        if project != self.project:
+            self._future.clear()
+            self._past.append((text, replace(self.project), self.selection[:1]))  # A copy has no cached lookups.
+            self._become(project)
+
+    def amend(self, change: Callable[[Project], Project]) -> None:
+        """Put something on record, where undo cannot take it back."""
+        for steps in (self._past, self._future):
+            for position, (text, project, current) in enumerate(steps):
+                steps[position] = text, change(project), current
+        self._become(change(self.project))
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def select(self, ids: Sequence[str]) -> None:
+        """The first is the current one. Ids that are no longer in the project are passed over."""
+        known = tuple(each for each in ids if each in self.project.by_id)
+        if known != self.selection:
+            self.selection = known
+            self.selection_changed.emit()
+
+    def keep_result(self, name: str, value: object, source: Project) -> None:
+        """`source` is the project as it was when the work began."""
+        self.results[name] = Result(value, inputs_of(name, source))
+        if isinstance(value, Model):
+            history = record_validation(self.project.history, source, value, self.store)
+            if history != self.project.history:
+                self.amend(lambda project: replace(project, history=history))
+        self.result_changed.emit(name)
+
+    def is_stale(self, name: str) -> bool:
+        return name in self.results and self.results[name].inputs != inputs_of(name, self.project)
+
+    def _step(self, source: deque[_Step], target: deque[_Step]) -> None:
+        if source:
+            text, project, current = source.pop()
+            target.append((text, self.project, self.selection[:1]))
+            self._become(project, current)
+
+    def _become(self, project: Project, fallback: tuple[str, ...] = ()) -> None:
+        before, self.project = self.selection, project
+        kept = tuple(each for each in before if each in project.by_id)
+        self.selection = kept or fallback or tuple(specimen.id for specimen in project.specimens[:1])
+        self.changed.emit()
+        if self.selection != before:
+            self.selection_changed.emit()

@@ -1,0 +1,87 @@
+"""Reading a project or lot from its folder, ready for the window."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+
+from morphosort.app.document.autosave import lock_of
+from morphosort.app.document.results import MODEL, Result, read_results, write_result
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import storage
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, new_id
+from morphosort.engine.workflows.teaching.history import with_earlier_validation
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A project that is ready to be shown. Dropping it releases its lock."""
+
+    folder: Path
+    project: Project
+    store: Store
+    lock: QLockFile | None
+    results: dict[str, Result] = field(default_factory=dict)
+    problems: Sequence[Problem] = ()
+    on_disk: bool = False
+
+
+class MissingModelError(MorphosortError):
+    """A lot's model is not there, and the lot has been left as it is."""
+
+    def __init__(self, folder: Path, cause: str) -> None:
+        super().__init__(f"The lot {folder.stem} was not opened, because {cause} Nothing in it has been changed.")
+        self.folder = folder
+
+
+def load(folder: Path, progress: Progress, found: Model | None = None) -> Loaded:
+    """`found` is offered in place of a lot's missing model."""
+    storage.require_own_subfolders(folder)
+    lock = lock_of(folder)
+    try:
+        opened = with_earlier_validation(storage.open_project(folder, progress), folder)
+        results, problems = read_results(folder)
+        if opened.project.lot:
+            _require_its_model(folder, opened.project, found or (results[MODEL].value if MODEL in results else None))
+        if found:
+            results, problems = {MODEL: Result(found, "")}, []
+            storage.make_folders(folder)
+            write_result(folder, MODEL, results[MODEL])
+        if opened.lost_lines and lock:
+            storage.keep_manifests(folder)
+    except BaseException:
+        if lock:
+            lock.unlock()
+        raise
+    return Loaded(folder, opened.project, opened.store, lock, results, [*opened.problems, *problems], on_disk=True)
+
+
+def _require_its_model(folder: Path, project: Project, model: Model | None) -> None:
+    identity = project.lot.model if project.lot else ""
+    if model is None:
+        raise MissingModelError(folder, f"its model {identity}".strip() + " is missing or cannot be read.")
+    if (
+        model.kind != project.kind
+        or model.identity != (identity or model.identity)
+        or not set(model.classes) <= set(project.classes)
+    ):
+        raise MissingModelError(
+            folder, f"model {model.identity} is not the one that sorted it {identity}".strip() + "."
+        )
+
+
+def rescued(folder: Path, store: Store, progress: Progress) -> Project:
+    """A lot's specimens, copied into `store` as a new project with the decisions as classes."""
+    opened = storage.open_project(folder, progress.part(0, 0.3))
+    lot = opened.project
+    project = replace(
+        lot, id=new_id(), lot=None, specimens=tuple(replace(s, label=s.decision, decision="") for s in lot.specimens)
+    )
+    for key in progress.part(0.3, 1).over([key for key in project.array_keys() if key in opened.store]):
+        store.put(opened.store.get(key))
+    opened.store.close()
+    return project

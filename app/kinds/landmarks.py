@@ -1,0 +1,242 @@
+"""Landmarks in the window: placing, mending and seeing them."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QWidget
+
+from morphosort.app.document.results import MODEL
+from morphosort.app.kinds.presenter import Bench
+from morphosort.app.shell import exports
+from morphosort.app.workspaces.result_tabs import Studies
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import Finding, Problem
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.kinds.landmarks import shape_study as tasks
+from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.kinds.landmarks.kind import usual_count
+from morphosort.engine.kinds.landmarks.outline import Links, likely_links
+from morphosort.engine.kinds.landmarks.repairs import estimate_missing
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import edits
+from morphosort.engine.project.photos import get_photo
+from morphosort.engine.project.specimens import with_points
+from morphosort.engine.project.types import Specimen, Template
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.marks import thumbnail
+from morphosort.widgets.common.tables import add_shortcut
+from morphosort.widgets.kinds.landmarks.residuals import residual_figure
+from morphosort.widgets.kinds.landmarks.shapes import ShapesPage
+from morphosort.widgets.kinds.landmarks.template import TemplateDialog
+from morphosort.widgets.kinds.landmarks.view import LandmarkView
+from morphosort.widgets.results.page import ResultPage
+
+if TYPE_CHECKING:
+    from morphosort.app.workspaces.workspace import Workspace
+
+_SHAPES = "shapes"
+_FEWEST_FOR_A_GUIDE = 3
+
+
+class LandmarkBench(Bench):
+    has_pixels = False
+
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace)
+        self.view = LandmarkView(may_outline=workspace.teaches)
+        self.viewer.addWidget(self.view)
+        self.view.points_changed.connect(self._move)
+        self.view.links_changed.connect(
+            lambda links: self._use_template("Draw the outline", replace(self.document.project.template, links=links))
+        )
+        self.view.next_wanted.connect(self._next)
+        self.view.outline.toggled.connect(self.refresh)
+        self._studies: Studies | None = None
+        self._shown, self._studied = "", ("", Template())
+        self._mean: Array | None = None
+        self._guessed: Links = ()
+        self._taught: Array | None = None
+        self._scores: Array | None = None
+        workspace.bind("export-landmarks", self._export, workspace.without_specimens)
+
+    def begin(self) -> None:
+        add_shortcut(self.workspace.browser, "", "N", self._next)
+
+    def add_studies(self, studies: Studies) -> None:
+        self._studies = studies
+        self.workspace.bind(_SHAPES, lambda: self._study(reveal=True), self.workspace.without_specimens)
+        self.workspace.bind("template", self._edit_template, self.workspace.without_specimens)
+
+    @property
+    def _links(self) -> Links:
+        return self.document.project.template.links or self._guessed
+
+    @property
+    def look(self) -> Hashable:  # type: ignore[override]
+        return self._links, self._mean is None
+
+    def first_specimen(self) -> Specimen | None:
+        """Placing resumes where it stopped."""
+        photos = [each for each in self.document.project.included if each.photo and each.missing]
+        return next((each for each in photos if each.missing > each.shape[0] / 2), super().first_specimen())
+
+    def thumbnail(self, preview: Array) -> QPixmap:
+        if self._mean is not None and len(preview) == len(self._mean) and np.ptp(preview, axis=0).max() > 0:
+            preview = shapes.as_points(shapes.align(shapes.preshapes(preview), self._mean))
+        return thumbnail(preview, self._links)
+
+    def show_specimen(self, specimen: Specimen) -> None:
+        project, store, taught = self.document.project, self.document.store, self._taught
+
+        def load(progress: Progress) -> tuple[Array, Array | None]:
+            return store.get(specimen.data), get_photo(specimen.photo, store) if specimen.photo in store else None
+
+        def show(loaded: tuple[Array, Array | None]) -> None:
+            self._shown = specimen.id
+            self.view.show_specimen(*loaded)
+            self.refresh()
+
+        def guide(progress: Progress) -> tuple[Array | None, Array | None]:
+            count, points = len(store.get(specimen.data)), store.get(specimen.data)
+            reference = tasks.whole_shapes(project, store, count) if taught is None else taught
+            if not len(reference) or reference.shape[1] != count:
+                return None, None
+            enough = specimen.missing and len(np.unique(points[~np.isnan(points[:, 0])], axis=0)) >= _FEWEST_FOR_A_GUIDE
+            return estimate_missing(points, reference) if enough else None, shapes.extrinsic_mean(reference)
+
+        self.load("photo", (specimen.id, specimen.photo), load, show)
+        if self._shown != specimen.id:
+            return
+        self.view.show_points(store.get(specimen.data))
+        self.view.show_outline(
+            project.template.links or (() if specimen.photo or self.view.outline.isChecked() else self._guessed),
+            project.template.points,
+        )
+        if specimen.missing or self._mean is None or len(self._mean) != specimen.shape[0]:
+            self.load(
+                "expected landmarks",
+                (specimen.id, specimen.data),
+                guide,
+                lambda found: self._show_guide(specimen, *found),
+            )
+        own = [finding for finding in self.workspace.findings if finding.ids == (specimen.id,)]
+        self.view.show_faults(" ".join(each.message for each in own), [point for each in own for point in each.points])
+
+    def _show_guide(self, specimen: Specimen, expected: Array | None, mean: Array | None) -> None:
+        if self.document.current is specimen:
+            self.view.show_expected(expected)
+        if mean is not None and (self._mean is None or len(mean) != len(self._mean)):
+            self._mean, self._guessed = mean, likely_links(mean)
+            self.workspace.refresh()
+
+    def _move(self, text: str, points: Array) -> None:
+        specimen = self.document.current
+        if specimen and specimen.id == self._shown:
+            self.document.edit(
+                text, edits.substitute(self.document.project, [with_points(specimen, points, self.document.store)])
+            )
+
+    def _next(self) -> None:
+        if self.document.current and (following := self.workspace.browser.following(self.document.current.id)):
+            self.document.select([following])
+
+    def _use_template(self, text: str, template: Template) -> None:
+        self.document.edit(text, replace(self.document.project, template=template))
+
+    def _edit_template(self) -> None:
+        project = self.document.project
+        dialog = TemplateDialog(self.workspace.window, project.template, usual_count(project.included))
+        dialog.accepted.connect(lambda: self._use_template("Change the template", dialog.template))
+        dialog.open()
+
+    def fix(self, name: str, findings: list[Finding]) -> None:
+        document = self.document
+        project, store = document.project, document.store
+
+        def work(progress: Progress) -> tuple[list[Specimen], Template]:
+            if name == "Drop landmark":
+                return tasks.without_landmarks(project, store, [point for each in findings for point in each.points])
+            return tasks.mended(project, store, findings, self._taught), project.template
+
+        def done(mended: tuple[list[Specimen], Template]) -> None:
+            if document.project is project:
+                document.edit(name, replace(edits.substitute(project, mended[0]), template=mended[1]))
+                # Until the next check, so that one fault cannot be mended twice.
+                gone = set(self.workspace.findings if name == "Drop landmark" else findings)
+                left = [each for each in self.workspace.findings if each not in gone]
+                self.workspace.show_findings(left, complete=False)
+                self.view.fit()
+
+        self.workspace.run("view", work, done, title=name, key="mend")
+
+    def settled(self) -> None:
+        if self._studies and _SHAPES in self._studies.pages and self._studied != self._state:
+            self._study(reveal=False)
+
+    @property
+    def _state(self) -> tuple[str, Template]:
+        return self.document.project.contents, self.document.project.template
+
+    def _study(self, *, reveal: bool) -> None:
+        """It is quick, so it follows edits."""
+        project, store, studies = self.document.project, self.document.store, self._studies
+        self._studied = self._state
+
+        def done(study: tasks.ShapeStudy) -> None:
+            if studies:
+                page, before = ShapesPage(project, study), studies.pages.get(_SHAPES)
+                page.tabs.setCurrentIndex(before.tabs.currentIndex() if before else 0)
+                page.again_wanted.connect(lambda: self._study(reveal=True))
+                studies.show(_SHAPES, "Shapes", page, reveal=reveal)
+
+        def stopped() -> None:
+            if studies and _SHAPES in studies.pages:
+                studies.pages[_SHAPES].outdated = True
+                studies.refresh()
+
+        if project.included:
+            work = partial(tasks.study_shapes, project, store)
+            job = self.workspace.run("checks", work, done, title="Aligning shapes", key=_SHAPES)
+            job.on_cancel = job.on_failure = stopped
+        else:
+            stopped()
+
+    def add_lot_views(self, page: ResultPage) -> None:
+        model: Model = self.document.results[MODEL].value
+        self._taught = model.references.likeness["references"]
+        means = tasks.class_means(self._taught, model.references.labels, len(model.classes))
+
+        def draw() -> QWidget:
+            specimen, scores = self.document.current, self._scores
+            if not specimen or scores is None or specimen.missing or specimen.flat or specimen.shape[0] != len(means.T):
+                return ui.hint("Select a sorted specimen to see it over the nearest class means.")
+            shape = shapes.preshapes(self.document.store.get(specimen.data))
+            return residual_figure(page, model, means, self._links, shape, scores)
+
+        self._redraw_residuals = partial(page.forget, page.add_tab("This specimen", draw))
+
+    def show_scores(self, scores: Array | None) -> None:
+        self._scores = scores
+        self._redraw_residuals()
+
+    def _export(self) -> None:
+        project, store = self.document.project, self.document.store
+        notices = self.workspace.window.notices
+
+        def tell(problems: list[Problem]) -> None:
+            notices.withdraw("not-exported")
+            notices.post_problems("not-exported", problems)
+
+        exports.export(
+            self.workspace,
+            "Export the landmarks",
+            self.document.name,
+            ("TPS (*.tps)", "CSV (*.csv)"),
+            lambda path: tasks.export_landmarks(project, store, path),
+            tell,
+            output="landmark export",
+        )

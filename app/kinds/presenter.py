@@ -1,0 +1,101 @@
+"""The one interface through which a workspace meets a kind of specimen."""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from morphosort.app.document.document import Document
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import Finding, MorphosortError
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project.types import Specimen
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.marks import thumbnail
+from morphosort.widgets.results.page import ResultPage
+
+if TYPE_CHECKING:
+    from morphosort.app.workspaces.result_tabs import Studies
+    from morphosort.app.workspaces.workspace import Workspace
+
+T = TypeVar("T")
+
+
+class Bench(QObject):
+    controls: QWidget | None = None
+    """The kind's own part of the Settings panel."""
+    has_pixels = True
+    look: Hashable = None
+    """Changes when `thumbnail` would draw differently."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace)
+        self.workspace: Workspace = workspace
+        self.document: Document = workspace.document
+        self._blank, self.viewer = ui.hint(""), QStackedWidget()
+        self.viewer.addWidget(self._blank)
+        self._loaded: dict[str, Hashable] = {}
+
+    def show_specimen(self, specimen: Specimen) -> None:
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        """Follow the project and the selection."""
+        specimen = self.document.current
+        self.workspace.window.docks.retitle("Viewer", self._title(specimen) if specimen else "")
+        if specimen and specimen.data in self.document.store:
+            self.viewer.setCurrentIndex(1)
+            self.show_specimen(specimen)
+        else:
+            self._blank.setText("Its data is missing. Import it again." if specimen else "Select a specimen to see it.")
+            self.viewer.setCurrentIndex(0)
+
+    def _title(self, specimen: Specimen) -> str:
+        if not self.has_pixels:
+            return specimen.name
+        sizes = [f"{size:.4g}" for size in specimen.spacing or ()]
+        size = " × ".join(sizes if len(set(sizes)) > 1 else sizes[:1])
+        return f"{specimen.name}  ·  pixel size {f'{size} mm' if size else 'not set'}"
+
+    def load(self, what: str, state: Hashable, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
+        """Run `work` in the background, unless `what` has already been asked for in this state."""
+        if self._loaded.get(what) == state:
+            return
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, MorphosortError):
+                raise error
+            self.workspace.window.statusBar().showMessage(f"Cannot show the {what}: {error}", 8000)
+
+        job = self.workspace.run("view", work, done, key=what, failed=failed)
+        job.on_cancel = lambda: self._loaded.pop(what, None)
+        self._loaded[what] = state
+
+    def thumbnail(self, preview: Array) -> QPixmap:
+        return thumbnail(preview)
+
+    def first_specimen(self) -> Specimen | None:
+        return next(iter(self.workspace.browser.rows.rows), None)
+
+    # The rest do nothing unless a kind has something to add.
+
+    def begin(self) -> None: ...
+
+    def end(self) -> None: ...
+
+    def pause(self) -> None:
+        """Stop whatever moves the selection by itself."""
+
+    def settled(self) -> None: ...
+
+    def add_studies(self, studies: "Studies") -> None: ...
+
+    def show_imported(self) -> None: ...
+
+    def add_lot_views(self, page: ResultPage) -> None: ...
+
+    def show_scores(self, scores: Array | None) -> None: ...
+
+    def fix(self, name: str, findings: list[Finding]) -> None: ...

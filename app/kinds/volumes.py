@@ -1,0 +1,214 @@
+"""Volumes in the window: the viewer, preparation and distances."""
+
+import gc
+import math
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+
+from morphosort.app.kinds.decomposing import Decomposing
+from morphosort.app.kinds.presenter import Bench
+from morphosort.app.workspaces.result_tabs import Studies, Study
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.kinds.volumes.distance_study import DistanceStudy, examine_pair, study_distances
+from morphosort.engine.kinds.volumes.distances import transport_grid
+from morphosort.engine.project import edits
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen, Value
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.opengl import has_opengl
+from morphosort.widgets.kinds.volumes.distances import DistancesPage
+from morphosort.widgets.kinds.volumes.scene import Scan
+from morphosort.widgets.kinds.volumes.slices_canvas import SlicesCanvas
+from morphosort.widgets.kinds.volumes.view import VolumeView
+
+if TYPE_CHECKING:
+    from morphosort.app.workspaces.workspace import Workspace
+
+_DISTANCES = "distances"
+_RENDERED_SIDE = 256
+_MOST_PLAYED_VOXELS = 2**28
+
+
+def _scan(frames: list[Specimen], store: Store) -> Scan:
+    data = store.get(frames[0].data)[None] if len(frames) == 1 else np.array([store.get(each.data) for each in frames])
+    steps = tuple(slice(None, None, math.ceil(side / _RENDERED_SIDE)) for side in data.shape[1:])
+    low, high = min(each.levels[0] for each in frames), max(each.levels[2] for each in frames)
+    coarse = data if max(data.shape[1:]) <= _RENDERED_SIDE else np.ascontiguousarray(data[(slice(None), *steps)])
+    high = high if high > low else low + 1
+    bright = float(np.quantile(coarse[0, ::2, ::2, ::2].astype(np.float32), 0.998))
+    ids = tuple(each.id for each in frames)
+    return Scan(data, coarse, frames[0].spacing or (1, 1, 1), (low, high), bright if bright > low else high, ids)
+
+
+class VolumeBench(Bench):
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace)
+        session = workspace.session
+        if session.volume_view is None:
+            session.volume_view = VolumeView()
+        self.view = session.volume_view
+        self.viewer.addWidget(self.view)
+        self.view.preparing.setVisible(workspace.teaches)
+        self.view.settings_chosen.connect(self._prepare)
+        self.view.frame_shown.connect(self._follow_frame)
+        self.document.changed.connect(self.pause)
+        self._studies: Studies | None = None
+        self._shown_settings: object = None
+        self._shown_id = ""
+        options = [("Automatic", None), ("As they lie", "no"), ("To principal axes", "yes")]
+        self.align = ui.Choice(
+            "Align", options, "Turning helps when specimens lie at random, and hurts when their pose has meaning."
+        )
+        self.align.on_pick(lambda: self._prepare({"align": self.align.value}))
+        self.grid = ui.Choice(
+            "Resample",
+            [("Automatic", None), *((f"{side}³ voxels", side) for side in (16, 32, 48, 64, 96, 128))],
+            "Volumes are compared on one grid.",
+        )
+        self.grid.on_pick(lambda: self._prepare({"grid": self.grid.value}))
+        self.controls = ui.holding(ui.form(("Align", self.align), ("Resample", self.grid)))
+        if not workspace.teaches:
+            self.controls.setParent(self.viewer)
+            self.controls.hide()
+
+    def begin(self) -> None:
+        if self.view.canvas is None:  # Probing the driver takes a moment, so the panels are shown first.
+            self.workspace.run("files", lambda progress: None, lambda _: self._choose_canvas())
+
+    def _choose_canvas(self) -> None:
+        if has_opengl():
+            # The first OpenGL child recreates the window: better now, as its panels change, than in a few seconds.
+            # Not at the start, as from here on every repaint goes through OpenGL, which is slow in software.
+            QOpenGLWidget(self.workspace.window).hide()
+            module = "morphosort.widgets.kinds.volumes.napari_canvas"
+            self.workspace.run("files", lambda progress: import_module(module), self._embed)
+        else:
+            self.view.use_canvas(SlicesCanvas(), renders=False)
+
+    def _embed(self, module: Any) -> None:
+        try:
+            self.view.use_canvas(module.NapariCanvas(), renders=True)
+        except Exception:  # A driver can pass the probe and still fail here.
+            self.view.use_canvas(SlicesCanvas(), renders=False)
+            raise
+        gc.freeze()
+        self._shown_id = ""
+        self.refresh()
+
+    def end(self) -> None:
+        self.view.settings_chosen.disconnect(self._prepare)
+        self.view.frame_shown.disconnect(self._follow_frame)
+        self.view.show_scan(None)
+        self.viewer.removeWidget(self.view)
+        self.view.setParent(self.workspace.window)
+
+    def pause(self) -> None:
+        if self.view.canvas:
+            self.view.canvas.pause()
+
+    def add_studies(self, studies: Studies) -> None:
+        self._studies = studies
+        self.workspace.bind(
+            _DISTANCES,
+            self._measure,
+            lambda: "" if len(self.document.project.included) > 1 else "Import two or more volumes first.",
+        )
+        studies.add(_DISTANCES, Study("Distances", self._measure, self._distances_page))
+        self.document.selection_changed.connect(self._follow_pair)
+        Decomposing(self.workspace, studies)
+
+    def show_specimen(self, specimen: Specimen) -> None:
+        settings, store, frames = self.workspace.settings, self.document.store, [specimen]
+        if settings is not self._shown_settings:
+            self._shown_settings = settings
+            self.view.show_settings(settings)
+            self.align.show_value(settings.get("align"))
+            self.grid.show_value(settings.get("grid"))
+        if specimen.sequence:
+            place = specimen.sequence, specimen.source, specimen.shape
+            frames = [
+                each
+                for each in self.document.project.specimens
+                if (each.sequence, each.source, each.shape) == place and each.data in store
+            ]
+            frames = frames if len(frames) * math.prod(specimen.shape) <= _MOST_PLAYED_VOXELS else [specimen]
+
+        def show(scan: Scan) -> None:
+            self.view.show_scan(scan, self.document.selection[0] if self.document.selection else "")
+
+        def load(progress: Progress) -> Scan:
+            return _scan(frames, store)
+
+        self.load("volume", tuple((each.id, each.spacing) for each in frames), load, show)
+        if self.view.scan and specimen.id != self._shown_id:
+            self.pause()
+            show(self.view.scan)
+        self._shown_id = specimen.id
+
+    def _prepare(self, values: dict[str, Value | None]) -> None:
+        self.workspace.fix_settings(values, "Change the preparation")
+
+    @property
+    def _page(self) -> DistancesPage | None:
+        page = self._studies.pages.get(_DISTANCES) if self._studies else None
+        return page if isinstance(page, DistancesPage) else None
+
+    def _measure(self) -> None:
+        name, options = self._page.options if self._page else ("transport", {})
+
+        def work(project: Project, store: Store, progress: Progress) -> DistanceStudy:
+            # The options are for this view alone. In the recipe they would change the model.
+            return study_distances(edits.fix_settings(project, options), store, progress, name)
+
+        if self._studies:
+            self._studies.run(_DISTANCES, "Measuring distances", work)
+
+    def _distances_page(self, project: Project, study: DistanceStudy) -> DistancesPage:
+        page, slack = DistancesPage(project, study), float(study.distances.settings["slack"])
+
+        def measure_grid(rows: list[int], origin: int) -> None:
+            self.workspace.run(
+                "checks",
+                lambda progress: transport_grid(study.frames[rows], rows.index(origin), slack, progress),
+                lambda curves: page.show_grid(origin, curves) if page is self._page else None,
+                key="transport grid",
+            )
+
+        page.options_chosen.connect(self._measure)
+        page.grid_wanted.connect(measure_grid)
+        page.pair_wanted.connect(self._choose_pair)
+        page.show_frame(self.document.selection[0] if self.document.selection else "")
+        return page
+
+    def _follow_frame(self, specimen_id: str) -> None:
+        """The frame in view is the current specimen, so that every action acts on it."""
+        self._shown_id, selection, scan = specimen_id, self.document.selection, self.view.scan
+        # Not while another scan is loading, nor for a frame that has just been removed.
+        in_view = scan and selection and selection[0] in scan.ids and specimen_id in self.document.project.by_id
+        if in_view and specimen_id != selection[0]:
+            others = [each for each in selection if each != specimen_id] if specimen_id in selection else []
+            self.workspace.pick([specimen_id, *others], quietly=True)
+        if self._page:
+            self._page.show_frame(specimen_id)
+
+    def _choose_pair(self, first: int, second: int) -> None:
+        if page := self._page:
+            self.workspace.pick([page.study.distances.ids[each] for each in (first, second)])
+            self._examine(page, first, second, reveal=True)
+
+    def _follow_pair(self) -> None:
+        page, selection = self._page, self.document.selection
+        if page and len(selection) == 2 and all(each in page.study.distances.ids for each in selection):
+            self._examine(page, *map(page.study.distances.ids.index, selection), reveal=False)
+
+    def _examine(self, page: DistancesPage, first: int, second: int, *, reveal: bool) -> None:
+        project, store = self.document.project, self.document.store
+        self.workspace.run(
+            "checks",
+            lambda progress: examine_pair(page.study, project, store, first, second),
+            lambda pair: page.show_pair(pair, reveal=reveal) if page is self._page else None,
+            key="pair",
+        )

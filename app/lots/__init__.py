@@ -1,0 +1,1 @@
+"""The window while a lot is open."""

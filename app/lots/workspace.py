@@ -1,0 +1,272 @@
+"""The window while a lot is being sorted. No training control is in sight."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from morphosort.app.document.document import Document
+from morphosort.app.document.results import MODEL
+from morphosort.app.lots.decisions import add_to_training
+from morphosort.app.shell import exports
+from morphosort.app.workspaces.importing import read_for
+from morphosort.app.workspaces.workspace import Workspace
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.importing.batch import NOUNS, Batch
+from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.kinds.landmarks.shape_study import blank_on_photo
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import edits
+from morphosort.engine.project.records import put_record
+from morphosort.engine.project.types import Lot, Settings, Specimen
+from morphosort.engine.reports.lot import answer_table, lot_report
+from morphosort.engine.reports.writers import write_table
+from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.lots.sorting import (
+    Answers,
+    Verdict,
+    lot_warnings,
+    recorded_answers,
+    sort_lot,
+    verdicts,
+)
+from morphosort.widgets.lots.lot import LotPage
+from morphosort.widgets.lots.review import ReviewPanel
+from morphosort.widgets.panels.checks import CheckPanel
+from morphosort.widgets.specimens.browser import Browser
+from morphosort.widgets.specimens.listing import Listing, Text
+
+if TYPE_CHECKING:
+    from morphosort.app.session import Session
+
+
+_SERIOUS = ("drift", "duplicate", "never-sure")
+
+
+class Sorting(Workspace):
+    teaches = False
+
+    def __init__(self, session: "Session", document: Document) -> None:
+        self.model: Model = document.results[MODEL].value
+        self.answers = recorded_answers(self.model, document.project, document.store)
+        self.verdicts: dict[str, Verdict] = {}
+        self._confidence, self._fresh = 0.0, True
+        self._warned: list[Problem] = []
+        super().__init__(session, document)
+        menu = [self.window.commands.actions[name] for name in ("exclude", "remove", "split-tray")]
+        self.browser = Browser(f"Drop today's {NOUNS[self.model.kind]}s here, or press Import.", "To review", [], menu)
+        self.browser.as_gallery.setChecked(True)
+        self.browser.digit_pressed.connect(self._press_digit)
+        self.browser.enter_pressed.connect(lambda: self.decide(None))
+        self.checks, self.review = CheckPanel(may_drop=False), ReviewPanel()
+        self.review.decided.connect(self.decide)
+        self.page = self.linked(LotPage(document.project, self.model))
+        self.bench.add_lot_views(self.page)
+        self.page.details_changed.connect(self._describe)
+        self.page.confidence.chosen.connect(
+            lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
+        )
+        self.bind("report", self._report, self._without_answers)
+        self.bind("export-answers", self._export, self._without_answers)
+        self.bind("new-lot", lambda: session.start_lot(self.model))
+        self.bind("add-to-training", lambda: add_to_training(session, self.model, document), self._without_decisions)
+
+    @property
+    def settings(self) -> Settings:
+        return self.model.settings
+
+    def panels(self) -> dict[str, QWidget]:
+        return {
+            "Specimens": self.browser,
+            "Viewer": self.bench.viewer,
+            "Review": self.review,
+            "Check": self.checks,
+            "Lot": self.page,
+        }
+
+    def class_of(self, specimen: Specimen) -> str:
+        return self.verdicts[specimen.id].final if specimen.id in self.verdicts else ""
+
+    def listing(self) -> Listing:
+        known = self.verdicts
+
+        def result(specimen: Specimen) -> str:
+            if specimen.id not in known:
+                return "excluded" if specimen.excluded else "sorting…"
+            verdict = known[specimen.id]
+            return f"✓ {specimen.decision}" if specimen.decision else verdict.text
+
+        columns: dict[str, Text] = {
+            "Name": lambda specimen: specimen.name,
+            "Result": result,
+            "Model's answer": lambda specimen: known[specimen.id].text if specimen.id in known else "",
+        }
+        # The order ignores decisions, so that the gallery holds still during review.
+        specimens = sorted(
+            self.document.project.specimens, key=lambda s: known[s.id].doubt if s.id in known else (), reverse=True
+        )
+        return Listing(specimens, columns, self.class_of, self.marks, self.look)
+
+    def refresh(self) -> None:
+        project, known = self.document.project, self.verdicts
+        if self._confidence == project.confidence and all(each.id in known for each in project.included):
+            # A decision changes no answer, and working them all out again would stall a large lot.
+            lot = [v if (v := known[s.id]).specimen is s else replace(v, specimen=s) for s in project.included]
+        else:
+            lot = verdicts(self.model, project, self.answers) if self.answers else []
+        self.verdicts, self._confidence = {verdict.specimen.id: verdict for verdict in lot}, project.confidence
+        super().refresh()
+        self.page.show_lot(project, lot)
+        self._show_current()
+
+    def follow_selection(self) -> None:
+        super().follow_selection()
+        self._show_current()
+
+    def redraw(self) -> None:
+        self.page.redraw()
+
+    def _show_current(self) -> None:
+        verdict = self.verdicts.get(self.document.selection[0]) if self.document.selection else None
+        row = verdict.row if verdict else None
+        self.bench.show_scores(self.answers.scores[row] if self.answers and row is not None else None)
+        if verdict is None or self.answers is None:
+            self.review.show_nothing()
+            return
+        taught = self.model.references
+        nearest = [] if verdict.row is None else self.answers.nearest[verdict.row].tolist()
+        tiles = [
+            (self.bench.thumbnail(taught.previews[n]), self.model.classes[taught.labels[n]], taught.names[n])
+            for n in nearest
+        ]
+        self.review.show_verdict(verdict, self.marks, tiles)
+
+    @property
+    def _is_sorted(self) -> bool:
+        return self.answers is not None and self.answers.contents == self.document.project.contents
+
+    def settled(self) -> None:
+        lot = self.document.project.lot
+        if self.answers and self._is_sorted:  # Undo can lead back here while another state is being sorted.
+            self.jobs.cancel(lambda job: job.key == "sort")
+            self.window.notices.withdraw("sort")
+            self._show_warnings(self.answers)
+        elif lot and lot.answers and lot.answers not in self.document.store:
+            text = "The answers that were saved with this lot are missing or damaged. New ones may differ from them."
+            self.window.notices.post("sort", text, {"Sort again": self._sort}, lasting=True)
+        else:
+            self._sort()
+
+    def _show_warnings(self, answers: Answers) -> None:
+        if self.findings is not answers.findings:
+            self.show_findings(answers.findings)
+        project = replace(self.document.project, skipped=())
+        serious = [each for each in lot_warnings(self.model, project, answers) if each.code.startswith(_SERIOUS)]
+        if serious != self._warned:
+            self._warned = serious
+            self.window.notices.withdraw("drift")
+            self.window.notices.post_problems("drift", serious)
+
+    def _sort(self) -> None:
+        project, store = self.document.project, self.document.store
+
+        def work(progress: Progress) -> tuple[Answers, str]:
+            answers = sort_lot(self.model, project, store, progress)
+            return answers, put_record(answers, store)
+
+        def done(found: tuple[Answers, str]) -> None:
+            (self.answers, key), self.verdicts = found, {}
+            self.document.amend(lambda project: edits.with_lot(project, model=self.model.identity, answers=key))
+            self._show_warnings(self.answers)
+            if self._fresh and self.browser.rows.rows:
+                self._fresh = False
+                self.pick([self.browser.rows.rows[0].id])
+
+        job = self.run("analysis", work, done, title="Sorting", key="sort")
+        self.window.notices.withdraw("sort")
+        job.on_cancel = job.on_failure = lambda: self.window.notices.post(
+            "sort", "The lot is not fully sorted.", {"Sort again": self.settled}, lasting=True
+        )
+
+    def take(self, paths: Sequence[Path]) -> None:
+        document, model = self.document, self.model
+        project, store = document.project, document.store
+
+        def work(progress: Progress) -> tuple[Batch, list[Specimen], list[trays.Split]]:
+            batch = read_for(
+                project, paths, ReadOptions(channel=model.channel, y_down=model.y_down), store, progress.part(0, 0.5)
+            )
+            specimens = [entry.specimen for entry in batch.entries]
+            if not specimens and not batch.problems:
+                raise MorphosortError(f"This model sorts {NOUNS[model.kind]}s, and none was found there.")
+            if batch.kind != model.kind:
+                specimens = [blank_on_photo(each, model.intake.shape[0], store) for each in specimens]
+            return batch, specimens, trays.split_if_trays(model, specimens, store, progress.part(0.5, 1))
+
+        def done(found: tuple[Batch, list[Specimen], list[trays.Split]]) -> None:
+            batch, specimens, splits = found
+            self._fresh = True
+            document.edit(
+                f"Import {count_of(len(specimens), 'specimen')}",
+                trays.with_splits(
+                    edits.add(edits.note_import(document.project, specimens, batch.skipped), specimens), splits
+                ),
+            )
+            skipped = [each.problem for each in batch.skipped]
+            self.window.notices.post_problems("import", skipped, "Not everything was read.")
+            self.bench.show_imported()
+
+        self.window.notices.withdraw("error")
+        self.run("files", work, done, title="Reading the files")
+
+    def _press_digit(self, digit: int) -> None:
+        names = ("", *self.document.project.classes)
+        if digit < len(names):
+            self.decide(names[digit])
+
+    def decide(self, name: str | None) -> None:
+        """For the selected specimens. None accepts each one's likeliest class, and '' takes a decision back."""
+        document = self.document
+        chosen = [self.verdicts[each] for each in document.selection if each in self.verdicts]
+        decided = [
+            replace(v.specimen, decision=(v.specimen.decision or v.best) if name is None else name) for v in chosen
+        ]
+        following = self.browser.following(document.selection[0]) if len(chosen) == 1 and decided[0].decision else None
+        document.edit(
+            "Accept" if name is None else f"Decide {name}".strip(), edits.substitute(document.project, decided)
+        )
+        if following:
+            document.select([following])
+        self.browser.view.setFocus()
+
+    def _describe(self, name: str, operator: str) -> None:
+        self.window.preferences.remember("operator", operator)
+        self.document.edit("Describe the lot", edits.with_lot(self.document.project, name=name, operator=operator))
+
+    def _without_answers(self) -> str:
+        return self.without_specimens() or ("" if self._is_sorted else "The lot is still being sorted.")
+
+    def _without_decisions(self) -> str:
+        return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."
+
+    def _report(self) -> None:
+        if answers := self.answers:
+            project, store = self.document.project, self.document.store
+            exports.save_report(
+                self, f"Lot {(project.lot or Lot()).name}", lambda: lot_report(self.model, project, store, answers)
+            )
+
+    def _export(self) -> None:
+        if answers := self.answers:
+            lot = list(self.verdicts.values())
+            exports.export(
+                self,
+                "Export the answers",
+                "Answers",
+                exports.TABLE_FILTERS,
+                lambda path: write_table(path, answer_table(self.model, answers, lot)),
+                output="answer table",
+            )

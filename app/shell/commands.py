@@ -1,0 +1,163 @@
+"""Every menu and toolbar action, declared once. Whatever is open binds those that it can serve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+
+from morphosort.widgets.common.controls import finish_typing, tip
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    help: str
+    shortcut: str | QKeySequence.StandardKey = ""
+    button: str = ""
+    """Its text on the toolbar."""
+
+
+_Key = QKeySequence.StandardKey
+MENUS: dict[str, list[Command | None]] = {
+    "&File": [
+        Command("import-folder", "Import a &folder…", "Add all the specimens in a folder", "Ctrl+I", "Import"),
+        Command("import-files", "&Import files…", "Add the specimens in some files", "Ctrl+Shift+I", "Import files"),
+        Command("digitise", "Place landmarks on &photos…", "Add a folder of photos, to click landmarks on"),
+        None,
+        Command("open", "&Open a project or lot…", "Open a project folder", _Key.Open),
+        Command("save-as", "Save &as…", "Give the project a name and a place. Edits save themselves", "Ctrl+S"),
+        Command("close", "&Close", "Return to the welcome page", "Ctrl+W"),
+        None,
+        Command("save-model", "Save the &model…", "Save the validated model as one file", "Ctrl+Shift+S", "Save model"),
+        Command("sort", "&Sort new specimens", "Start a lot with this model", "", "Sort new specimens"),
+        Command("new-lot", "&New lot", "Start another lot with the same model", _Key.New, "New lot"),
+        Command("sort-with", "Sort with a sa&ved model…", "Open a model and start a lot"),
+        None,
+        Command("report", "&Report…", "Save the report as PDF, HTML, Excel or CSV", "Ctrl+P", "Report"),
+        Command("export-answers", "&Export the answers…", "Save one row for each specimen", "Ctrl+E", "Export answers"),
+        Command("export-crops", "&Export the crops…", "Save each specimen's crop as an image"),
+        Command("export-landmarks", "Export the &landmarks…", "Save the landmarks as TPS or CSV"),
+        None,
+        Command("quit", "&Quit", "Everything is already saved", "Ctrl+Q"),
+    ],
+    "&Edit": [
+        Command("undo", "&Undo", "Take back the last edit", _Key.Undo),
+        Command("redo", "&Redo", "Do it again", _Key.Redo),
+        None,
+        Command("new-class", "Give a &new class…", "Name a class, and give it to the selected specimens"),
+        Command("rename-class", "Rena&me this class…", "Rename the current specimen's class, or merge it into another"),
+        Command("set-group", "Set the &group…", "Say which plant, animal or tray the selected specimens share"),
+        Command("set-spacing", "Set the pixel si&ze…", "For the selected specimens, with the rest of their trays"),
+        Command("exclude", "E&xclude or include", "Leave the selected specimens out, or take them back in", "X"),
+        Command(
+            "remove", "Remo&ve", "Take the selected specimens out (Delete, in the list). Their files are untouched"
+        ),
+        None,
+        Command("split-tray", "Split &tray", "Find the specimens on the selected pictures", "Ctrl+T", "Split tray"),
+        Command("template", "Landmark &template…", "Name the landmarks"),
+        Command(
+            "add-to-training",
+            "&Add decisions to the project…",
+            "Copy the specimens that you decided into the project that taught the model",
+        ),
+    ],
+    "&Analysis": [
+        Command("check", "&Check", "Look for duplicates, odd specimens and doubtful labels", "F4", "Check"),
+        Command(
+            "validate",
+            "&Validate",
+            "Teach a model, and see how it does on specimens that it has not seen",
+            "F5",
+            "Validate",
+        ),
+        Command(
+            "compare", "Compare &methods", "Which method is best, and would labelling more help?", "", "Compare methods"
+        ),
+        None,
+        Command("crop-study", "Crop &study", "Find the crop at which the classes differ most", "", "Crop study"),
+        Command("shapes", "&Shapes", "Class means, shape space and deformation grids", "", "Shapes"),
+        Command("distances", "&Distances", "Between volumes, frames and classes", "", "Distances"),
+        Command(
+            "decompose", "D&ecompose", "Tucker decomposition, or image SVD, of the selected specimen", "", "Decompose"
+        ),
+        Command("pca", "&Principal components", "Matrix or tensor PCA of all the specimens"),
+    ],
+    "&View": [
+        Command("reset-layout", "&Reset the panels", "Put every panel back in its usual place"),
+        Command("theme", "&Dark theme", "Switch between the light and dark themes"),
+        None,
+    ],
+    "&Help": [
+        Command("manual", "&Manual", "Walk-throughs and reference", "F1"),
+        Command("log", "Show the &log", "Details of unexpected errors"),
+        Command("about", "&About Morphosort", "The version"),
+    ],
+}
+_TOOLBAR = (
+    "import-folder import-files split-tray | check validate save-model sort | report export-answers new-lot | "
+    "compare crop-study shapes distances decompose"
+)
+
+
+@dataclass(frozen=True)
+class Binding:
+    owner: object
+    run: Callable[[], object]
+    obstacle: Callable[[], str]
+
+
+class Commands:
+    def __init__(self, window: QMainWindow, toolbar: QToolBar) -> None:
+        self.actions: dict[str, QAction] = {}
+        self.menus: dict[str, QMenu] = {}
+        self._helps: dict[str, str] = {}
+        self._bindings: dict[str, Binding] = {}
+        for title, commands in MENUS.items():
+            menu = self.menus[title] = window.menuBar().addMenu(title)
+            menu.setToolTipsVisible(True)
+            for command in commands:
+                if command is None:
+                    menu.addSeparator()
+                    continue
+                action = self.actions[command.name] = QAction(command.text, window)
+                key = command.shortcut
+                action.setShortcuts([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
+                action.setIconText(command.button)
+                action.triggered.connect(partial(self.run, command.name))
+                self._helps[command.name] = command.help
+                menu.addAction(action)
+        self._separators = []
+        for group in _TOOLBAR.split("|"):
+            self._separators.append((toolbar.addSeparator(), [self.actions[name] for name in group.split()]))
+            toolbar.addActions(self._separators[-1][1])
+
+    def bind(
+        self, owner: object, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: ""
+    ) -> None:
+        """`obstacle` says why the action cannot be used now; '' if it can."""
+        self._bindings[name] = Binding(owner, run, obstacle)
+
+    def release(self, owner: object) -> None:
+        self._bindings = {name: each for name, each in self._bindings.items() if each.owner is not owner}
+
+    def run(self, name: str, *_: object) -> None:
+        finish_typing()
+        binding = self._bindings.get(name)
+        if binding and not binding.obstacle():
+            binding.run()
+
+    def refresh(self) -> None:
+        for name, action in self.actions.items():
+            binding = self._bindings.get(name)
+            obstacle = binding.obstacle() if binding else ""
+            action.setVisible(binding is not None)
+            action.setEnabled(binding is not None and not obstacle)
+            action.setToolTip(tip(obstacle or self._helps[name]))
+            action.setStatusTip(obstacle or self._helps[name])
+        for position, (separator, group) in enumerate(self._separators):
+            separator.setVisible(position > 0 and any(action.isVisible() for action in group))
+        for menu in self.menus.values():
+            menu.menuAction().setVisible(any(each.isVisible() and not each.isSeparator() for each in menu.actions()))

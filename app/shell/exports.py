@@ -1,0 +1,113 @@
+"""Saving reports, tables and plots where the user chooses."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import QBuffer, QMarginsF, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QPageLayout, QPageSize, QPdfWriter, QTextDocument
+
+from morphosort.engine.core.blocks import Note, Report, Table
+from morphosort.engine.core.files import file_name, write_file
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project.outputs import MAKER, Output, project_sources, require_free
+from morphosort.engine.reports.html import as_html
+from morphosort.engine.reports.writers import write_csv, write_report
+from morphosort.widgets.plots.figure import Figure
+
+if TYPE_CHECKING:
+    from morphosort.app.workspaces.workspace import Workspace
+
+T = TypeVar("T")
+
+TABLE_FILTERS = ("Excel workbook (*.xlsx)", "CSV (*.csv)")
+_REPORT_FILTERS = ("PDF (*.pdf)", "Web page (*.html)", *TABLE_FILTERS)
+_MOST_PRINTED_ROWS = 600
+
+
+def export(
+    workspace: "Workspace",
+    title: str,
+    name: str,
+    filters: Sequence[str],
+    write: Callable[[Path], T],
+    then: Callable[[T], object] = lambda _: None,
+    *,
+    output: Output,
+) -> None:
+    """Ask where, and write in the background. Closing the project does not stop it."""
+    window, project = workspace.window, workspace.document.project
+
+    def start(path: Path) -> None:
+        def done(outcome: T) -> None:
+            opening = {"Open it": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
+            window.notices.post("saved", f"Saved {path}", None if path.suffix == ".msmodel" else opening)
+            then(outcome)
+
+        def work(progress: Progress) -> T:
+            require_free(path, output, project_sources(project))
+            return write(path)
+
+        window.start_export(f"Saving {path.name}", work, done)
+
+    window.dialogs.save(title, file_name(name), filters, start)
+
+
+def save_report(workspace: "Workspace", name: str, make: Callable[[], Report]) -> None:
+    def write(path: Path) -> None:
+        if path.suffix.lower() == ".pdf":
+            write_file(path, as_pdf(make()))
+        else:
+            write_report(path, make())
+
+    export(workspace, "Save the report", name, _REPORT_FILTERS, write, output="report")
+
+
+def as_pdf(report: Report) -> bytes:
+    blocks = [
+        Note(f"{block.title}: the {len(block.rows):,} rows are in the Excel, CSV and web forms of this report.")
+        if isinstance(block, Table) and len(block.rows) > _MOST_PRINTED_ROWS
+        else block
+        for block in report.blocks
+    ]
+    content = QBuffer()
+    content.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(content)
+    writer.setTitle(report.title)
+    writer.setCreator("Morphosort")
+    writer.setPageLayout(QPageLayout(QPageSize(QPageSize.PageSizeId.A4), QPageLayout.Orientation.Portrait, QMarginsF()))
+    # With no page size of its own, the document gets margins of 2 cm and page numbers.
+    document = QTextDocument()
+    document.setHtml(as_html(Report(report.title, blocks, report.footer)))
+    document.print_(writer)
+    return bytes(content.data().data())
+
+
+def save_figure(workspace: "Workspace", figure: Figure) -> None:
+    # Drawn now, as the figure may be gone by the time a place is chosen.
+    pictures, numbers = {suffix: figure.picture(suffix) for suffix in (".png", ".svg")}, figure.numbers()
+
+    def write(path: Path) -> None:
+        if path.suffix.lower() in pictures:
+            write_file(path, _signed(pictures[path.suffix.lower()]))
+        else:
+            write_csv(path, numbers)
+
+    export(
+        workspace,
+        "Save the plot",
+        figure.name,
+        ("Picture (*.png)", "Drawing (*.svg)", "Its numbers (*.csv)"),
+        write,
+        output="plot",
+    )
+
+
+def _signed(picture: bytes) -> bytes:
+    """So that a later plot may replace this one, and no photo."""
+    if not picture.startswith(b"\x89PNG"):
+        return picture + f"<!-- {MAKER} -->\n".encode()
+    image, signed = QImage.fromData(picture), QBuffer()
+    image.setText("Software", MAKER)
+    image.save(signed, "PNG")  # type: ignore[call-overload]
+    return bytes(signed.data().data())

@@ -1,0 +1,82 @@
+"""What is remembered on this computer: recent projects, the arrangement of panels, and unnamed work."""
+
+import glob
+import os
+import uuid
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_data_path
+from PySide6.QtCore import QByteArray, QSettings
+
+from morphosort.engine.core.files import file_name
+
+LOCK = "project.lock"
+_MOST_RECENT = 12
+
+
+def home() -> Path:
+    path = Path(os.environ.get("MORPHOSORT_HOME") or user_data_path("Morphosort", appauthor=False))
+    path.mkdir(parents=True, exist_ok=True)
+    return path.resolve()
+
+
+def unnamed_root() -> Path:
+    return home() / "unnamed"
+
+
+def unnamed_folder(name: str, key: str = "") -> Path:
+    """Where work lives until it is given a name, safe from a crash."""
+    return unnamed_root() / (key or uuid.uuid4().hex[:12]) / f"{file_name(name)[:60]}.morphosort"
+
+
+def unnamed_folders() -> list[Path]:
+    # Path.glob fails if a worker, or another window, deletes a folder meanwhile.
+    return [unnamed_root() / each for each in glob.glob("*/*.morphosort", root_dir=unnamed_root())]  # noqa: PTH207
+
+
+def is_unnamed(folder: Path) -> bool:
+    return folder.parent.parent == unnamed_root()
+
+
+class Preferences:
+    def __init__(self) -> None:
+        self._settings = QSettings(str(home() / "preferences.ini"), QSettings.Format.IniFormat)
+
+    def text(self, key: str, default: str = "") -> str:
+        return str(self._settings.value(key, default))
+
+    def state(self, key: str) -> QByteArray:
+        return QByteArray.fromBase64(self.text(key).encode())
+
+    def remember(self, key: str, value: str | QByteArray) -> None:
+        self._settings.setValue(key, value if isinstance(value, str) else bytes(value.toBase64().data()).decode())
+        self._settings.sync()
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(line) for line in self.text("recent").splitlines()]
+
+    def note_recent(self, folder: Path, *, keep: bool = True) -> None:
+        folders = [*[folder] * keep, *(each for each in self.recent if each != folder)]
+        self.remember("recent", "\n".join(map(str, folders[:_MOST_RECENT])))
+
+    def places(self, project_id: str) -> list[Path]:
+        """Every folder in which this project has been open. A copy of a project has the same id."""
+        return [Path(line) for line in self.text(f"projects/{project_id}").splitlines()]
+
+    def note_place(self, project_id: str, folder: Path) -> None:
+        self.remember(f"projects/{project_id}", "\n".join(map(str, dict.fromkeys([*self.places(project_id), folder]))))
+
+    def openable(self) -> list[tuple[Path, str]]:
+        """Unnamed work, newest first, and then recent projects, each with a line to show."""
+        manifests = []
+        for folder in unnamed_folders():
+            with suppress(OSError):
+                manifests.append(((folder / "project.jsonl").stat().st_mtime, folder))
+        unnamed = [
+            (folder, f"{folder.stem}  –  not named yet, {datetime.fromtimestamp(time):%d %b %H:%M}")
+            for time, folder in sorted(manifests, reverse=True)
+        ]
+        return [*unnamed, *((folder, f"{folder.stem}  –  {folder.parent}") for folder in self.recent)]

@@ -1,0 +1,156 @@
+"""Editing the classes, groups and pixel size of a project's specimens."""
+
+import math
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.importing.labelling import class_named
+from morphosort.engine.project import edits
+from morphosort.engine.project.types import Specimen
+from morphosort.widgets.common import controls as ui
+
+if TYPE_CHECKING:
+    from morphosort.app.workspaces.project import Teaching
+
+_NEW = 0
+
+
+class Labelling:
+    def __init__(self, workspace: "Teaching") -> None:
+        self._workspace, self._document, self._dialogs = workspace, workspace.document, workspace.window.dialogs
+        self.classes = ui.Choice(
+            "Class of the selection", tooltip="Give the selected specimens a class. The digit keys do the same."
+        )
+        self.classes.on_pick(self._pick_class)
+        self.exclude = ui.tool(
+            "Exclude",
+            "Leave the selected specimens out, or take them back in (X)",
+            lambda: workspace.window.commands.run("exclude"),
+        )
+        self.tools: QWidget = ui.holding(
+            ui.row(ui.label("Class", wrap=False), self.classes, self.exclude, grow=self.classes)
+        )
+        workspace.bind("new-class", self._new_class, workspace.without_selection)
+        workspace.bind("set-group", self._set_group, workspace.without_selection)
+        workspace.bind(
+            "rename-class",
+            self._rename,
+            lambda: "" if self._current_class else "Select a specimen of that class first.",
+        )
+        if workspace.bench.has_pixels:
+            workspace.bind("set-spacing", self._set_spacing, workspace.without_selection)
+
+    @property
+    def _current_class(self) -> str:
+        return self._document.current.label if self._document.current else ""
+
+    def refresh(self) -> None:
+        classes, selected = self._document.project.classes, self._document.selected
+        labels = {specimen.label for specimen in selected}
+        options: list[tuple[str, str | int | None]] = [
+            (f"{name}  (key {key})" if key < 10 else name, name) for key, name in enumerate(classes, 1)
+        ]
+        options += [("No class  (key 0)", ""), ("New class…", _NEW), *[("Several", None)] * (len(labels) > 1)]
+        self.classes.offer(options, labels.pop() if len(labels) == 1 else None if labels else "")
+        for position, name in enumerate(classes):
+            self.classes.setItemIcon(position, self._workspace.marks.icon(name))
+        self.exclude.setText("Include" if selected and all(specimen.excluded for specimen in selected) else "Exclude")
+        self.tools.setEnabled(bool(selected))
+
+    def press_digit(self, digit: int) -> None:
+        names = ("", *self._document.project.classes)
+        if digit < len(names):
+            self._give(names[digit])
+        elif digit == len(names) and self._document.selection:
+            self._new_class()
+
+    def _pick_class(self) -> None:
+        value = self.classes.value
+        self.refresh()
+        if value == _NEW:
+            self._new_class()
+        elif value is not None:
+            self._give(value)
+
+    def _give(self, name: str, ids: tuple[str, ...] = ()) -> None:
+        document = self._document
+        document.edit(
+            f"Label as {name}" if name else "Take the class away",
+            edits.change(document.project, ids or document.selection, label=name),
+        )
+
+    def _new_class(self) -> None:
+        self._workspace.bench.pause()
+        ids = self._document.selection
+
+        def give(name: str) -> None:
+            document, notices = self._document, self._workspace.window.notices
+            alike = class_named(name, document.project.classes)
+            self._give(name, ids)
+
+            def merge(kept: str) -> None:
+                notices.withdraw("merged")
+                document.edit("Merge classes", edits.rename_classes(document.project, {name: kept}))
+
+            if alike and alike != name:
+                text = f"“{name}” and “{alike}” differ only by case, and are now two classes."
+                notices.post("merged", text, {"Merge them": lambda: merge(alike)})
+
+        self._dialogs.text("New class", "Name of the class", "", lambda name: give(name) if name else None)
+
+    def _rename(self) -> None:
+        old, document = self._current_class, self._document
+        prompt = "New name. An existing name merges the two classes."
+        self._dialogs.text(
+            "Rename the class",
+            prompt,
+            old,
+            lambda name: document.edit("Rename a class", edits.rename_classes(document.project, {old: name})),
+        )
+
+    def _set_group(self) -> None:
+        document, ids = self._document, self._document.selection
+        self._dialogs.text(
+            "Group",
+            "Specimens of one group are never split between teaching and testing.",
+            document.selected[0].group,
+            lambda name: document.edit("Set the group", edits.change(document.project, ids, group=name)),
+        )
+
+    def _set_spacing(self) -> None:
+        document, axes = self._document, len(self._document.project.specimens[0].shape)
+        specimens = edits.with_tray_mates(document.project, document.selection)
+        known = {specimen.spacing for specimen in specimens}
+        spacing = (specimens[0].spacing or ()) if len(known) == 1 else ()
+        present = " ".join(f"{size:g}" for size in (spacing if len(set(spacing)) > 1 else spacing[:1]))
+
+        def apply(text: str) -> None:
+            if text == present:  # It is shown rounded.
+                return
+            try:
+                sizes = tuple(float(each) for each in text.replace(", ", " ").replace(",", ".").split())
+            except ValueError:
+                sizes = ()
+            if len(sizes) not in (1, axes) or not all(0 < size < math.inf for size in sizes):
+                self._workspace.window.notices.post(
+                    "error", f"“{text}” is not a size. Type one number above 0, or {axes} with spaces between."
+                )
+                return
+            document.edit(
+                "Set the pixel size", edits.with_spacing(document.project, specimens, sizes * (axes // len(sizes)))
+            )
+
+        lines = [self._scope(specimens)]
+        if len(known) > 1:
+            lines.append("Their sizes differ now.")
+        lines.append(f"In millimetres: one number, or {' '.join('ZYX'[-axes:])} with spaces between.")
+        self._dialogs.text("Pixel size", "\n".join(lines), present, apply)
+
+    def _scope(self, specimens: list[Specimen]) -> str:
+        selected, total = len(self._document.selection), len(self._document.project.specimens)
+        whose = f"For the {count_of(selected, 'specimen')} selected"
+        if len(specimens) > selected:
+            whose += f", and {len(specimens) - selected:,} more cut from the same picture"
+        return f"{whose}." if len(specimens) == total else f"{whose}. To set all {total:,}, select them all first."

@@ -1,0 +1,229 @@
+"""The window while a project is being taught."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from morphosort.app.document.document import Document
+from morphosort.app.document.results import MODEL
+from morphosort.app.shell import exports
+from morphosort.app.workspaces.importing import Import
+from morphosort.app.workspaces.labelling import Labelling
+from morphosort.app.workspaces.result_tabs import Studies, Study
+from morphosort.app.workspaces.workspace import Workspace
+from morphosort.engine.core.problems import Finding, count_of
+from morphosort.engine.learning.model import FILTER, Model
+from morphosort.engine.learning.validation import Validation
+from morphosort.engine.project import edits
+from morphosort.engine.project.types import AUTO, Project, Settings
+from morphosort.engine.reports.validation import validation_report
+from morphosort.engine.workflows import checks, recipes, wording
+from morphosort.engine.workflows.comparison import compare
+from morphosort.engine.workflows.teaching.train import teach_model
+from morphosort.widgets.panels.checks import CheckPanel
+from morphosort.widgets.panels.settings import SettingsPanel
+from morphosort.widgets.results.comparison import ComparisonPage
+from morphosort.widgets.results.validation import ValidationPage
+from morphosort.widgets.specimens.browser import Browser
+from morphosort.widgets.specimens.listing import Listing, Text
+
+if TYPE_CHECKING:
+    from morphosort.app.session import Session
+
+_CONTEXT_MENU = ("new-class", "rename-class", "set-group", "exclude", "remove", "split-tray")
+
+
+class Teaching(Workspace):
+    teaches = True
+
+    def __init__(self, session: "Session", document: Document) -> None:
+        super().__init__(session, document)
+        self._checked: tuple[object, Sequence[Finding], str] = (None, (), "")
+        """The state that was last checked, with its findings and their note."""
+        self.labelling, self.studies = Labelling(self), Studies(self)
+        menu = [self.window.commands.actions[name] for name in _CONTEXT_MENU]
+        self.browser = Browser("Drop files here, or press Import.", "No class", [self.labelling.tools], menu)
+        self.browser.digit_pressed.connect(self.labelling.press_digit)
+        self.checks = CheckPanel(may_drop=True)
+        self.settings_panel = SettingsPanel(self.rules.methods, self.bench.controls)
+        self.settings_panel.method_chosen.connect(lambda name: self._change_recipe("Choose the method", method=name))
+        self.settings_panel.plan_changed.connect(
+            lambda folds, seed: self._change_recipe("Change the folds", folds=folds, seed=seed)
+        )
+        self.settings_panel.setting_fixed.connect(lambda name, value: self.fix_settings({name: value}))
+        self.bind("check", self._check, self.without_specimens)
+        self.bind("validate", self.validate, self.without_classes)
+        self.bind("compare", self._compare, self.without_classes)
+        self.bind("save-model", self._save_model, self._without_model)
+        self.bind("sort", lambda: session.start_lot(self.model), self._without_model)
+        self.bind("report", self._report, self._without_model)
+        self.studies.add(MODEL, Study("Validation", self.validate, self._validation_page))
+        self.studies.add("comparison", Study("Comparison", self._compare, ComparisonPage))
+        self.bench.add_studies(self.studies)
+        document.result_changed.connect(self.refresh)
+
+    @property
+    def settings(self) -> Settings:
+        return self.document.project.recipe.settings
+
+    @property
+    def model(self) -> Model:
+        """The validated model, with the choices that need no new validation."""
+        project = self.document.project
+        model: Model = self.document.results[MODEL].value
+        return replace(model, name=self.document.name, confidence=project.confidence, template=project.template)
+
+    def panels(self) -> dict[str, QWidget]:
+        return {
+            "Specimens": self.browser,
+            "Viewer": self.bench.viewer,
+            "Settings": self.settings_panel,
+            "Check": self.checks,
+            "Results": self.studies.panel,
+        }
+
+    def listing(self) -> Listing:
+        columns: dict[str, Text] = {
+            "Name": lambda specimen: specimen.name,
+            "Class": lambda specimen: specimen.label,
+            "Group": lambda specimen: specimen.group or specimen.sequence,
+            "Note": lambda s: (
+                "excluded" if s.excluded else f"{s.missing} missing" if s.missing else "cut off" * s.cut_off
+            ),
+        }
+        specimens = self.document.project.specimens
+        for title in ("Group", "Note"):
+            if not any(map(columns[title], specimens)):
+                del columns[title]
+        return Listing(specimens, columns, self.class_of, self.marks, self.look)
+
+    def take(self, paths: Sequence[Path]) -> None:
+        Import(self.session, paths)
+
+    def refresh(self) -> None:
+        super().refresh()
+        project = self.document.project
+        method = project.recipe.method if project.recipe.method in {each.name for each in self.rules.methods} else AUTO
+        # Whatever is fixed stays in sight, even if this method ignores it.
+        fixed = {name: each for name, each in recipes.settings_of(project.kind, AUTO).items() if name in self.settings}
+        self.settings_panel.show_recipe(project.recipe, recipes.settings_of(project.kind, method) | fixed)
+        self.labelling.refresh()
+        self.studies.refresh()
+        self._advise()
+        if isinstance(page := self.studies.pages.get(MODEL), ValidationPage):
+            page.show_confidence(project.confidence)
+
+    def _advise(self) -> None:
+        if not self.jobs.is_running(MODEL):
+            self.studies.advice.setText(
+                self.without_classes() or "Press Validate to see how well these specimens can be sorted."
+            )
+
+    def follow_selection(self) -> None:
+        super().follow_selection()
+        self.labelling.refresh()
+        self.studies.show_selection()
+
+    def redraw(self) -> None:
+        for page in self.studies.pages.values():
+            page.redraw()
+
+    def settled(self) -> None:
+        document = self.document
+        project, result = document.project, document.results.get(MODEL)
+        state = project.contents, project.recipe, project.confidence, id(result)
+        self.bench.settled()
+        if state == self._checked[0]:  # Undo can lead back here while another state is being checked.
+            self.jobs.cancel(lambda job: job.key == "check")
+            if self.findings is not self._checked[1]:
+                self.show_findings(*self._checked[1:])
+            return
+        model: Model | None = result.value if result else None
+        truth = dict(zip(model.validation.ids, model.validation.truth, strict=True)) if model else {}
+
+        def done(findings: tuple[Finding, ...]) -> None:
+            # A dispute is over once its specimen has been relabelled or left out.
+            disputes = [
+                each
+                for each in (checks.disputed(model, project.confidence) if model else ())
+                if model
+                and (s := project.by_id.get(each.ids[0]))
+                and not s.excluded
+                and s.label == model.classes[truth[s.id]]
+            ]
+            note = "" if model else "Validate to check the labels too."
+            if model and model.ungrouped_gain is not None:
+                note = wording.ungrouped_text(model.ungrouped_gain)
+            if model and model.validation.shortfall(project.confidence):
+                note = f"Labels are not checked until the model can be sure. {note}"
+            self._checked = state, [*findings, *disputes], note
+            self.show_findings(*self._checked[1:])
+
+        self.run(
+            "checks",
+            lambda progress: checks.check(project, document.store, progress),
+            done,
+            title="Checking",
+            key="check",
+        )
+
+    def _without_model(self) -> str:
+        if MODEL not in self.document.results:
+            return "Press Validate first."
+        return "The project has changed. Validate again first." * self.document.is_stale(MODEL)
+
+    def _change_recipe(self, text: str, **values: object) -> None:
+        self.document.edit(text, edits.with_recipe(self.document.project, **values))
+
+    def _check(self) -> None:
+        self.window.docks.reveal("Check")
+        self.settled()
+
+    def validate(self) -> None:
+        def show_so_far(validation: Validation) -> None:
+            folds = count_of(len(validation.choices), "fold")
+            text = f"So far, after {folds}: {wording.headline(validation)}"
+            self.studies.advice.setText(text)
+            if page := self.studies.pages.get(MODEL):
+                page.so_far.setText(text)
+                page.so_far.show()
+
+        def stopped() -> None:
+            self._advise()
+            if page := self.studies.pages.get(MODEL):
+                page.so_far.hide()
+
+        relay = self.jobs.relay(lambda: job, show_so_far)
+        job = self.studies.run(
+            MODEL, "Validating", lambda project, store, progress: teach_model(project, store, progress, relay)
+        )
+        job.on_cancel = job.on_failure = stopped
+        self.studies.advice.setText("Validating. The first figures appear when the first fold ends.")
+
+    def _validation_page(self, project: Project, model: Model) -> ValidationPage:
+        page, document = ValidationPage(project, model), self.document
+        page.confidence.chosen.connect(
+            lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
+        )
+        return page
+
+    def _compare(self) -> None:
+        self.studies.run("comparison", "Comparing methods", compare)
+
+    def _save_model(self) -> None:
+        model = self.model
+        exports.export(
+            self,
+            "Save the model",
+            self.document.name,
+            [FILTER],
+            lambda path: replace(model, name=path.stem).save(path),
+            output="model",
+        )
+
+    def _report(self) -> None:
+        model = self.model
+        exports.save_report(self, f"Validation of {self.document.name}", lambda: validation_report(model))

@@ -1,0 +1,98 @@
+"""The Results panel: running an analysis, and showing its latest result, marked if out of date."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
+
+from morphosort.app.shell.jobs import Job
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.results.page import ResultPage
+
+if TYPE_CHECKING:
+    from morphosort.app.workspaces.workspace import Workspace
+
+Work = Callable[[Project, Store, Progress], object]
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    start: Callable[[], object]
+    page: Callable[[Project, Any], ResultPage]
+
+
+class Studies(QObject):
+    shown_changed = Signal()
+
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__(workspace)
+        self._workspace, self._document = workspace, workspace.document
+        self._studies: dict[str, Study] = {}
+        self.pages: dict[str, ResultPage] = {}
+        self._slots: dict[str, ui.Slot] = {}
+        self.tabs = ui.named(QTabWidget(), "Results")
+        self.tabs.setDocumentMode(True)
+        self.tabs.setTabBarAutoHide(True)
+        self.tabs.currentChanged.connect(self.shown_changed)
+        self.advice = ui.hint("")
+        self.panel = QStackedWidget()
+        self.panel.addWidget(self.advice)
+        self.panel.addWidget(self.tabs)
+        self._document.result_changed.connect(self._show_kept)
+
+    def add(self, name: str, study: Study) -> None:
+        self._studies[name] = study
+        if name in self._document.results:
+            self._show_kept(name, reveal=False)
+
+    def run(self, name: str, title: str, work: Work) -> Job:
+        """The result is kept with the project."""
+        project, store = self._document.project, self._document.store
+        self._workspace.window.notices.withdraw("error")
+        return self._workspace.run(
+            "analysis",
+            lambda progress: work(project, store, progress),
+            lambda value: self._document.keep_result(name, value, project),
+            title=title,
+            key=name,
+        )
+
+    def is_shown(self, name: str) -> bool:
+        return name in self._slots and self.tabs.currentWidget() is self._slots[name]
+
+    def _show_kept(self, name: str, *, reveal: bool = True) -> None:
+        study = self._studies[name]
+        page = study.page(self._document.project, self._document.results[name].value)
+        page.again_wanted.connect(study.start)
+        self.show(name, study.title, page, reveal=reveal)
+
+    def show(self, name: str, title: str, page: ResultPage, *, reveal: bool = True) -> None:
+        self.pages[name] = self._workspace.linked(page)
+        if name not in self._slots:
+            self._slots[name] = ui.Slot()
+            self.tabs.addTab(self._slots[name], title)
+        self._slots[name].put(page)
+        self.panel.setCurrentWidget(self.tabs)
+        self.refresh()
+        if reveal:
+            self.reveal(name)
+        self.shown_changed.emit()
+
+    def reveal(self, name: str) -> None:
+        self.tabs.setCurrentWidget(self._slots[name])
+        self._workspace.window.docks.reveal("Results")
+
+    def refresh(self) -> None:
+        for name, page in self.pages.items():
+            page.project = self._document.project
+            page.stale.setVisible(page.outdated or self._document.is_stale(name))
+
+    def show_selection(self) -> None:
+        for page in self.pages.values():
+            page.show_selection(self._document.selection)

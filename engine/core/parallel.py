@@ -1,0 +1,105 @@
+"""Spreading independent work over the cores without oversubscribing them."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from morphosort.engine.core.progress import SILENT, Cancelled, Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Each task may hold a kernel matrix of a few hundred megabytes.
+MAX_THREADS = 8
+
+_worker = threading.local()
+
+
+@lru_cache(maxsize=1)
+def _libraries(module_count: int) -> ThreadpoolController:
+    """Finding them holds the interpreter for tens of milliseconds, and only an import can add one."""
+    return ThreadpoolController()
+
+
+class _BlasLimit:
+    """The limit is process-wide, so overlapping jobs share one, and the last to end lifts it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._lift: Callable[[], None] = lambda: None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._lift = _libraries(len(sys.modules)).limit(limits=1).restore_original_limits
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._lift()
+
+
+_single_threaded_blas = _BlasLimit()
+
+
+def free_cores() -> int:
+    """One inside a parallel task, as the others are busy with its siblings."""
+    if getattr(_worker, "busy", False):
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+def in_parallel(
+    task: Callable[[T, Progress], R], items: Sequence[T], progress: Progress = SILENT, message: str = ""
+) -> list[R]:
+    """`task(item, progress)` for each item, in order. The first failure stops the others."""
+    if len(items) < 2 or free_cores() == 1:
+        count = len(items)
+        return [
+            task(item, progress.part(index / count, (index + 1) / count))
+            for index, item in enumerate(progress.over(items, message))
+        ]
+    done = 0.0
+    failures: list[BaseException] = []
+
+    def run(item: T) -> R | None:
+        reached = 0.0
+
+        def report(fraction: float, text: str) -> None:
+            nonlocal done, reached
+            if failures:
+                raise Cancelled
+            done, reached = done + fraction - reached, fraction
+            progress(done / len(items), text or message)
+
+        _worker.busy = True
+        try:
+            report(0, "")
+            result = task(item, Progress(report))
+            report(1, "")
+        except BaseException as failure:
+            failures.append(failure)
+            return None
+        return result
+
+    with _single_threaded_blas.held(), ThreadPoolExecutor(free_cores()) as pool:
+        try:
+            results = list(pool.map(run, items))
+        except KeyboardInterrupt as interrupt:
+            failures.append(interrupt)
+    if failures:
+        raise failures[0]
+    return results  # type: ignore[return-value]

@@ -1,0 +1,117 @@
+"""Specimens together with their data, and the cached descriptions of them."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.limits import require_memory
+from morphosort.engine.core.parallel import in_parallel
+from morphosort.engine.core.problems import Finding, MorphosortError, sentence
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Setting
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Settings, Specimen
+
+_CHUNK = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Describer:
+    """Turns one specimen into a descriptor. It sees no label and no other specimen, so it can be cached."""
+
+    function: Callable[[Array, Specimen, Settings], Array]
+    settings: tuple[Setting, ...] = ()
+    after: "Describer | None" = None
+    """Takes this describer's descriptor in place of the specimen's own data."""
+    beside: "Describer | None" = None
+    """This describer's descriptor is appended to the result."""
+
+    @property
+    def all_settings(self) -> tuple[Setting, ...]:
+        earlier = (setting for part in (self.after, self.beside) if part for setting in part.all_settings)
+        return tuple(dict.fromkeys((*earlier, *self.settings)))
+
+    def own(self, settings: Settings) -> Settings:
+        """Just the settings that it depends on, with defaults filled in."""
+        return {each.name: settings.get(each.name, each.default) for each in self.all_settings}
+
+
+@dataclass(frozen=True)
+class Sample:
+    specimens: tuple[Specimen, ...]
+    store: Store
+
+    def __len__(self) -> int:
+        return len(self.specimens)
+
+    def subset(self, positions: Iterable[int]) -> "Sample":
+        return replace(self, specimens=tuple(self.specimens[position] for position in positions))
+
+    def described(self, describer: Describer, settings: Settings, progress: Progress = SILENT) -> Array:
+        """The descriptors, stacked along a new first axis."""
+        rows = self.each_described(describer, settings, progress)
+        require_memory((len(rows), rows[0].nbytes), 2, "Choose a smaller grid in the settings.")
+        return np.array(rows)
+
+    def each_described(self, describer: Describer, settings: Settings, progress: Progress = SILENT) -> list[Array]:
+        view = _View(describer, settings)
+        self._prepare([view], progress)
+        return [view.cached(specimen, self.store, {}) for specimen in self.specimens]
+
+    def prepare(self, wanted: Iterable[tuple[Describer, Settings]], progress: Progress = SILENT) -> list[Finding]:
+        """Fill the cache for several descriptions at once, reading each specimen a single time.
+
+        Returns the specimens that cannot be described, and why.
+        """
+        views = {view.key: view for view in (_View(*each) for each in wanted)}
+        return self._prepare(list(views.values()), progress)
+
+    def _prepare(self, views: Sequence["_View"], progress: Progress) -> list[Finding]:
+        known, failures = self.store.cache, {}
+        waiting = [s for s in self.specimens if not all(view.key_for(s) in known for view in views)]
+
+        def describe(specimens: Sequence[Specimen], progress: Progress) -> None:
+            for specimen in progress.over(specimens):
+                stages: dict[Hashable, Array] = {}
+                try:
+                    for view in views:
+                        view.cached(specimen, self.store, stages)
+                except MorphosortError as error:
+                    failures[specimen.id] = sentence(str(error.__cause__))
+
+        chunks = [waiting[start : start + _CHUNK] for start in range(0, len(waiting), _CHUNK)]
+        in_parallel(describe, chunks, progress, "Measuring the specimens")
+        return [Finding("unusable", failures[s.id], (s.id,)) for s in waiting if s.id in failures]
+
+
+class _View:
+    """A describer at particular settings."""
+
+    def __init__(self, describer: Describer, settings: Settings) -> None:
+        self._function = describer.function
+        self._settings = describer.own(settings)
+        self._after = describer.after and _View(describer.after, settings)
+        self._beside = describer.beside and _View(describer.beside, settings)
+        self.key = describer, *self._settings.values()
+
+    def key_for(self, specimen: Specimen) -> Hashable:
+        return self.key, specimen.data, specimen.centre, specimen.spacing, specimen.bits
+
+    def cached(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
+        try:
+            return store.cache.get(self.key_for(specimen), lambda: self._computed(specimen, store, stages))
+        except MorphosortError as error:
+            raise MorphosortError(f"{specimen.name}: {error}") from error
+
+    def _computed(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
+        """`stages` holds this specimen's data and intermediate descriptors, which are too large to cache."""
+        if self.key not in stages:
+            if None not in stages:
+                stages[None] = store.get(specimen.data)
+            source = self._after._computed(specimen, store, stages) if self._after else stages[None]
+            stages[self.key] = self._function(source, specimen, self._settings)
+            if self._beside:
+                stages[self.key] = np.append(stages[self.key], self._beside._computed(specimen, store, stages))
+        return stages[self.key]

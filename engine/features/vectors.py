@@ -1,0 +1,60 @@
+"""Scaling and distances for descriptors that are plain vectors."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.learning.method import Embedding
+from morphosort.engine.project.types import Settings
+
+SquaredDistances: TypeAlias = Callable[[Array, Array], Array]
+
+KERNEL_CAPACITY = 4000
+
+
+def squared_euclidean(first: Array, second: Array) -> Array:
+    squared: Array = first @ second.T
+    squared *= -2
+    squared += np.einsum("ij,ij->i", first, first)[:, None]
+    squared += np.einsum("ij,ij->i", second, second)
+    return np.maximum(squared, 0, out=squared)
+
+
+def evenly_spaced(count: int, most: int) -> Array:
+    """At most `most` positions out of `count`."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def typical_distance(x: Array, squared_distances: SquaredDistances) -> float:
+    """The median squared distance, which scales a kernel to the data."""
+    some = x[evenly_spaced(len(x), 300)]
+    squared = squared_distances(some, some)[np.triu_indices(len(some), 1)]
+    squared = squared[squared > 1e-12 * squared.max(initial=0)]
+    return float(np.median(squared)) if squared.size else 1.0
+
+
+def _fit_scaling(x: Array, settings: Settings) -> Arrays:
+    x = x.astype(float)
+    mean, spread = x.mean(axis=0), x.std(axis=0)
+    return {"mean": mean, "spread": np.where(spread > 1e-9 * (1 + np.abs(mean)), spread, 1)}
+
+
+def _scaled(arrays: Arrays, x: Array, settings: Settings) -> Array:
+    scaled: Array = (x - arrays["mean"]) / arrays["spread"]
+    return scaled
+
+
+STANDARDISED = Embedding(_fit_scaling, _scaled)
+UNCHANGED = Embedding(lambda x, settings: {}, lambda arrays, x, settings: x)
+
+
+def standardised_blocks(*sizes: int) -> Embedding:
+    """Standardise, then give each run of features the same total weight, however long it is."""
+
+    def fit(x: Array, settings: Settings) -> Arrays:
+        arrays = _fit_scaling(x, settings)
+        return arrays | {"spread": arrays["spread"] * np.sqrt(np.repeat(sizes, sizes))}
+
+    return Embedding(fit, _scaled)

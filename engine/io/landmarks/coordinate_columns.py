@@ -1,0 +1,107 @@
+"""Finds which columns of a table hold coordinates, from their headings."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.landmarks.coordinates import NotPlanarError
+
+_UNIT = re.compile(r"[(\[][^\d)\]]*[)\]]")
+_WORD = re.compile(r"[0-9]{1,9}|[A-Z]+(?=[XYZxyz]\b)|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_SERIES = ("rawcoord", "proccoord", "coord", "v")
+
+_Point: TypeAlias = tuple[str, ...]
+"""What is left of a heading without its axis: ('lm', '3') for LM3_x."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    indices: list[int]
+    """Those of x1, y1, x2…"""
+    paired: bool = True
+    """Whether the headings say which are x and y."""
+    notices: tuple[Problem, ...] = ()
+
+
+def words_of(heading: str) -> list[str]:
+    """'LM3_x (mm)' gives lm, 3, x."""
+    return [word.lower() for word in _WORD.findall(_UNIT.sub("", heading))]
+
+
+def coordinate_columns(headings: list[str]) -> Columns | None:
+    """Three or more points for a wide table; one point for a table with a row for each landmark."""
+    points = _points(headings)
+    pairs = [point for point, axes in points.items() if "x" in axes and "y" in axes]
+    if len(pairs) < 3 and (series := _series(headings)):
+        return Columns(series, paired=False)
+    if not pairs:
+        return None
+    families = Counter(_family(point) for point in pairs if _numbers(point))
+    family, size = families.most_common(1)[0] if families else ((), 0)
+    if size >= 3 and size > sum(families[_family(point)] < 3 for point in pairs):
+        chosen = sorted((p for p in points if _numbers(p) and _family(p) == family), key=_numbers)
+    elif len(pairs) >= 3:
+        chosen = pairs
+    elif families:
+        return None
+    else:
+        chosen = [min(pairs, key=len)]
+    for axes in (points[point] for point in chosen):
+        if "z" in axes:
+            raise NotPlanarError(f"the column {headings[axes['z']]}")
+        if len(axes) < 2:
+            raise MorphosortError(f"the column {headings[max(axes.values())]} lacks its partner, x or y")
+    notices = []
+    if unused := sorted(points[point]["x"] for point in set(pairs) - set(chosen)):
+        message = f"Columns such as {headings[unused[0]]} are named unlike the landmarks, and were left out."
+        notices.append(Problem("other-coordinates", message))
+    return Columns([points[point][axis] for point in chosen for axis in "xy"], notices=tuple(notices))
+
+
+def _points(headings: list[str]) -> dict[_Point, dict[str, int]]:
+    """The column of each axis of each point."""
+    if {"x", "y", "x.1", "y.1"} <= {heading.lower() for heading in headings}:  # pandas renames repeats so.
+        headings = [heading.partition(".")[0] for heading in headings]
+    points: dict[_Point, dict[str, int]] = defaultdict(dict)
+    repeats: Counter[tuple[str, ...]] = Counter()
+    for column, words in enumerate(map(words_of, headings)):
+        axes = [word for word in words if word in {"x", "y", "z"}]
+        if not axes:
+            continue
+        words.reverse()  # R turns the heading 1.X into X1.X.
+        words.remove(axes[-1])
+        point = tuple(reversed(words))
+        repeats[axes[-1], *point] += 1
+        if (copy := repeats[axes[-1], *point]) > 1:
+            if _numbers(point):
+                raise MorphosortError(f"two columns are headed {headings[column]}. Rename one")
+            point = (*point, f"copy {copy}")
+        points[point][axes[-1]] = column
+    return points
+
+
+def _numbers(point: _Point) -> list[int]:
+    return [int(word) for word in point if word.isdecimal()]
+
+
+def _family(point: _Point) -> _Point:
+    return tuple(word for word in point if not word.isdecimal())
+
+
+def _series(headings: list[str]) -> list[int]:
+    """Columns numbered straight through, such as MorphoJ's ProcCoord1, ProcCoord2…"""
+    found: dict[str, dict[int, int]] = defaultdict(dict)
+    for column, words in enumerate(map(words_of, headings)):
+        if words and words[-1].isdecimal():
+            found["".join(words[:-1])][int(words[-1])] = column
+    prefix = next((prefix for prefix in _SERIES if len(found[prefix]) >= 6), None)
+    if not prefix:
+        return []
+    count = len(found[prefix])
+    if count % 6 == 3:
+        raise NotPlanarError(f"{count} coordinate columns")
+    if count % 2 or max(found[prefix]) - min(found[prefix]) >= count:
+        raise MorphosortError(f"its {count} numbered coordinate columns do not make x, y pairs")
+    return [column for _, column in sorted(found[prefix].items())]

@@ -1,0 +1,72 @@
+"""Landmarks as TPS or CSV text that reads back the same."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from morphosort.engine.core.problems import Problem, count_of
+from morphosort.engine.io.landmarks.tps import NAME_COMMENT, ids_are_names
+from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of
+from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.tables.cells import as_text
+
+
+def landmark_text(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> str:
+    """Lines end in a bare line feed, and y runs up."""
+    return "".join(line + "\n" for line in _tps_lines(readings)) if suffix == ".tps" else _csv(readings)
+
+
+def left_out(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> list[Problem]:
+    """What these readings hold that the format has no place for."""
+    lost = [(reading.name, parts) for reading in readings if (parts := _unwritten(suffix, reading))]
+    if not lost:
+        return []
+    what = ", ".join(dict.fromkeys(part for _, parts in lost for part in parts))
+    own, other = ("TPS", "CSV") if suffix == ".tps" else ("CSV", "TPS")
+    message = (
+        f"{own} has no place for the {what} of {count_of(len(lost), 'specimen')}. To keep them, export as {other}."
+    )
+    return [Problem("not-exported", message, tuple(name for name, _ in lost))]
+
+
+def _unwritten(suffix: str, reading: Reading) -> list[str]:
+    if suffix == ".tps":
+        return [heading for heading, text in reading.fields.items() if text]
+    keys = ["curves" if key in CURVE_KEYS else key for key in map(key_of, reading.extras)]
+    return keys + [key for key, value in (("IMAGE", reading.photo_name), ("SCALE", reading.scale)) if value]
+
+
+def _tps_lines(readings: Sequence[Reading]) -> Iterator[str]:
+    names = [" ".join(reading.name.splitlines()) for reading in readings]
+    ids_suffice = ids_are_names(names)
+    for name, reading in zip(names, readings, strict=True):
+        yield f"LM={len(reading.data)}"
+        for x, y in reading.data.tolist():
+            if math.isnan(x + y):
+                yield "-1 -1"
+            else:  # A true point at −1, −1 is spelt so as not to pass for a missing one.
+                yield "-1e0 -1e0" if x == y == -1 else f"{x!r} {y!r}"
+        yield from (section for section in reading.extras if key_of(section) in CURVE_KEYS)
+        if reading.photo_name:
+            yield f"IMAGE={reading.photo_name}"
+        yield f"ID={name}"
+        if reading.scale is not None:
+            yield f"SCALE={float(reading.scale)!r}"
+        if not ids_suffice:
+            yield f"COMMENT={NAME_COMMENT}{name}"
+        yield from (section for section in reading.extras if key_of(section) not in CURVE_KEYS)
+
+
+def _csv(readings: Sequence[Reading]) -> str:
+    fields = list(dict.fromkeys(heading for reading in readings for heading in reading.fields))
+    count = max((len(reading.data) for reading in readings), default=0)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["name", *map(as_text, fields), *(f"{axis}{n + 1}" for n in range(count) for axis in "xy")])
+    for reading in readings:
+        words = [reading.name, *(reading.fields.get(heading, "") for heading in fields)]
+        values = ["NA" if math.isnan(value) else repr(value) for value in reading.data.ravel().tolist()]
+        writer.writerow([*map(as_text, words), *values])
+    return text.getvalue()

@@ -1,0 +1,97 @@
+"""ImageJ point selections: a .roi file, or a zip from the ROI Manager."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.files import refuse_if_unavailable
+from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES, MAX_LANDMARKS, MAX_SPECIMENS, require_within
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.landmarks.coordinates import NotPlanarError, other_names, unreadable
+from morphosort.engine.io.photos import Photos, file_name, picture_stem, turned_up
+from morphosort.engine.io.reading import NotSpecimensError, Reading
+
+_MOST_BYTES = 2**24  # Far more than a selection of MAX_LANDMARKS points takes.
+_AUTOMATIC_NAME = re.compile(r"\d+(-\d+)+")
+
+
+def read_rois(path: Path) -> list[Reading | Problem]:
+    """Each multi-point selection is a specimen. So is a whole zip of single points."""
+    selections: list[tuple[str, Array]] = []
+    problems: list[Problem] = []
+    others = 0
+    for name, content in _members(path):
+        try:
+            points = _points(content)
+        except MorphosortError as error:
+            if path.suffix.lower() == ".roi":
+                raise
+            problems.append(unreadable(path, name, f"{name}: {error}"))
+            continue
+        if points is None:
+            others += 1
+        else:
+            selections.append((name, points))
+    if not selections and not problems:
+        raise MorphosortError("it holds an outline or a line, not points. Use ImageJ's Multi-point tool")
+    if selections and all(len(points) == 1 for _, points in selections):
+        if problems:  # Without that point, the later ones would take the wrong numbers.
+            return [*problems]
+        selections = [("", np.concatenate([points for _, points in selections]))]
+
+    notice = Problem("other-selections", "ImageJ selections other than points were passed over.")
+    photos = Photos(path)
+    readings = []
+    for own, points in selections:
+        if len(selections) == 1:
+            name = picture_stem(path.stem)
+        else:
+            name = f"{path.stem}-{own}" if _AUTOMATIC_NAME.fullmatch(own) else picture_stem(own)
+        data, photo = turned_up(points, photos.find(name) or photos.find(path.stem))
+        aliases, notices = other_names(name, own), (notice,) if others else ()
+        readings.append(Reading("landmarks", name, path, data, aliases=aliases, photo=photo, notices=notices))
+    return [*readings, *problems]
+
+
+def _members(path: Path) -> list[tuple[str, bytes]]:
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".roi":
+            return [(path.stem, file.read(_MOST_BYTES))]
+        try:
+            archive = zipfile.ZipFile(file)
+            named = [(file_name(member.filename), member) for member in archive.infolist()]
+            rois = [(n[:-4], member) for n, member in named if n.lower().endswith(".roi") and n[0] != "."]
+            require_within(len(rois), MAX_SPECIMENS, "selections")
+            require_within(sum(m.file_size for _, m in rois), MAX_ARCHIVE_BYTES, "bytes when unpacked")
+            members = [(name, archive.open(member).read(_MOST_BYTES)) for name, member in rois]
+        except MorphosortError:
+            raise
+        except Exception as error:  # Each compression method fails in its own way.
+            refuse_if_unavailable(error)
+            raise MorphosortError("the zip is damaged or has a password. Save it again") from error
+    if not members:
+        raise NotSpecimensError("it holds no ImageJ selections")
+    return members
+
+
+def _points(data: bytes) -> Array | None:
+    """(k, 2) with y running down; None for a selection of another sort."""
+    import roifile
+
+    try:
+        roi = roifile.ImagejRoi.frombytes(data)
+        points = np.array(roi.coordinates(), float) if roi.roitype == roifile.ROI_TYPE.POINT else None
+    except Exception as error:  # roifile passes on the errors of struct and NumPy.
+        refuse_if_unavailable(error)
+        raise MorphosortError("it is damaged, or is not an ImageJ selection. Save it again") from error
+    if points is None:
+        return None
+    require_within(len(points), MAX_LANDMARKS, "landmarks")
+    if not points.size or not np.isfinite(points).all():
+        raise MorphosortError("its points are damaged. Save it again")
+    if roi.counter_positions is not None and len(set(roi.counter_positions) - {0}) > 1:
+        raise NotPlanarError("its points lie on several slices")
+    return points

@@ -1,0 +1,89 @@
+"""Morphologika text files: sections such as [individuals], [names] and [rawpoints]."""
+
+import re
+from pathlib import Path
+from typing import TypeAlias
+
+from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.landmarks.coordinates import (
+    Entry,
+    NotPlanarError,
+    numbered_name,
+    parse_points,
+    split_coordinates,
+    stated_count,
+    unreadable,
+)
+from morphosort.engine.io.reading import Reading
+
+START = re.compile(r"\s*\[(individuals|rawpoints)\]", re.IGNORECASE)
+
+_Sections: TypeAlias = dict[str, list[tuple[int, str]]]
+
+
+def read_morphologika(path: Path, lines: list[str]) -> list[Reading | Problem]:
+    sections = _sections(lines)
+    if _count(sections, "dimensions", 3) == 3:
+        raise NotPlanarError(f"[dimensions] is 3 on line {sections['dimensions'][0][0]}")
+    total = _count(sections, "individuals", MAX_SPECIMENS)
+    size = 2 * _count(sections, "landmarks", MAX_LANDMARKS)
+    every = Entry()
+    for line, text in _required(sections, "rawpoints"):
+        every.add(line, split_coordinates(text))
+    if len(every.cells) != total * size or not every.cells:
+        raise MorphosortError(
+            f"[rawpoints] has {len(every.cells):,} numbers up to line {sections['rawpoints'][-1][0]}, and "
+            f"{total:,} individuals of {size // 2} landmarks need {total * size:,}. Look for a lost line"
+        )
+    entries = [Entry(every.cells[n : n + size], every.lines[n : n + size]) for n in range(0, total * size, size)]
+    names = _one_each(sections, "names", total) or [numbered_name(path, n, total) for n in range(total)]
+    return [
+        unreadable(path, name, entry.fault) if entry.fault else Reading("landmarks", name, path, points, fields=fields)
+        for name, entry, points, fields in zip(
+            names, entries, parse_points(entries), _fields(sections, total), strict=True
+        )
+    ]
+
+
+def _sections(lines: list[str]) -> _Sections:
+    sections: _Sections = {}
+    current: list[tuple[int, str]] = []
+    for line, text in enumerate(map(str.strip, lines), 1):
+        if heading := re.match(r"\[(\w+)\]\s*(.*)", text):
+            current, text = sections.setdefault(heading[1].lower(), []), heading[2]
+        if text and text[0] != "'":
+            current.append((line, text))
+    return sections
+
+
+def _required(sections: _Sections, name: str) -> list[tuple[int, str]]:
+    if not sections.get(name):
+        raise MorphosortError(f"its [{name}] section is missing or empty")
+    return sections[name]
+
+
+def _count(sections: _Sections, name: str, limit: int) -> int:
+    line, text = _required(sections, name)[0]
+    return stated_count(text, line, limit, name)
+
+
+def _one_each(sections: _Sections, name: str, total: int) -> list[str]:
+    rows = sections.get(name, [])
+    if rows and len(rows) != total:
+        raise MorphosortError(f"[{name}] has {len(rows):,} lines from line {rows[0][0]}, and needs {total:,}")
+    return [text for _, text in rows]
+
+
+def _fields(sections: _Sections, total: int) -> list[dict[str, str]]:
+    fields: list[dict[str, str]] = [{} for _ in range(total)]
+    labels = [word for _, text in sections.get("labels", []) for word in text.split()]
+    for own, text in zip(fields, _one_each(sections, "labelvalues", total), strict=False):
+        own.update(zip(labels, text.split(maxsplit=len(labels) - 1), strict=False))
+    if rows := sections.get("groups"):
+        runs = re.findall(r"(\S.*?)\s+([0-9]{1,9})(?!\S)", "\n".join(text for _, text in rows))
+        if sum(int(size) for _, size in runs) != total:
+            raise MorphosortError(f"the [groups] on line {rows[0][0]} do not add up to {total:,} individuals")
+        for own, group in zip(fields, (g for g, size in runs for _ in range(int(size))), strict=True):
+            own["group"] = group
+    return fields

@@ -1,0 +1,104 @@
+"""NTSYS matrices: a row for each specimen, or one specimen with a row for each landmark."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.landmarks.coordinates import (
+    Entry,
+    NotPlanarError,
+    check_pairing,
+    numbered_name,
+    parse_points,
+    split_coordinates,
+    stated_count,
+    unreadable,
+)
+from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.tables.text import is_number, number
+
+# Matrix type, rows, columns, and a flag and code for missing values. A letter after a count says where
+# its labels are: in a List before the numbers, or at the Beginning or End of each row.
+_HEADER = re.compile(
+    r"1\s+(?P<rows>\d+)(?P<row_labels>[LBE]?)\s+(?P<columns>\d+)(?P<column_labels>L?)"
+    r"\s+(?:0|1\s+(?P<missing>\S+))(?:\s+0)?(?:\s+DIM\s*=\s*(?P<dimensions>\d))?",
+    re.IGNORECASE,
+)
+
+
+def looks_like_nts(lines: list[str]) -> bool:
+    """Whether it opens with a header that no plain table of numbers could have."""
+    content = _content(lines)
+    header = _HEADER.fullmatch(content[0][1]) if content else None
+    return bool(header and (re.search("[A-Za-z]", header[0]) or lines[0].startswith('"')))
+
+
+def read_nts(path: Path, lines: list[str]) -> list[Reading | Problem]:
+    content = _content(lines)
+    header = _HEADER.fullmatch(content[0][1]) if content else None
+    if not header:
+        raise MorphosortError(
+            f"line {content[0][0] if content else 1} should be an NTS header, "
+            "such as “1 30L 24 0” for 30 named specimens of 12 landmarks"
+        )
+    (start, _), *body = content
+    rows = stated_count(header["rows"], start, MAX_SPECIMENS, "rows")
+    columns = stated_count(header["columns"], start, 2 * MAX_LANDMARKS, "columns")
+    widths = {len(text.split()) for _, text in body if all(map(is_number, text.split()[:3]))}
+    in_threes = columns % 3 == 0 and (columns % 2 or widths == {3})
+    if header["dimensions"] == "3" or (in_threes and not header["dimensions"]):
+        raise NotPlanarError(f"{columns} columns, in threes, on line {start}")
+    if not rows or not columns or columns % 2:
+        raise MorphosortError(f"line {start} gives {rows} rows of {columns} numbers, not x, y pairs")
+
+    labels, entries = _rows(header, start, body, rows, columns)
+    shapes = parse_points(entries)
+    for points in shapes:
+        points[(points == number(header["missing"] or "")).any(axis=1)] = np.nan
+    stated = header["dimensions"] or widths == {2} or columns == 2
+    model = Reading("landmarks", "", path, shapes[0], notices=() if stated else check_pairing(shapes))
+    names = labels or [numbered_name(path, index, len(entries)) for index in range(len(entries))]
+    return [
+        unreadable(path, name, entry.fault) if entry.fault else replace(model, name=name, data=points)
+        for name, entry, points in zip(names, entries, shapes, strict=True)
+    ]
+
+
+def _content(lines: list[str]) -> list[tuple[int, str]]:
+    stripped = enumerate(map(str.strip, lines), 1)
+    return [(line, text) for line, text in stripped if text and text[0] not in "\"'#"]
+
+
+def _rows(
+    header: re.Match[str], start: int, body: list[tuple[int, str]], rows: int, columns: int
+) -> tuple[list[str], list[Entry]]:
+    """The specimens' labels, if they have any, and their coordinates."""
+    place = header["row_labels"].upper()
+    first = rows * (place == "L") + columns * bool(header["column_labels"])
+    stride = columns + (place in {"B", "E"})
+    expected = first + rows * stride
+    # Line breaks mean nothing, so only the total tells decimal commas from commas between numbers.
+    for split in (str.split, split_coordinates):
+        words = [(line, word) for line, text in body for word in split(text)]
+        if len(words) == expected:
+            break
+    else:
+        raise MorphosortError(
+            f"line {start} promises {expected:,} numbers and names, and there are {len(words):,} up to "
+            f"line {body[-1][0] if body else start}. Look for a lost line, or a name with a space in it"
+        )
+    labels = [word for _, word in words[:rows]] if place == "L" else []
+    entries: list[Entry] = []
+    for offset in range(first, expected, stride):
+        row = words[offset : offset + stride]
+        if place in {"B", "E"}:
+            labels.append(row.pop(0 if place == "B" else -1)[1])
+        if columns > 2 or not entries:
+            entries.append(Entry())
+        for line, word in row:
+            entries[-1].add(line, [word])
+    return labels if columns > 2 else [], entries

@@ -1,0 +1,159 @@
+"""TPS files, as tpsDig writes them: LM=, a line for each landmark, then KEY=value lines."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from morphosort.engine.core.limits import MAX_LANDMARKS
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.io.landmarks.coordinates import (
+    Entry,
+    NotPlanarError,
+    numbered_name,
+    other_names,
+    parse_points,
+    split_coordinates,
+    stated_count,
+    unreadable,
+)
+from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of, plain_row
+from morphosort.engine.io.photos import Photos, file_name, picture_stem
+from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.tables.text import is_missing, is_number, number
+
+NAME_COMMENT = "name: "
+"""Starts a COMMENT that names its specimen. Exports use it for names that would pass for a counter."""
+
+START = re.compile(r'\s*"?LM3?\s*=', re.IGNORECASE)
+_KEY = re.compile(r"([A-Za-z]\w*)\s*=(.*)")
+_ABSENT = re.compile(r"-1([.,]0*)?")
+_OWN_KEYS = frozenset({"LM", "ID", "IMAGE", "SCALE"})
+
+
+@dataclass
+class _Record:
+    line: int
+    count: str
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)
+    keys: dict[str, str] = field(default_factory=dict)
+    extras: list[list[str]] = field(default_factory=list)
+    entry: Entry = field(default_factory=Entry)
+
+
+def read_tps(path: Path, lines: list[str]) -> list[Reading | Problem]:
+    records = _records(lines)
+    for record in records:
+        _gather_landmarks(record)
+    shapes = parse_points([record.entry for record in records])
+    ids = [record.keys.get("ID", "") for record in records]
+    use_ids = ids_are_names(ids)
+    # A counter that starts again, as in files that were joined, identifies nothing.
+    ids_tell = not _is_counter(ids) or len(set(ids)) == len(ids)
+    photos = Photos(path)
+    results: list[Reading | Problem] = []
+    for index, (record, points, given) in enumerate(zip(records, shapes, ids, strict=True)):
+        image, extras = record.keys.get("IMAGE", ""), ["\n".join(section) for section in record.extras]
+        name = (use_ids and given) or picture_stem(image) or numbered_name(path, index, len(records))
+        if (naming := f"COMMENT={NAME_COMMENT}{given}") in extras:
+            name = given
+            extras.remove(naming)
+        comment = next(
+            (each.split("\n")[0].removeprefix("COMMENT=") for each in extras if key_of(each) == "COMMENT"), ""
+        )
+        if record.entry.fault:
+            results.append(unreadable(path, name, record.entry.fault))
+            continue
+        scale = number(record.keys.get("SCALE", ""))
+        reading = Reading(
+            "landmarks",
+            name,
+            path,
+            points,
+            fields={"comment": comment} if comment else {},
+            aliases=other_names(name, given if ids_tell else "", picture_stem(image), file_name(image)),
+            photo=photos.find(image),
+            scale=scale if 0 < scale < math.inf else None,
+        )
+        if image and not reading.photo_name:
+            extras.append(f"IMAGE={image}")
+        results.append(replace(reading, extras=tuple(extras)))
+    return results
+
+
+def ids_are_names(ids: Sequence[str]) -> bool:
+    """Whether the ID= values that are given are unique and more than a counter."""
+    given = [text for text in ids if text]
+    return len(set(given)) == len(given) and not _is_counter(given)
+
+
+def _is_counter(ids: Sequence[str]) -> bool:
+    if not all(re.fullmatch(r"|0|[1-9][0-9]{0,8}", text) for text in ids):
+        return False
+    values = [int(text or 0) for text in ids] or [0]
+    return min(values) <= 1 or max(values) <= 2 * len(values)  # Some specimens may have been deleted.
+
+
+def _records(lines: list[str]) -> list[_Record]:
+    records: list[_Record] = []
+    section = ""
+    for line, text in enumerate(lines, 1):
+        text = text.strip().rstrip(",;")
+        if not text or text[0] == "#":
+            continue
+        match = _KEY.match(text.strip('"') if text[0] == '"' else text)
+        key, value = (match[1].upper(), match[2].strip()) if match else ("", "")
+        if key == "LM3":
+            raise NotPlanarError(f"LM3= on line {line}")
+        if key == "LM":
+            records.append(_Record(line, value))
+        elif not records:
+            if key in {"ID", "IMAGE"} or (not key and _is_point(text)):
+                raise MorphosortError(f"line {line} comes before any LM= line, which must start a specimen")
+        elif key:
+            if key in {"ID", "IMAGE"} and key in records[-1].keys:
+                records[-1].entry.fail(f"line {line} is a second {key}= with no LM= line before it")
+            records[-1].keys.setdefault(key, value.strip('"') if key == "IMAGE" else value)
+            if key not in _OWN_KEYS:
+                records[-1].extras.append([f"{key}={value}"])
+        elif section == "LM":
+            records[-1].rows.append((line, split_coordinates(text)))
+        elif section in CURVE_KEYS:
+            records[-1].extras[-1].append(plain_row(text))
+        elif _is_point(text):
+            records[-1].entry.fail(f"line {line} has coordinates with no LM= line before them")
+        elif section not in _OWN_KEYS:
+            records[-1].extras[-1].append(text)
+        section = key or section
+    if not records:
+        raise MorphosortError("it has no LM= line, with which each specimen of a TPS file starts")
+    return records
+
+
+def _is_point(text: str) -> bool:
+    cells = split_coordinates(text)
+    return len(cells) > 1 and all(map(is_number, cells))
+
+
+def _gather_landmarks(record: _Record) -> None:
+    entry = record.entry
+    try:
+        count = stated_count(record.count, record.line, MAX_LANDMARKS, "landmarks")
+    except MorphosortError as error:
+        entry.fail(str(error))
+        return
+    if not count:
+        entry.fail(f"line {record.line} says LM=0, and curves are not used as landmarks")
+    elif len(record.rows) == count and all(len(cells) == 3 for _, cells in record.rows):
+        raise NotPlanarError(f"three numbers on line {record.rows[0][0]}")
+    for line, cells in record.rows:
+        absent = len(cells) == 2 and _ABSENT.fullmatch(cells[0]) and _ABSENT.fullmatch(cells[1])
+        if absent or (len(cells) == 1 and is_missing(cells[0])):
+            cells = ["", ""]
+        if len(cells) % 2:
+            entry.fail(f"line {line} should hold an x and a y")
+        entry.add(line, cells)
+    if len(entry.cells) != 2 * count:
+        found = count_of(len(entry.cells) // 2, "landmark")
+        entry.fail(f"line {record.line} says LM={count}, and the specimen has {found}")

@@ -1,0 +1,98 @@
+"""Finds the photos on which landmarks were placed, by file name, near the landmark file."""
+
+import os
+from collections import defaultdict
+from functools import cached_property
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+
+_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
+_MAX_FOLDERS = 200
+_MAX_ENTRIES = 250_000
+
+
+def is_picture_name(text: str) -> bool:
+    return text.lower().endswith(_SUFFIXES)
+
+
+def file_name(text: str) -> str:
+    """The last part of a path from any system."""
+    return text.replace("\\", "/").rpartition("/")[2]
+
+
+def picture_stem(text: str) -> str:
+    name = file_name(text)
+    return name.rpartition(".")[0] if is_picture_name(name) else name
+
+
+class Photos:
+    """The pictures in a file's folder, its subfolders, its parent and the folders beside it."""
+
+    def __init__(self, landmark_file: Path) -> None:
+        self._home = landmark_file.absolute().parent
+
+    def find(self, stated: str) -> Path | None:
+        """The best match for a name or another computer's path; None where two are equally good."""
+        found = self._by_stem.get(picture_stem(stated).casefold()) if stated else None
+        if not found:
+            return None
+        wanted = PureWindowsPath(stated.casefold())
+
+        def fit(photo: Path) -> tuple[bool, ...]:
+            return (
+                photo.parent.name.casefold() == wanted.parent.name,
+                photo.name.casefold() == wanted.name,
+                photo.parent == self._home,
+                self._home in photo.parents,
+                photo.parent == self._home.parent,
+            )
+
+        best, *others = sorted(found, key=fit, reverse=True)
+        if others and fit(others[0]) == fit(best) and others[0].parent != best.parent:
+            return None
+        return best
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        pictures = defaultdict(list)
+        # Each folder comes with the number of levels to search below it.
+        queue = [(self._home, 2), (self._home.parent, 1)]
+        seen: set[Path] = set()
+        room = _MAX_ENTRIES
+        while queue and len(seen) < _MAX_FOLDERS:
+            folder, levels = queue.pop(0)
+            if folder in seen:
+                continue
+            seen.add(folder)
+            entries = _entries(folder, room)
+            room -= len(entries)
+            for entry in entries:
+                if is_picture_name(entry.name):
+                    pictures[picture_stem(entry.name).casefold()].append(folder / entry.name)
+                elif levels and entry.is_dir(follow_symlinks=False):
+                    queue.append((folder / entry.name, levels - 1))
+        return pictures
+
+
+def _entries(folder: Path, most: int) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted((e for e in islice(entries, most) if e.name[0] != "."), key=lambda e: e.name)
+    except OSError:
+        return []
+
+
+def turned_up(points: Array, photo: Path | None) -> tuple[Array, Path | None]:
+    """(k, 2) points whose y ran down, with y running up, and the photo if they can be placed on it."""
+    height = 0
+    if photo:
+        from morphosort.engine.io.rasters.pictures import photo_height
+
+        try:
+            height = photo_height(photo)
+        except (MorphosortError, OSError):
+            photo = None
+    return points * (1, -1) + (0, height), photo

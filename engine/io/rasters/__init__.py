@@ -1,0 +1,1 @@
+"""Pictures and volumes: one module for each format."""

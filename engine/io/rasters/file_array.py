@@ -1,0 +1,168 @@
+"""From the array in a file, whatever its axes, to the images or volumes that it holds."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from morphosort.engine.core import limits
+from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.rasters import geometry, voxels
+from morphosort.engine.io.reading import Reading, ReadOptions
+
+CHOOSE_IMAGES = "Images in the import preview, or --kind image"
+CHOOSE_VOLUMES = "Volumes in the import preview, or --kind volume"
+CHOOSE_CHANNEL = "Channel in the import preview, or --channel N"
+COLOUR = Problem("colour", "Colour was converted to grey (luminance).")
+NOT_FINITE = Problem(
+    "not-finite", "Missing values (NaN) were set to the lowest value, and infinite ones to the nearest."
+)
+BLANK = Problem("blank", "Every pixel has the same value. The picture was kept; exclude it if it is a fault.")
+SKEWED = Problem("skewed", "The grid's axes are not at right angles, so the volume is shown sheared.")
+NO_DEPTH = Problem(
+    "no-slice-distance",
+    "The pixel size is stated but the distance between slices is not, so the spacing is unknown.",
+)
+ASSUMED_TIME = Problem(
+    "assumed-time",
+    "The file does not say what its fourth axis is, so it was read as time. "
+    f"If it holds channels, choose one ({CHOOSE_CHANNEL}).",
+)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """An array as its format gave it.
+
+    `axes` has a letter for each axis: T time, C channel, Z, Y, X, and S for red, green and blue. Where the
+    file leaves it open, Q is time or channel, and P is colour or a few slices.
+    """
+
+    data: Array
+    axes: str
+    spacing: Mapping[str, float] = field(default_factory=dict)
+    """Millimetres by axis letter; absent, NaN or 0 where unknown."""
+    directions: Array | None = None
+    """3 × 3: the way that Z, Y and X run in DICOM's frame, where the file says."""
+    bits: int = 0
+    """The stored bit range, where it is less than that of the data type."""
+    notices: tuple[Problem, ...] = ()
+    parts: frozenset[Path] = frozenset()
+    """The files that hold its planes, if there are several."""
+
+    def take(self, axis: str, index: int | slice) -> "Stack":
+        data = self.data[(slice(None),) * self.axes.index(axis) + (index,)]
+        return replace(self, data=data, axes=self.axes.replace(axis, "") if isinstance(index, int) else self.axes)
+
+    def size(self, axis: str) -> int:
+        return int(self.data.shape[self.axes.index(axis)]) if axis in self.axes else 1
+
+    def noting(self, notice: Problem) -> "Stack":
+        return replace(self, notices=(*self.notices, notice))
+
+
+def unreadable(label: str, cause: object, name: str) -> Problem:
+    """A file or specimen that was skipped. `label` is what the user sees in the file manager."""
+    return Problem("unreadable", f"{label}: {cause}", (name,))
+
+
+def readings(stack: Stack, name: str, source: Path, options: ReadOptions) -> list[Reading | Problem]:
+    """One specimen, or one for each frame in time."""
+    stack = plain(stack, options)
+    kind: Kind = "volume" if "Z" in stack.axes else "image"
+    if options.kind == "image" and kind == "volume":
+        raise MorphosortError(f"it is a volume of {stack.size('Z')} slices. Choose {CHOOSE_VOLUMES}.")
+    if options.kind == "volume" and kind == "image":
+        what = "flat pictures over time" if "T" in stack.axes else "a single flat picture"
+        raise MorphosortError(f"it holds {what}, not a volume. Choose {CHOOSE_IMAGES}.")
+    if "T" not in stack.axes:
+        return [_reading(stack, kind, name, source)]
+    count = stack.size("T")
+    limits.require_within(count, limits.MAX_SPECIMENS, "frames")
+    frames: list[Reading | Problem] = []
+    for index in range(count):
+        frame = f"{name} frame {index + 1:0{max(2, len(str(count)))}}"
+        try:
+            frames.append(replace(_reading(stack.take("T", index), kind, frame, source), sequence=name))
+        except MorphosortError as error:
+            frames.append(unreadable(f"{source.name}, frame {index + 1}", error, frame))
+    return frames
+
+
+def plain(stack: Stack, options: ReadOptions) -> Stack:
+    """Grey values in native byte order, with the axes [T][Z]YX."""
+    if stack.data.dtype.kind not in "buif":
+        raise MorphosortError("its values are not plain numbers. Export it as grey values.")
+    if stack.data.size == 1:
+        raise MorphosortError("it holds a single voxel, so it was set aside. Check the export.")
+    stack = _settled(stack, options)
+    order = sorted(range(len(stack.axes)), key=lambda axis: "TZYXS".index(stack.axes[axis]))
+    data = stack.data.transpose(order)
+    axes = "".join(stack.axes[axis] for axis in order).removesuffix("S")
+    if "S" in stack.axes:
+        if voxels.is_grey(data):
+            data = voxels.convert(data, lambda slab: slab[..., 0].copy())
+        else:
+            data, stack = voxels.convert(data, voxels.luminance), stack.noting(COLOUR)
+    bits = stack.bits or 8 * data.itemsize
+    if data.dtype == bool:
+        data, bits = data.view(np.uint8), 1
+    native = np.dtype(np.float32) if data.dtype.char == "e" else data.dtype.newbyteorder("=")
+    if data.dtype != native:
+        data = voxels.convert(data, lambda slab: slab.astype(native))
+    return replace(stack, data=data, axes=axes, bits=bits if data.dtype.kind == "u" else 0)
+
+
+def _settled(stack: Stack, options: ReadOptions) -> Stack:
+    """Drop axes of one step, name those that the file left open, and take the chosen channel."""
+    for axis in "TCQZ":
+        if axis in stack.axes and stack.size(axis) == 1:
+            stack = stack.take(axis, 0)
+    as_slices = options.kind == "volume" and "Z" not in stack.axes
+    if "Q" in stack.axes and options.channel is None:
+        stack = stack.noting(ASSUMED_TIME)
+    axes = stack.axes.replace("P", "Z" if as_slices else "S")
+    stack = replace(stack, axes=axes.replace("Q", "T" if options.channel is None else "C"))
+    if len(set(stack.axes)) != stack.data.ndim or not set("YX") <= set(stack.axes) <= set("TCZYXS"):
+        sizes = " × ".join(map(str, stack.data.shape))
+        raise MorphosortError(f"its axes ({sizes}) are not those of an image or a volume. Export one of those.")
+    if "S" in stack.axes:
+        stack = stack.take("S", slice(3))
+    if "C" not in stack.axes:
+        return stack
+    count = stack.size("C")
+    if options.channel is None or not 1 <= options.channel <= count:
+        raise MorphosortError(f"it has {count} channels. Choose one from 1 to {count} ({CHOOSE_CHANNEL}).")
+    return stack.take("C", options.channel - 1)
+
+
+def _reading(stack: Stack, kind: Kind, name: str, source: Path) -> Reading:
+    data = stack.data
+    if not voxels.is_finite(data):
+        data, stack = voxels.made_finite(data), stack.noting(NOT_FINITE)
+    if voxels.is_constant(data):
+        if kind == "volume":
+            raise MorphosortError(
+                f"it is empty (every voxel is {data.flat[0]:g}), so it was set aside. Check the export."
+            )
+        stack = stack.noting(BLANK)
+    stated = [float(stack.spacing.get(axis, 0)) for axis in stack.axes]
+    known = [0 < size < math.inf for size in stated]
+    spacing = tuple(stated) if all(known) else None
+    if known == [False, True, True]:
+        stack = stack.noting(NO_DEPTH)
+    if kind == "volume" and stack.directions is not None:
+        if not abs(np.linalg.det(geometry.unit_vectors(stack.directions))) > 0.01:
+            raise MorphosortError("the orientation in its header is impossible. Export it again.")
+        order, flips = geometry.standard_axes(stack.directions, spacing)
+        data = np.flip(data.transpose(order), tuple(flips))
+        spacing = spacing and tuple(spacing[axis] for axis in order)
+        if geometry.is_skewed(stack.directions):
+            stack = stack.noting(SKEWED)
+    if data.nbytes < voxels.MAP_FROM_BYTES:
+        data = np.ascontiguousarray(data)
+    notices = tuple(replace(notice, specimens=(name,)) for notice in stack.notices)
+    return Reading(kind, name, source, data, spacing, stack.bits, notices=notices)

@@ -1,0 +1,79 @@
+"""Units of length, and the one way up in which every picture and volume is handed over."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+
+MILLIMETRES = {
+    name: size
+    for size, names in {
+        1e-7: "å angstrom angstroms",
+        1e-6: "nm nanometer nanometers nanometre nanometres",
+        1e-3: "um µm μm \\u00b5m micron microns micrometer micrometers micrometre micrometres",
+        1.0: "mm millimeter millimeters millimetre millimetres",
+        10.0: "cm centimeter centimeters centimetre centimetres",
+        25.4: "in inch inches",
+        1000.0: "m meter meters metre metres",
+    }.items()
+    for name in names.split()
+}
+OBLIQUE_BELOW = np.cos(np.radians(30))
+THICK_FROM = 1.2
+# Each body axis, nudged so that a scan at exactly 45° falls the same way whatever its format's rounding.
+BODY_AXES = np.eye(3)[::-1] + np.array([1e-3, 2.3e-3, 3.7e-3]) * np.array([[1.0], [1.7], [2.9]])
+
+
+def millimetres(size: float | str | None, unit: str) -> float:
+    """A stated length in millimetres; NaN if it or its unit is not known."""
+    return float(size or "nan") * MILLIMETRES.get(unit.strip().lower(), np.nan)
+
+
+def upright(data: Array, axes: str, orientation: int) -> Array:
+    """Apply an EXIF or TIFF orientation, from 1 to 8, to the axes Y and X."""
+    rows, columns = axes.index("Y"), axes.index("X")
+    if swaps_sides(orientation):
+        data = data.swapaxes(rows, columns)
+    if orientation in (3, 4, 7, 8):
+        data = np.flip(data, rows)
+    return np.flip(data, columns) if orientation in (2, 3, 6, 7) else data
+
+
+def swaps_sides(orientation: int) -> bool:
+    return orientation in (5, 6, 7, 8)
+
+
+def unit_vectors(steps: Array) -> Array:
+    units: Array = steps / np.linalg.norm(steps, axis=-1, keepdims=True)
+    return units
+
+
+def is_skewed(directions: Array) -> bool:
+    """Whether any two rows are more than about half a degree from a right angle."""
+    units = unit_vectors(directions)
+    return bool(np.abs(units @ units.T - np.eye(len(units))).max() > 0.01)
+
+
+def standard_axes(directions: Array, spacing: Sequence[float] | None) -> tuple[list[int], list[int]]:
+    """The stored axes that become Z, Y and X, and which of those three must then be flipped.
+
+    Row i of `directions` is the way that stored axis i runs, in DICOM's frame (left, back, head). Z runs
+    to the head, Y to the back and X to the left. In a steeply oblique scan, such as a heart's short axis,
+    the nearest body axis is a toss-up from one subject to the next, so its thick slices are stacked
+    along Z. The answer depends on the geometry alone, never on the order of storage.
+    """
+    units = unit_vectors(directions)
+    along = units @ BODY_AXES.T
+    orders = [list(order) for order in itertools.permutations(range(3))]
+    if spacing and np.abs(units).max(axis=1).min() < OBLIQUE_BELOW:
+        _, middle, thickest = np.argsort(spacing)
+        if spacing[thickest] > THICK_FROM * spacing[middle]:
+            orders = [order for order in orders if order[0] == thickest]
+    order = max(orders, key=lambda order: float(np.abs(along[order, range(3)]).sum()))
+    signs = np.where(along[order, range(3)] < 0, -1, 1)
+    # X follows from the other two, so that no specimen becomes its mirror image.
+    if np.linalg.det((units[order] * signs[:, None])[::-1]) < 0:
+        signs[2] *= -1
+    return order, [axis for axis in range(3) if signs[axis] < 0]

@@ -1,0 +1,39 @@
+"""MRC and CCP4 maps and tomograms."""
+
+import gzip
+from pathlib import Path
+
+import mrcfile
+import numpy as np
+from mrcfile import utils
+
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.rasters import geometry, voxels
+from morphosort.engine.io.rasters.file_array import SKEWED, Stack
+
+
+def read(path: Path) -> list[Stack]:
+    # Older programs leave out the format's mark and byte order, which only a permissive reading allows.
+    with mrcfile.open(path, header_only=True, permissive=True) as file:
+        header = file.header
+    shape, dtype = utils.data_shape_from_header(header), utils.data_dtype_from_header(header)
+    if dtype == np.int8 and header.dmax > 127:
+        dtype = np.dtype(np.uint8)  # Bytes were unsigned before the 2014 standard.
+    offset = header.nbytes + int(header.nsymbt)
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as stream:
+            stream.seek(offset)
+            data = voxels.unpack(stream, shape, dtype)
+    else:
+        data = voxels.map_raw(path, offset, shape, dtype)
+    order = [int(header[key]) for key in ("maps", "mapr", "mapc")] if header.mapc else [3, 2, 1]
+    if sorted(order) != [1, 2, 3]:
+        raise MorphosortError("the order of axes in its header is impossible. Export it again.")
+    axes = "T" + "".join("XYZ"[axis - 1] for axis in order) if data.ndim > 2 else "YX"
+    spacing = {
+        axis.upper(): geometry.millimetres(float(header.cella[axis]) / steps, "Å")
+        for axis in "xyz"
+        if (steps := int(header[f"m{axis}"]))
+    }
+    is_skewed = any(angle and abs(angle - 90) > 0.5 for angle in header.cellb.tolist())
+    return [Stack(data, axes[-data.ndim :], spacing, notices=(SKEWED,) if is_skewed else ())]

@@ -1,0 +1,96 @@
+"""NRRD, with its values attached or in the file that a .nhdr header names."""
+
+import bz2
+import gzip
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import nrrd
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.rasters import geometry, voxels
+from morphosort.engine.io.rasters.file_array import Stack
+
+DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
+    "gzip": gzip.open,
+    "gz": gzip.open,
+    "bzip2": bz2.open,
+    "bz2": bz2.open,
+}
+SPATIAL_KINDS = ("domain", "space", "???", "none")
+OTHER_KINDS = {"time": "T", "list": "Q", "rgb-color": "S", "rgba-color": "S", "3-color": "S", "4-color": "S"}
+TO_DICOM_FRAME = {"lps": (1, 1, 1), "ras": (-1, -1, 1), "las": (1, -1, 1)}
+
+
+def read(path: Path) -> list[Stack]:
+    with path.open("rb") as file:
+        # The format allows "data file" or "datafile", and likewise for the other fields.
+        header = {key.replace(" ", ""): value for key, value in nrrd.read_header(file).items()}
+        start = file.tell()
+    if detached := header.get("datafile"):
+        if detached.startswith("LIST") or "%" in detached:
+            raise MorphosortError("its values are spread over many files. Save it as one .nrrd file.")
+        path, start = voxels.data_file(path, detached), 0
+    data = _values(header, path, start)
+    axes = _axes(header)
+    spatial = [index for index, axis in enumerate(axes) if axis in "XYZ"]
+    directions = None
+    if "spacedirections" in header:
+        steps = np.array([header["spacedirections"][index][:3] for index in spatial], float)
+        sizes, units = np.linalg.norm(steps, axis=1), header.get("spaceunits", [])
+        space = header.get("space", "").lower()
+        frame = TO_DICOM_FRAME.get("".join(word[0] for word in space.split("-"))[:3] if "-" in space else space[:3])
+        if frame and steps.shape == (3, 3):
+            directions = steps[::-1] * frame
+    else:
+        sizes = np.abs(header.get("spacings", np.zeros(len(axes))))[spatial]
+        units = [header["units"][index] for index in spatial] if "units" in header else []
+    spacing = {
+        axis: geometry.millimetres(size, unit or "mm")
+        for axis, size, unit in zip("XYZ", sizes, [*units, "", "", ""], strict=False)
+    }
+    return [Stack(data, axes[::-1], spacing, directions)]
+
+
+def _values(header: dict[str, Any], path: Path, start: int) -> Array:
+    """pynrrd would hold the whole file in memory, so it is asked only for the type."""
+    shape, encoding, skip = (
+        header["sizes"][::-1].tolist(),
+        header["encoding"].lower(),
+        header.get("byteskip", 0),
+    )
+    empty = {"dimension": 1, "sizes": np.array([0]), "encoding": "raw", "type": header["type"]}
+    dtype = nrrd.read_data({**empty, "endian": header.get("endian", "little")}, io.BytesIO()).dtype
+    with path.open("rb") as file:
+        file.seek(start)
+        if not all(file.readline() for _ in range(header.get("lineskip", 0))):
+            raise MorphosortError(voxels.CUT_SHORT)
+        if encoding == "raw":
+            return voxels.map_raw(path, -1 if skip == -1 else file.tell() + skip, shape, dtype)
+        if encoding in ("ascii", "text", "txt"):
+            voxels.require_size(shape)
+            return np.fromfile(file, dtype.newbyteorder("="), sep=" ").reshape(shape)
+        if encoding not in DECOMPRESSORS or skip < 0:
+            raise MorphosortError("its encoding cannot be read. Save it with raw or gzip encoding.")
+        with DECOMPRESSORS[encoding](file) as stream:
+            stream.read(skip)
+            return voxels.unpack(stream, shape, dtype)
+
+
+def _axes(header: dict[str, Any]) -> str:
+    """A letter of `Stack` for each axis, fastest first."""
+    count = header["dimension"]
+    kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * count)]
+    steps = header.get("spacedirections", np.zeros((count, 1)))
+    free = iter("XYZ")
+    letters = []
+    for kind, step in zip(kinds, steps, strict=True):
+        if kind not in SPATIAL_KINDS:
+            letters.append(OTHER_KINDS.get(kind, "C"))
+        else:
+            letters.append("Q" if step is None or np.isnan(step).all() else next(free, "Q"))
+    return "".join(letters)

@@ -1,0 +1,81 @@
+"""PNG, JPEG and BMP, and any picture as a photo on which to place landmarks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.rasters import formats, geometry, voxels
+from morphosort.engine.io.rasters.file_array import Stack, plain
+from morphosort.engine.io.reading import ReadOptions
+
+# Pillow's own limit would refuse a large tray. Ours is tested before any pixel is read.
+Image.MAX_IMAGE_PIXELS = None
+
+
+def read(path: Path) -> list[Stack]:
+    with _opened(path) as image:
+        image.verify()  # Decoding alone does not test a PNG's checksums.
+    with _opened(path) as image:
+        if image.format == "PNG" and getattr(image, "is_animated", False):
+            raise MorphosortError("it is an animation. Save its frames as a TIFF stack.")
+        orientation = _orientation(image)
+        data = _pixels(image, path)
+    axes = "YXS"[: data.ndim]
+    return [Stack(geometry.upright(data, axes, orientation), axes)]
+
+
+def read_photo(path: Path) -> Array:
+    """Rows × columns, or rows × columns × 3, as uint8 and upright. Deeper pictures are stretched to fit."""
+    with formats.plain_errors():
+        stack = formats.read_stacks(path)[0]
+        data = stack.data[..., :3] if stack.axes == "YXS" else plain(stack, ReadOptions("image", 1)).data
+        if stack.axes != "YXS" and data.ndim != 2:
+            raise MorphosortError("it is a stack, not a single photo. Save one of its pictures alone.")
+        if data.dtype != np.uint8 or data.max() == 1:
+            values = voxels.made_finite(data.astype(np.float32))
+            data = np.rint((values - values.min()) * (255 / (np.ptp(values) or 1)))
+        return np.ascontiguousarray(data, np.uint8)
+
+
+def photo_height(path: Path) -> int:
+    """The number of rows that `read_photo` gives. For PNG, JPEG, BMP and TIFF only the header is read."""
+    with formats.plain_errors():
+        module = formats.format_of(path)
+        if module == "tiff":
+            from morphosort.engine.io.rasters import tiff
+
+            return tiff.height(path)
+        if module != "pictures":
+            return len(read_photo(path))
+        with _opened(path) as image:
+            return image.width if geometry.swaps_sides(_orientation(image)) else image.height
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
+    with Image.open(path, formats=("PNG", "JPEG", "BMP")) as image:
+        voxels.require_size(image.size)
+        yield image
+
+
+def _orientation(image: Image.Image) -> int:
+    # The PNG class's own getexif decodes the whole picture first.
+    return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+
+
+def _pixels(image: ImageFile.ImageFile, path: Path) -> Array:
+    """Rows × columns, with a last axis if it is stored as colour. Transparency is left out."""
+    if image.format == "PNG" and image.tile[0].args in ("LA;16B", "RGB;16B", "RGBA;16B"):
+        # Pillow would keep only the upper 8 bits of these.
+        import imagecodecs
+
+        deep: Array = imagecodecs.png_decode(path.read_bytes())
+        return deep[..., 0] if deep.shape[-1] == 2 else deep
+    if image.mode in ("L", "I;16", "RGB", "RGBA"):
+        return np.asarray(image)
+    return np.asarray(image.convert("L" if image.mode in ("1", "LA") else "RGB"))

@@ -1,0 +1,146 @@
+"""Work on arrays that may be larger than memory, one slab at a time."""
+
+import io
+import math
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from morphosort.engine.core import limits
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+
+SLAB_BYTES = 2**23
+# A mapping holds its file open, and a batch of thousands would use up the system's allowance.
+MAP_FROM_BYTES = 2**25
+SPILL_FROM_BYTES = 2**29
+CUT_SHORT = "it ends before its data does. Copy or export it again."
+
+
+def require_size(shape: Sequence[int]) -> None:
+    """Refuse the size that a header claims. The last two axes are taken for those of one picture."""
+    if min(shape, default=0) < 1:
+        raise MorphosortError("it holds no pixels. Export it again.")
+    sizes = [int(size) for size in shape]
+    try:
+        limits.require_within(math.prod(sizes[-2:]), limits.MAX_PIXELS, "pixels in one picture")
+        limits.require_within(math.prod(sizes), limits.MAX_VOXELS, "voxels")
+    except MorphosortError as error:
+        raise MorphosortError(f"{error}. Crop it, or export it on a smaller grid.") from None
+
+
+def allocate(shape: Sequence[int], dtype: DTypeLike) -> Array:
+    """An array to fill. A large one lies in a temporary file, which goes when the array does."""
+    require_size(shape)
+    item_bytes = np.dtype(dtype).itemsize
+    needed = math.prod(shape) * item_bytes
+    if needed < SPILL_FROM_BYTES:
+        if needed >= MAP_FROM_BYTES:
+            limits.require_memory(shape, item_bytes)
+        return np.empty(shape, dtype)
+    limits.require_disk(Path(tempfile.gettempdir()), needed)
+    with tempfile.TemporaryFile() as scratch:
+        return np.memmap(scratch, dtype, "w+", shape=tuple(shape))
+
+
+def map_raw(path: Path, offset: int, shape: Sequence[int], dtype: DTypeLike) -> Array:
+    """Uncompressed values that start `offset` bytes into the file; -1 means that they end the file."""
+    require_size(shape)
+    count = math.prod(shape)
+    needed = count * np.dtype(dtype).itemsize
+    spare = path.stat().st_size - needed
+    if spare < max(offset, 0):
+        raise MorphosortError(CUT_SHORT)
+    offset = spare if offset == -1 else offset
+    if needed < MAP_FROM_BYTES:
+        return np.fromfile(path, dtype, count, offset=offset).reshape(shape)
+    return np.memmap(path, dtype, "r", offset, tuple(shape))
+
+
+def unpack(stream: io.RawIOBase | io.BufferedIOBase, shape: Sequence[int], dtype: DTypeLike) -> Array:
+    """The values in a stream that decompresses as it is read."""
+    data = allocate(shape, dtype)
+    flat = data.reshape(-1).view(np.uint8)
+    for start in range(0, flat.size, SLAB_BYTES):
+        part = flat[start : start + SLAB_BYTES]
+        chunk = stream.read(part.size)
+        if len(chunk) < part.size:
+            raise MorphosortError(CUT_SHORT)
+        part[:] = np.frombuffer(chunk, np.uint8)
+    stream.read(1)  # The checksum is tested only on reaching the end.
+    return data
+
+
+def data_file(header: Path, name: str) -> Path:
+    """The file in which a detached header says that its values are."""
+    path = header.parent / name
+    if not path.is_file():
+        raise MorphosortError(f"its data file {name} is missing. Keep the files together in one folder.")
+    return path
+
+
+def slabs(data: Array) -> Iterator[slice]:
+    """Ranges of the first axis, each small enough to work on in memory."""
+    step = max(1, SLAB_BYTES * len(data) // data.nbytes)
+    return (slice(start, start + step) for start in range(0, len(data), step))
+
+
+def convert(data: Array, change: Callable[[Array], Array]) -> Array:
+    """`change(data)`, for a change that treats each index of the first axis alone."""
+    if data.nbytes <= SLAB_BYTES:
+        return change(data)
+    sample = change(data[:1])
+    result = allocate((len(data), *sample.shape[1:]), sample.dtype)
+    for slab in slabs(data):
+        result[slab] = change(data[slab])
+    return result
+
+
+def inverted(data: Array, bits: int) -> Array:
+    """Black for white, within the stored range."""
+    if data.dtype.kind == "u":
+        return convert(data, lambda slab: (2**bits - 1) - slab)
+    return convert(data, np.negative if data.dtype.kind == "f" else np.invert)
+
+
+def rescaled(data: Array, slope: float, intercept: float) -> Array:
+    """Stored values as the measured ones."""
+    if (slope, intercept) == (1, 0):
+        return data
+    dtype = np.promote_types(data.dtype, np.float32)
+    return convert(data, lambda slab: (slab.astype(np.float64) * slope + intercept).astype(dtype))
+
+
+def luminance(colour: Array) -> Array:
+    """… × 3 (red, green, blue) to grey of the same type, by the weights of ITU-R BT.601."""
+    grey: Array = colour @ np.array([0.299, 0.587, 0.114])
+    return (grey if colour.dtype.kind == "f" else np.rint(grey)).astype(colour.dtype)
+
+
+def is_grey(colour: Array) -> bool:
+    """Whether red, green and blue, along the last axis, are equal everywhere."""
+    parts = (colour[slab] for slab in slabs(colour))
+    return all((part[..., 0] == part[..., band]).all() for part in parts for band in (1, 2))
+
+
+def is_constant(data: Array) -> bool:
+    first = data[(0,) * data.ndim]
+    return all((data[slab] == first).all() for slab in slabs(data))
+
+
+def is_finite(data: Array) -> bool:
+    return data.dtype.kind != "f" or all(np.isfinite(data[slab]).all() for slab in slabs(data))
+
+
+def made_finite(data: Array) -> Array:
+    """NaN and −∞ become the lowest finite value, and +∞ the highest."""
+    low, high = math.inf, -math.inf
+    for slab in slabs(data):
+        values = data[slab][np.isfinite(data[slab])]
+        low, high = values.min(initial=low), values.max(initial=high)
+    if low > high:
+        raise MorphosortError("none of its values is a number (all are NaN). Export it again.")
+    return convert(data, lambda slab: np.nan_to_num(slab, nan=low, neginf=low, posinf=high))

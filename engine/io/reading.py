@@ -1,0 +1,63 @@
+"""What every reader gives: one `Reading` for each specimen in a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.problems import Problem
+from morphosort.engine.io.photos import is_picture_name
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's answers to what the files leave open."""
+
+    kind: Kind | None = None
+    channel: int | None = None
+    """Which channel of a stack to take, counted from 1."""
+    y_down: bool = False
+    """Landmark tables that do not say otherwise have y running down the picture."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One specimen as its file gave it.
+
+    `data` is rows × columns for an image and Z × Y × X for a volume, in native byte order, finite,
+    with larger values brighter; it may be memory-mapped. For landmarks it is points × 2 (x, y),
+    float64, NaN where a point is missing, with y running up. On a photo, a point lies at column x
+    and row (photo height − y).
+    """
+
+    kind: Kind
+    name: str
+    source: Path
+    """The file, or the folder of a series. Its parent folder is the default class."""
+    data: Array
+    spacing: tuple[float, ...] | None = None
+    """Millimetres along each axis of `data`; None where the file states none."""
+    bits: int = 0
+    """The stored bit range of an unsigned integer image; 0 for any other values."""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """Other columns of the specimen's row, as text, which may hold its class or group."""
+    aliases: tuple[str, ...] = ()
+    """Other names by which a label sheet may know it."""
+    sequence: str = ""
+    """The name of the time sequence of which this is a frame. Frames come in time order."""
+    photo: Path | None = None
+    scale: float | None = None
+    """A TPS file's SCALE. It is kept for export and never applied to `data`."""
+    notices: tuple[Problem, ...] = ()
+    """What was done to read it. Notices with equal code and message are shown once for all."""
+    extras: tuple[str, ...] = ()
+    """The other sections of its TPS record: see `tps_extras`."""
+
+    @property
+    def photo_name(self) -> str:
+        """Known even where the photo was not found."""
+        return self.photo.name if self.photo else next(filter(is_picture_name, self.aliases), "")
+
+
+class NotSpecimensError(Exception):
+    """The file is of another sort, such as notes or a label sheet, and is passed over without complaint."""

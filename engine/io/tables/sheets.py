@@ -1,0 +1,82 @@
+"""Label sheets: CSV, TSV and Excel tables that say which specimen is of which class."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median_high
+
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.photos import is_picture_name
+from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names, overflow, read_grids
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Trimmed text under unique column names, with a cell for every column in every row."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+def read_sheet(path: Path) -> Sheet:
+    """A workbook gives its longest table, together with any others that have the same columns."""
+    if path.suffix.lower() in {".xls", ".ods", ".numbers"}:
+        raise MorphosortError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV")
+    try:
+        sheets = [sheet for grid in read_grids(path) if (sheet := _sheet(grid)).rows]
+    except OSError as error:
+        raise MorphosortError(f"it cannot be opened ({error.strerror})") from error
+    if not sheets:
+        raise MorphosortError("it holds no table. A sheet needs headings, and a row for each specimen")
+    columns = max(sheets, key=lambda sheet: (len(sheet.columns) > 1, len(sheet.rows))).columns
+    return Sheet(columns, tuple(row for sheet in sheets if sheet.columns == columns for row in sheet.rows))
+
+
+def _sheet(grid: Grid) -> Sheet:
+    if grid.fault:
+        raise MorphosortError(grid.fault)
+    if not grid.rows:
+        return Sheet((), ())
+    header, *rows = _without_titles(grid.rows)
+    if rows and _are_alike(header.cells[0], rows[0].cells[0]):
+        header, rows = Row(0, [""] * len(header.cells)), [header, *rows]
+    rows = [row for row in rows if row.cells != header.cells and not _is_comment(row, header)]
+    for row in rows:
+        if complaint := overflow(row, header):
+            raise MorphosortError(complaint)
+    used = [c for c, heading in enumerate(header.cells) if heading or any(row.cell(c) for row in rows)]
+    names = column_names(header, len(header.cells))
+    return Sheet(tuple(names[c] for c in used), tuple(tuple(map(row.cell, used)) for row in rows))
+
+
+def _without_titles(rows: list[Row]) -> list[Row]:
+    sample = rows[:SAMPLE_ROWS]
+    extent = median_high([row.extent for row in sample if row.extent > 1] or [1])
+    usual = median_high([count for row in sample if (count := len(_filled(row))) > 1] or [1])
+
+    def is_title(row: Row, below: Row) -> bool:
+        filled = _filled(row)
+        if len(filled) == 1 < usual:
+            return not (usual == 2 and row.extent == extent)  # Row numbers have no heading.
+        if filled[0].endswith(":") and not filled[-1].endswith(":"):
+            return True
+        set_apart = below.line > row.line + 1 or filled[0].startswith("#")
+        narrow = len(filled) < len(_filled(below)) and row.extent < extent
+        return narrow and (set_apart or len(row.cells) < len(below.cells) or 2 * len(filled) <= usual)
+
+    start = next((n for n in range(len(sample) - 1) if not is_title(rows[n], rows[n + 1])), 0)
+    return rows[start:]
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell]
+
+
+def _is_comment(row: Row, header: Row) -> bool:
+    return row.cells[0].startswith("# ") and row.extent != header.extent
+
+
+def _are_alike(first: str, second: str) -> bool:
+    """Whether both are specimens' names, such as seed1 and seed2, so that the sheet has no headings."""
+    pattern, other = (re.sub(r"\d+", "0", cell) for cell in (first, second))
+    return ("0" in pattern and pattern == other) or (is_picture_name(first) and is_picture_name(second))

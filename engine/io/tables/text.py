@@ -1,0 +1,90 @@
+"""Text files as lines, and numbers as people write them."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.limits import MAX_TEXT_BYTES, require_within
+from morphosort.engine.core.problems import MorphosortError
+
+# Unicode and the Western code page. Given more to choose from, the library misreads even UTF-8 sheets.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "–", "—"})
+_LARGEST = 1e100
+
+
+def read_lines(path: Path) -> list[str]:
+    require_within(path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
+    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise MorphosortError("it is damaged, or is not text. Save it again as UTF-8 text")
+    # Byte-order marks turn up inside files that were joined, and old programs end with Ctrl-Z.
+    text = text.replace("\ufeff", "").replace("\xa0", " ").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def number(cell: str) -> float:
+    """The value, with either decimal mark; NaN if it is marked as missing, infinity if it is no number."""
+    if is_missing(cell):
+        return math.nan
+    try:
+        value = float(cell.replace(",", ".").replace("−", "-").replace("_", "?"))
+    except ValueError:
+        return math.inf
+    return value if abs(value) < _LARGEST else math.inf
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(number(_ungrouped(cell)))
+
+
+def numbers(cells: Sequence[str]) -> Array:
+    """`number` for all the coordinates of a file, which together show whether 1,234 is above a thousand."""
+    text = "\0".join(cells)
+    decimal = [mark for mark in ".," if mark in text and any(_shows_decimal(c, mark) for c in cells)]
+    if not decimal:
+        _refuse_doubtful_thousands(cells)
+    if "," not in text and "_" not in text:
+        try:
+            values = np.fromiter(map(float, cells), float, len(cells))
+            return np.where(np.abs(values) >= _LARGEST, np.inf, values)
+        except ValueError:
+            pass
+    thousands = {".": ",", ",": "."}.get("".join(decimal), "")
+    return np.array([number(_ungrouped(cell, thousands)) for cell in cells], float)
+
+
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,' \u202f’])\d{3}(?:\1\d{3})*((?!\1)[.,]\d*)?")
+
+
+def _ungrouped(cell: str, thousands: str = "") -> str:
+    """Without its thousands marks. A lone point or comma counts as one only if it is `thousands`."""
+    if not (match := _GROUPED.fullmatch(cell)):
+        return cell
+    mark, fraction = match.groups()
+    certain = fraction or mark not in ".," or cell.count(mark) > 1
+    return cell.replace(mark, "") if certain or mark == thousands else cell
+
+
+def _shows_decimal(cell: str, mark: str) -> bool:
+    return mark in cell and mark in _ungrouped(cell, mark) and is_number(cell)
+
+
+def _refuse_doubtful_thousands(cells: Sequence[str]) -> None:
+    marked = [cell for cell in cells if ("." in cell or "," in cell) and _GROUPED.fullmatch(cell)]
+    whole = [number(cell) for cell in cells if cell.isdecimal()] if marked else []
+    # As decimals, they would all be smaller than the typical whole number beside them.
+    if whole and max(abs(number(cell)) for cell in marked) < np.median(whole):
+        raise MorphosortError(
+            f"“{marked[0]}” may be a decimal or a number above a thousand. "
+            "Save the coordinates without thousands separators"
+        )

@@ -1,0 +1,35 @@
+"""Saving every specimen's crop as an image file."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from morphosort.engine.core.files import WriteError, cause_of, file_name, replacing
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.kinds.images.kind import box_of
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.usable import set_up
+
+
+def export_crops(
+    project: Project, store: Store, folder: Path, progress: Progress = SILENT
+) -> tuple[int, tuple[Finding, ...]]:
+    """At full depth, in a subfolder for each class, overwriting nothing. Returns how many, and why not all."""
+    setup = set_up(project, store, progress.part(0, 0.1))
+    for specimen in progress.part(0.1, 1).over(setup.sample.specimens, "Saving crops"):
+        crop = box_of(specimen, setup.settings).cut(store.get(specimen.data))
+        is_png = crop.dtype in (np.uint8, np.uint16)
+        parent = folder / file_name(specimen.label) if specimen.label else folder
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise WriteError(f"Could not make {parent}: {cause_of(error, parent)}") from error
+        stem, suffix, copy = file_name(specimen.name), ".png" if is_png else ".tif", 1
+        while (path := parent / f"{stem}{f' ({copy})' * (copy > 1)}{suffix}").exists():
+            copy += 1
+        with replacing(path) as stream:
+            Image.fromarray(crop if is_png else crop.astype(np.float32)).save(stream, "PNG" if is_png else "TIFF")
+    return len(setup.sample), setup.findings

@@ -1,0 +1,1 @@
+"""The hazelnut paper's search for the best crop."""

@@ -1,0 +1,30 @@
+"""Adaptive Wiener denoising and the three edge detectors."""
+
+import numpy as np
+from scipy import ndimage
+from skimage import feature, filters
+
+from morphosort.engine.core.arrays import Array
+
+
+def wiener(image: Array, window: int = 5) -> Array:
+    """Smooths where the local variance is no more than the noise, taken as the mean local variance."""
+    image = image.astype(float)
+    mean = ndimage.uniform_filter(image, window)
+    variance = np.maximum(ndimage.uniform_filter(image * image, window) - mean * mean, 0)
+    noise = max(variance.mean(), 1e-300)
+    denoised: Array = mean + (1 - noise / np.maximum(variance, noise)) * (image - mean)
+    return denoised
+
+
+def filtered_views(crop: Array) -> dict[str, Array]:
+    """The denoised crop, and its edges by each detector."""
+    denoised = wiener(crop)
+    unit = (denoised - denoised.min()) / max(np.ptp(denoised), 1e-300)
+    edges = feature.canny(unit, sigma=1.5, low_threshold=0.75, high_threshold=0.9, use_quantiles=True)
+    return {
+        "Wiener": denoised,
+        "Sobel": filters.sobel(denoised),
+        "Canny": edges.astype(np.uint8),
+        "Roberts": filters.roberts(denoised),
+    }

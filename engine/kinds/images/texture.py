@@ -1,0 +1,103 @@
+"""Texture measurements of a crop: histogram, local binary patterns, co-occurrence, edges and gradients."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.kinds.images.histograms import BINS, histogram
+
+LONGEST_SIDE = 320
+_PATTERN_SCALES = (1, 2, 4)
+_DISTANCES = (1, 3, 6)
+_ORIENTATIONS = 9
+_GRADIENT_SIDE, _CELLS = 96, 8
+_RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
+
+BLOCKS = (32 + 7, 10 * len(_PATTERN_SCALES), 6 * len(_DISTANCES) + 8, _ORIENTATIONS * _CELLS**2)
+"""The lengths of the runs of features: grey levels, patterns, co-occurrence with edges, and gradients."""
+
+
+def _uniform_classes() -> Array:
+    """For each 8-bit pattern, its number of ones if they form one arc, and otherwise 9."""
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+    return np.where((bits != np.roll(bits, 1, axis=1)).sum(axis=1) <= 2, bits.sum(axis=1), 9)
+
+
+_UNIFORM = _uniform_classes()
+
+
+def resized(image: Array, shape: tuple[int, int]) -> Array:
+    return np.asarray(Image.fromarray(image.astype(np.float32)).resize(shape[::-1], Image.Resampling.BILINEAR))
+
+
+def histogram_features(shares: Array) -> Array:
+    """Square roots make Euclidean distance the Hellinger distance; the running total tolerates small shifts."""
+    return np.concatenate([np.sqrt(shares), np.cumsum(shares)[3::4] / 4])
+
+
+def texture_features(levels: Array) -> Array:
+    """`levels` holds grey levels from 0 to 255, at any size."""
+    shares = histogram(levels)
+    scale = min(1, LONGEST_SIDE / max(levels.shape))
+    image = resized(levels, (max(16, round(levels.shape[0] * scale)), max(16, round(levels.shape[1] * scale))))
+    quantiles = np.searchsorted(np.cumsum(shares), (0.02, 0.1, 0.5, 0.9, 0.98)) / BINS
+    parts = [
+        np.sqrt(shares.reshape(32, -1).sum(axis=1)),
+        quantiles,
+        [image.mean() / BINS, image.std() / BINS],
+    ]
+    parts += [_patterns(image, scale) for scale in _PATTERN_SCALES]
+    parts += [_cooccurrence(image, distance) for distance in _DISTANCES]
+    return np.concatenate([*parts, _edges(image), _oriented_gradients(image)]).astype(np.float32)
+
+
+def _patterns(image: Array, scale: int) -> Array:
+    """Shares of the rotation-invariant uniform local binary patterns."""
+    if scale > 1:
+        image = resized(image, (image.shape[0] // scale, image.shape[1] // scale))
+    centre = image[1:-1, 1:-1]
+    rows, columns = centre.shape
+    codes = np.zeros(centre.shape, dtype=np.uint8)
+    for bit, (down, across) in enumerate(_RING):
+        brighter = image[1 + down : 1 + down + rows, 1 + across : 1 + across + columns] >= centre
+        codes |= brighter.view(np.uint8) << bit
+    shares: Array = np.sqrt(np.bincount(_UNIFORM, np.bincount(codes.ravel(), minlength=256), 10) / codes.size)
+    return shares
+
+
+def _cooccurrence(image: Array, distance: int) -> Array:
+    """Haralick's contrast, homogeneity and correlation, down and across, taken straight from the pixel pairs."""
+    variance = image.var() + 1
+    features = []
+    for gaps in (image[distance:] - image[:-distance], image[:, distance:] - image[:, :-distance]):
+        squared = gaps * gaps
+        contrast = squared.mean()
+        features += [np.log1p(contrast), (1 / (1 + squared)).mean(), np.log(contrast / variance + 1e-4)]
+    return np.array(features)
+
+
+def _edges(image: Array) -> Array:
+    """The share of pixels on edges of four strengths, sharp and after smoothing."""
+    shares = []
+    for smooth in (image, ndimage.uniform_filter(image, 5)):
+        squared = np.diff(smooth, axis=0)[:, 1:] ** 2 + np.diff(smooth, axis=1)[1:] ** 2
+        shares += [np.count_nonzero(squared > limit**2) / squared.size for limit in (1, 2.5, 6, 15)]
+    roots: Array = np.sqrt(shares)
+    return roots
+
+
+def _oriented_gradients(image: Array) -> Array:
+    """A histogram of gradient directions in each cell of a grid, scaled by the contrast around that cell."""
+    down, across = np.gradient(resized(image, (_GRADIENT_SIDE, _GRADIENT_SIDE)))
+    strength = np.hypot(down, across).ravel()
+    position = (np.arctan2(down, across).ravel() + np.pi) * (_ORIENTATIONS / np.pi)
+    lower = position.astype(int)
+    cell = np.arange(_GRADIENT_SIDE) * _CELLS // _GRADIENT_SIDE
+    first_bin = (cell[:, None] * _CELLS + cell).ravel() * _ORIENTATIONS
+    sums = np.bincount(first_bin + lower % _ORIENTATIONS, strength * (lower + 1 - position), BLOCKS[-1])
+    sums += np.bincount(first_bin + (lower + 1) % _ORIENTATIONS, strength * (position - lower), BLOCKS[-1])
+    cells = np.maximum(sums, 0).reshape(_CELLS, _CELLS, _ORIENTATIONS)
+    around = ndimage.uniform_filter(cells.sum(axis=2), 3, mode="nearest")
+    features: Array = np.sqrt(cells / (around[..., None] + 1)).ravel()
+    return features

@@ -1,0 +1,144 @@
+"""Finding copies of one volume, though turned, mirrored, moved, padded or saved with other values."""
+
+import itertools
+
+import numpy as np
+from scipy import ndimage
+
+from morphosort.engine.core import matching
+from morphosort.engine.core.arrays import Array, slab_slices
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.kinds.volumes.resampling import block_means
+
+TURNED_CORRELATION = 0.98
+_LOPSIDED_CORRELATION = 0.9
+_SMALLEST_RADIUS = 3.5
+"""Of gyration, in voxels. Turning a smaller specimen changes it as much as specimens differ."""
+_RIM = 3
+_HEIGHTS, _RADII, _ANGLES = np.linspace(-2, 2, 9), np.linspace(0.4, 2, 5), 32
+_RINGS = (2, len(_HEIGHTS) * len(_RADII), _ANGLES)
+_HEIGHT, _RADIUS, _ANGLE = np.meshgrid(_HEIGHTS, _RADII, 2 * np.pi * np.arange(_ANGLES) / _ANGLES, indexing="ij")
+_CYLINDER = np.array([_HEIGHT, _RADIUS * np.cos(_ANGLE), _RADIUS * np.sin(_ANGLE)]).reshape(3, -1)
+_POSE = 12
+"""A signature holds a fingerprint, this many numbers for the pose, and then the rings."""
+
+
+def signature(volume: Array) -> Array:
+    """A fingerprint of the voxels, and rings round the specimen's longest and shortest axes."""
+    content, corner = _trimmed(volume)
+    pose, rings = _rings(content, corner)
+    return np.concatenate([_fingerprint(content), pose, rings], axis=None, dtype=np.float32)
+
+
+def _trimmed(volume: Array) -> tuple[Array, Array]:
+    """Without the padding, and then the empty space, around it; and where that part starts."""
+    corner = np.zeros(3, int)
+    for padding in (True, False):
+        filled = volume != (np.sort(volume[np.ix_(*[[0, -1]] * 3)], axis=None)[3] if padding else volume.min())
+        plane = filled.any(axis=0)
+        if plane.any():
+            used = [np.flatnonzero(each) for each in (filled.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0))]
+            volume = volume[tuple(slice(each[0], each[-1] + 1) for each in used)]
+            corner += [each[0] for each in used]
+    return volume, corner
+
+
+def _fingerprint(content: Array) -> Array:
+    """The largest of a random weighted sum over all 48 ways to lay the voxels, in two parts to keep its digits."""
+    low, high = float(content.min()), float(content.max())
+    weights = np.random.default_rng(0).normal(size=(max(content.shape), 3))
+    z, y, x = (np.hstack([weights[:side], weights[:side][::-1]]) for side in content.shape)
+    sums = np.zeros((6, 6, 6))
+    for part in slab_slices(content):
+        shares = (content[part].astype(float) - low) / (high - low) if high > low else np.ones(content[part].shape)
+        sums += np.tensordot(z[part], y.T @ (shares @ x), (0, 0))
+    ways = [sums[a::3, b::3, c::3] for a, b, c in itertools.permutations(range(3))]
+    largest = np.abs(ways).max()
+    return np.array([np.float32(largest), largest - float(np.float32(largest))])
+
+
+def _blurred(volume: Array, sigma: float) -> Array:
+    """With a rim, so that nothing is lost."""
+    for side in volume.shape:
+        bell = np.exp(-0.5 * (np.subtract.outer(np.arange(-_RIM, side + _RIM), np.arange(side)) / sigma) ** 2)
+        volume = np.tensordot(volume, bell.astype(np.float32), (0, 1))
+    return volume
+
+
+def _moments(volume: Array) -> tuple[Array, Array]:
+    """The centre and covariance of the bright part, in voxels."""
+    mass = np.maximum(volume - 0.3 * volume.max(), 0)
+    z, y, x = (np.vander(np.arange(side, dtype=float), 3, increasing=True) for side in mass.shape)
+    sums = np.tensordot(z, y.T @ (mass @ x), (0, 0))
+    powers = np.eye(3, dtype=int)
+    centre = sums[*powers] / sums[0, 0, 0]
+    return centre, sums[*(powers[:, None] + powers[:, :, None])] / sums[0, 0, 0] - np.outer(centre, centre)
+
+
+def _rings(content: Array, corner: Array) -> tuple[Array, Array]:
+    floor, coarsest = float(content.min()), -(-max(content.shape) // 128)
+    small = block_means(content, [coarsest] * 3, floor)
+    if not small.any():
+        return np.zeros(_POSE), np.zeros(_RINGS)
+    # Blurring hides how the voxels fell, which a turn changes. It follows the specimen's size, not the grid's.
+    sigma = max(0.8, float(np.sqrt(np.abs(np.trace(_moments(small)[1])))) / 20)
+    factor = int(max(1, sigma))
+    small = _blurred(block_means(small, [factor] * 3), sigma / factor)
+    factor *= coarsest
+    centre, spread = _moments(small)
+    variances, axes = np.linalg.eigh(spread + 1e-3 * np.eye(3))
+    # The other two axes may be much alike, so the turn round each cylinder is left to be searched.
+    rings = []
+    for order in ([0, 1, 2], [2, 0, 1]):
+        along, *across = variances[order]
+        frame = axes[:, order] * np.sqrt([along, sum(across) / 2, sum(across) / 2])
+        rings.append(ndimage.map_coordinates(small, frame @ _CYLINDER + centre[:, None], order=1))
+    place = (centre - _RIM + 0.5) * factor + corner
+    return np.append(place, spread * factor**2), np.array(rings) / small.max()
+
+
+def copy_pairs(signatures: Array, progress: Progress = SILENT) -> list[tuple[int, int]]:
+    """Each volume that repeats an earlier one, with the first of them."""
+    poses, rings = signatures[:, 2 : 2 + _POSE], signatures[:, 2 + _POSE :].reshape(-1, *_RINGS)
+    waves = matching.harmonics(rings)
+    upturned = np.arange(_RINGS[1]).reshape(len(_HEIGHTS), -1)[::-1].ravel()
+    spreads = np.sqrt(np.abs(np.linalg.eigvalsh(poses[:, 3:].reshape(-1, 3, 3))))
+    radii, orders = np.linalg.norm(spreads, axis=1), np.arange(waves.shape[-1])
+
+    def correlation(rows: Array, others: Array, kept: Array) -> Array:
+        ones, partners = (matching.unit(waves[each] * kept, (-2, -1)) for each in (rows, others))
+        fits = [matching.turned_correlation(ones, each) for each in (partners, partners[:, :, upturned])]
+        best: Array = np.max(fits, axis=(0, 2))
+        return best
+
+    def misfit(rows: Array, others: Array) -> Array:
+        gaps = np.abs(spreads[rows] - spreads[others]).max(axis=1) / np.maximum(0.08, radii[rows] / 200)
+        hopeful = (gaps < matching.SLACK) & (radii[rows] > _SMALLEST_RADIUS) & ~_lie_alike(poses[rows], poses[others])
+        rows, others, misfits = rows[hopeful], others[hopeful], np.full(len(rows), np.inf)
+        whole = (1 - correlation(rows, others, orders > 0)) / (1 - TURNED_CORRELATION)
+        # Any two ovals of one size agree. The odd waves hold what is a specimen's own.
+        lopsided = (1 - correlation(rows, others, (orders > 1) & (orders % 2 == 1))) / (1 - _LOPSIDED_CORRELATION)
+        misfits[hopeful] = np.maximum(whole + gaps[hopeful] ** 2, lopsided)
+        return misfits
+
+    strengths = np.abs(waves[..., 1:7]) * orders[1:7]
+    keys = (strengths + strengths[:, :, upturned])[:, :, : 5 * len(_RADII)].reshape(len(waves), 1, -1)
+    first = _first_equal(signatures[:, :2].sum(axis=1, dtype=float))
+    return matching.as_pairs(matching.first_copies(first, matching.by_keys(keys), misfit, progress))
+
+
+def _lie_alike(poses: Array, others: Array) -> Array:
+    """Volumes that differ though neither was moved, such as the frames of a film, are not copies."""
+    gaps = np.abs(poses - others)
+    size = poses[:, 3::4].sum(axis=1)
+    alike: Array = (gaps[:, :3].max(axis=1) < 0.05 * np.sqrt(size)) & (gaps[:, 3:].max(axis=1) < 0.015 * size)
+    return alike
+
+
+def _first_equal(fingerprints: Array) -> Array:
+    order = np.argsort(fingerprints)
+    sets = np.empty(len(order), int)
+    sets[order] = np.cumsum(np.diff(fingerprints[order], prepend=0) > 1e-12 * fingerprints[order])
+    _, heads, numbers = np.unique(sets, return_index=True, return_inverse=True)
+    first: Array = heads[numbers]
+    return first

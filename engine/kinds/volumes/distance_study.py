@@ -1,0 +1,118 @@
+"""Distances with the views that the window draws from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.kinds.volumes import subspaces, transport
+from morphosort.engine.kinds.volumes.distances import (
+    ClassDistances,
+    Distances,
+    between_classes,
+    frames_of,
+    measure_distances,
+)
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.usable import set_up
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceStudy:
+    distances: Distances
+    frames: Array
+    sequences: tuple[str, ...]
+    order: Array
+    """The volumes in the dendrogram's order."""
+    branches: Array
+    """Joins × 4 corners × (position in that order, height)."""
+    positions: Array
+    """Volumes × 2, by classical multidimensional scaling."""
+    classes: ClassDistances
+
+    @property
+    def verdict(self) -> str:
+        names, matrix = self.distances.names, self.distances.matrix
+        first, second = np.unravel_index(matrix.argmax(), matrix.shape)
+        grid = "resampled to one grid" if self.distances.resampled else "taken as they are"
+        return (
+            f"By {self.distances.name}, {names[first]} and {names[second]} differ most: {matrix.max():.4g}. "
+            f"The {len(names):,} volumes were {grid}."
+        )
+
+
+def study_distances(
+    project: Project, store: Store, progress: Progress = SILENT, name: str = "transport"
+) -> DistanceStudy:
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    distances = measure_distances(project, store, progress.part(0, 0.8), name)
+    count = len(distances.ids)
+    if count < 2:
+        raise MorphosortError("Distances need at least two volumes.")
+    setup = set_up(project, store)
+    joins = hierarchy.linkage(squareform(distances.matrix, checks=False), "average")
+    order = hierarchy.leaves_list(joins)
+    nodes = [(float(position), 0.0) for position in np.argsort(order)]
+    branches = []
+    for left, right, height, _ in joins:
+        (x1, y1), (x2, y2) = nodes[int(left)], nodes[int(right)]
+        branches.append([(x1, y1), (x1, height), (x2, height), (x2, y2)])
+        nodes.append(((x1 + x2) / 2, height))
+    squared = distances.matrix**2
+    values, vectors = np.linalg.eigh(
+        (squared.mean(axis=0) + squared.mean(axis=1)[:, None] - squared.mean() - squared) / 2
+    )
+    return DistanceStudy(
+        distances,
+        frames_of(setup, distances.resampled, progress.part(0.8, 0.9)),
+        tuple(specimen.sequence for specimen in setup.sample.specimens),
+        order,
+        np.array(branches),
+        vectors[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 0)),
+        between_classes(setup, project.classes, progress.part(0.9, 1)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    names: tuple[str, str]
+    distance: float
+    slices: tuple[Array, ...]
+    """For each volume, its three middle slices side by side."""
+    angles: Array
+    cosines: Array
+    plans: Array
+
+
+def examine_pair(study: DistanceStudy, project: Project, store: Store, first: int, second: int) -> Pair:
+    distances, (one, other) = study.distances, study.frames[[first, second]]
+    settings, angles = distances.settings, subspaces.canonical_angles(one, other)
+    specimens = [project.by_id.get(distances.ids[each]) for each in (first, second)]
+    return Pair(
+        (distances.names[first], distances.names[second]),
+        float(distances.matrix[first, second]),
+        tuple(_middle_slices(store.get(s.data), s.spacing or (1, 1, 1)) if s else np.zeros((1, 1)) for s in specimens),
+        angles,
+        subspaces.tensor_cosines(angles),
+        transport.transport_plans(one, other, str(settings["weights"]), str(settings["p"]), float(settings["slack"])),
+    )
+
+
+def _middle_slices(volume: Array, spacing: tuple[float, ...], side: int = 128) -> Array:
+    lengths = np.multiply(volume.shape, spacing)
+    picks = [
+        np.linspace(0, size - 1, max(1, round(side * length / lengths.max()))).round().astype(int)
+        for size, length in zip(volume.shape, lengths, strict=True)
+    ]
+    panels = []
+    for axis in range(3):
+        rows, columns = (pick for each, pick in enumerate(picks) if each != axis)
+        panel = np.moveaxis(volume, axis, 0)[volume.shape[axis] // 2][np.ix_(rows, columns)]
+        spare = [((side + 4 - size) // 2, (side + 5 - size) // 2) for size in panel.shape]
+        panels.append(np.pad(panel, spare, constant_values=panel.min()))
+    return np.hstack(panels)

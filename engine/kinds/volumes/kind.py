@@ -1,0 +1,147 @@
+"""Volumes: their descriptors and methods."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Setting
+from morphosort.engine.features import tucker
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.features.vectors import STANDARDISED, squared_euclidean
+from morphosort.engine.kinds.volumes import copies, preparation, subspaces, transport
+from morphosort.engine.kinds.volumes.resampling import block_means
+from morphosort.engine.kinds.volumes.shape_features import shape_measurements
+from morphosort.engine.learning.classifiers.nearest import nearest
+from morphosort.engine.learning.classifiers.svm import svm
+from morphosort.engine.learning.likeness import Likeness
+from morphosort.engine.learning.method import Classifier, Embedding, Method, Scratch, through
+from morphosort.engine.project.types import Settings, Specimen
+from morphosort.engine.registry.kind import Rules, small_picture
+
+RANK = Setting("rank", "Rank", "How many principal vectors each axis keeps.", 8, minimum=1, maximum=256)
+WEIGHTS = Setting(
+    "weights",
+    "Weights",
+    "The mass of each vector: its singular value, its eigenvalue, or its share of all the energy.",
+    "singular",
+    choices=transport.WEIGHTS,
+)
+ORDER = Setting("p", "Order (p)", "Higher orders count long moves more.", "1", choices=transport.ORDERS)
+SLACK = Setting(
+    "slack",
+    "Slack",
+    "At order inf, the share of mass that may move further.",
+    transport.DEFAULT_SLACK,
+    maximum=0.99,
+)
+_COARSE_SIDE = 32
+_TUNED_RANK = replace(RANK, search=(8, 5))
+
+
+def frame(volume: Array, specimen: Specimen, settings: Settings) -> Array:
+    return subspaces.frame_of(tucker.spectra(volume), int(settings["rank"]))
+
+
+def angle_distances(one: Array, others: Array, settings: Settings) -> Array:
+    return subspaces.angle_distances(one, others)
+
+
+def transport_distances(one: Array, others: Array, settings: Settings) -> Array:
+    return transport.transport_distances(
+        one, others, str(settings["weights"]), str(settings["p"]), float(settings["slack"])
+    )
+
+
+def _coarse(cube: Array, specimen: Specimen, settings: Settings) -> Array:
+    """The leading principal axes are smooth, so whole collections are held at a coarser grid."""
+    return block_means(cube, [max(1, round(len(cube) / _COARSE_SIDE))] * 3)
+
+
+def _bases(x: Array, rank: int, *, centred: bool) -> list[Array]:
+    return [each.vectors[:, :rank].astype(np.float32) for each in tucker.collection_spectra(x, centred=centred)]
+
+
+def _fit_tensor_pca(x: Array, settings: Settings) -> Arrays:
+    return {"bases": np.array(_bases(x, int(settings["rank"]), centred=True))}
+
+
+def _cores(arrays: Arrays, x: Array, settings: Settings) -> Array:
+    return tucker.multiply(x, list(arrays["bases"])).reshape(len(x), -1).astype(float)
+
+
+def _fit_subspaces(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+    def every_axis() -> Array:
+        return np.array([_bases(x[y == each], x.shape[1], centred=False) for each in range(y.max() + 1)])
+
+    return {"bases": scratch.keep("bases", (), every_axis)[..., : int(settings["rank"])]}
+
+
+def _score_subspaces(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+    """The share of each volume's energy that lies in each class's subspace."""
+    kept = [(_cores({"bases": bases}, x, settings) ** 2).sum(axis=1) for bases in arrays["bases"]]
+    shares: Array = np.array(kept).T / np.einsum("nzyx,nzyx->n", x, x)[:, None]
+    return shares
+
+
+def _preview(volume: Array, specimen: Specimen, settings: Settings) -> Array:
+    steps = tuple(slice(None, None, max(1, side // 96)) for side in volume.shape)
+    return small_picture(volume[steps].mean(axis=0))
+
+
+def _twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+    return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress.part(0, 0.8)), progress.part(0.8, 1))
+
+
+_SIGNATURE = Describer(lambda volume, *_: copies.signature(volume))
+FRAME = Describer(frame, (RANK,), after=preparation.CUBE)
+COARSE = Describer(_coarse, after=preparation.CUBE)
+_MEASUREMENTS = Describer(lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES)
+
+RULES = Rules(
+    methods=(
+        Method(
+            "shape-svm",
+            "Shape measurements",
+            "Size, proportions, thickness and curvature, whatever the pose. Usually the strongest.",
+            _MEASUREMENTS,
+            through(STANDARDISED, svm(gammas=(0.5, 0.15, 1.5), costs=(3.0, 1.0, 12.0))),
+        ),
+        Method(
+            "tensor-pca-svm",
+            "Tensor PCA",
+            "A support vector machine on each volume's core along the collection's principal axes.",
+            COARSE,
+            through(Embedding(_fit_tensor_pca, _cores, (_TUNED_RANK,)), svm(gammas=(1.0, 3.0), costs=(1.0, 8.0))),
+        ),
+        Method(
+            "transport-nearest",
+            "Nearest by transport",
+            "The tensor paper's distance: the cost of moving one volume's principal vectors onto another's.",
+            FRAME,
+            nearest(transport_distances, WEIGHTS, ORDER, SLACK),
+            auto_limit=400,
+        ),
+        Method(
+            "angles-nearest",
+            "Nearest by angles",
+            "The canonical angles between the volumes' principal subspaces.",
+            FRAME,
+            nearest(angle_distances),
+            auto_limit=800,
+        ),
+        Method(
+            "tensor-subspace",
+            "Class subspaces",
+            "Each class has its own principal axes, and the one that holds most of a volume wins.",
+            COARSE,
+            Classifier(_fit_subspaces, _score_subspaces, (replace(RANK, search=(8, 4, 2)),)),
+        ),
+    ),
+    likeness=Likeness(_MEASUREMENTS, STANDARDISED, squared_euclidean),
+    preview=Describer(_preview),
+    propose=preparation.propose,
+    admit=preparation.admit,
+    twins=_twins,
+)

@@ -1,0 +1,146 @@
+"""The settings that bring volumes onto one grid, which are part of the recipe and so of the model."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from skimage.filters import threshold_otsu
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import Finding, MorphosortError
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import YES_NO, Setting
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.kinds.volumes.resampling import Fractions, box_slices, on_grid
+from morphosort.engine.project.types import Settings, Specimen
+from morphosort.engine.registry.kind import Proposals
+
+AXES = "zyx"
+DEFAULT_GRID = 64
+
+BOX = tuple(
+    Setting(f"{axis}_{end}", f"Crop {axis.upper()} {end}", "An edge of the crop box.", default, "%", maximum=100)
+    for axis in AXES
+    for end, default in (("from", 0.0), ("to", 100.0))
+)
+THRESHOLD = Setting(
+    "threshold", "Threshold", "Lower values count as background.", 0.0, "voxel value", minimum=-math.inf
+)
+BACKGROUND = Setting(
+    "background",
+    "Background",
+    "What is taken away first: all below each scan's own Otsu level, its lowest value, or the threshold.",
+    "lowest",
+    choices=("otsu", "lowest", "threshold"),
+)
+GRID = Setting(
+    "grid",
+    "Grid",
+    "Volumes are resampled to a cube of this side.",
+    DEFAULT_GRID,
+    "voxels",
+    minimum=4,
+    maximum=512,
+)
+FIELD = Setting(
+    "field",
+    "Field of view",
+    "The side of that cube.",
+    1.0,
+    "mm, or voxels if the spacing is unknown",
+    minimum=1e-12,
+)
+ALIGN = Setting(
+    "align",
+    "Align",
+    "Centre each specimen and turn it to its principal axes. Helps when specimens lie at random.",
+    "no",
+    choices=YES_NO,
+    search=YES_NO,
+)
+_SPACING = tuple(f"spacing_{axis}" for axis in AXES)
+
+
+def box_of(settings: Settings) -> Fractions:
+    edges = [float(settings.get(setting.name, setting.default)) / 100 for setting in BOX]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def cropped(volume: Array, settings: Settings) -> Array:
+    if any(start >= end for start, end in box_of(settings)):
+        raise MorphosortError("the crop box must start before it ends on each axis. Correct it in the settings.")
+    return volume[box_slices(volume.shape, box_of(settings))]
+
+
+def _sampled(volume: Array) -> Array:
+    return volume[tuple(slice(None, None, max(1, side // 64)) for side in volume.shape)]
+
+
+def _is_mask(volume: Array, specimen: Specimen) -> bool:
+    some = _sampled(volume)
+    return bool(((some == specimen.levels[0]) | (some == specimen.levels[2])).all())
+
+
+def _cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
+    inside, floor, is_mask = cropped(volume, settings), specimen.levels[0], _is_mask(volume, specimen)
+    if settings["background"] == "threshold":
+        floor = float(settings["threshold"])
+    elif settings["background"] == "otsu" and not is_mask:
+        floor = float(threshold_otsu(_sampled(inside).astype(np.float32).ravel()))
+    spacing, align = specimen.spacing or (1, 1, 1), settings.get("align") == "yes"
+    cube = on_grid(inside, spacing, floor, float(settings["field"]), int(settings["grid"]), align)
+    # A mask is the same mask whether it was saved as 0 and 1 or as 0 and 255.
+    return cube / np.float32(specimen.levels[2] - floor) if is_mask else cube
+
+
+_UNALIGNED = (*BOX, THRESHOLD, BACKGROUND, GRID, FIELD)
+CUBE_AS_IT_LIES = Describer(_cube, _UNALIGNED)
+CUBE = Describer(_cube, (*_UNALIGNED, ALIGN))
+_IS_MASK = Describer(lambda volume, specimen, settings: np.array(_is_mask(volume, specimen)))
+
+
+def _with_spacing(specimen: Specimen, usual: tuple[float, ...]) -> Specimen:
+    """A spacing in the project's units: millimetres if any is known, else voxels."""
+    if all(usual):
+        return specimen if specimen.spacing else replace(specimen, spacing=usual)
+    if specimen.spacing:
+        return replace(specimen, spacing=tuple(step / min(specimen.spacing) for step in specimen.spacing))
+    return specimen
+
+
+def _extent(specimen: Specimen, settings: Settings) -> float:
+    slices = box_slices(specimen.shape, box_of(settings))
+    return float(np.multiply([each.stop - each.start for each in slices], specimen.spacing or 1).max())
+
+
+def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
+    known = [specimen.spacing for specimen in sample.specimens if specimen.spacing]
+    usual = tuple(np.median(known, axis=0).tolist()) if known else (0.0, 0.0, 0.0)
+    field = float(fixed.get("field") or max(_extent(_with_spacing(s, usual), fixed) for s in sample.specimens))
+    if "threshold" in fixed:
+        backgrounds: tuple[str, ...] = ("threshold",)
+    else:
+        backgrounds = ("lowest",) if sample.described(_IS_MASK, {}, progress).all() else ("otsu", "lowest")
+    return {
+        "field": (field,),
+        "grid": (int(np.clip(round(field / (min(usual) or 1)), 8, DEFAULT_GRID)),),
+        "background": backgrounds,
+        **{name: (step,) for name, step in zip(_SPACING, usual, strict=True)},
+    }
+
+
+def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sample, list[Finding]]:
+    usual = tuple(float(settings[name]) for name in _SPACING)
+    threshold = float(settings.get("threshold", THRESHOLD.default))
+    floor = threshold if settings["background"] == "threshold" else -math.inf
+    specimens = tuple(_with_spacing(specimen, usual) for specimen in sample.specimens)
+    unknown = "taken as that of the taught scans" if all(usual) else "so lengths are in voxels"
+    notes = {
+        ("below-threshold", "Nothing in it is above the threshold."): [s for s in specimens if s.levels[2] <= floor],
+        ("unknown-spacing", f"The voxel size is unknown, {unknown}."): [s for s in sample.specimens if not s.spacing],
+        ("beyond-field", "Larger than the field of view, so only its middle is used."): [
+            s for s in specimens if _extent(s, settings) > 1.05 * float(settings["field"])
+        ],
+    }
+    findings = [Finding(*note, tuple(s.id for s in concerned)) for note, concerned in notes.items() if concerned]
+    return replace(sample, specimens=tuple(s for s in specimens if s.levels[2] > floor)), findings

@@ -1,0 +1,1 @@
+"""Each fits plain arrays, and scores from them."""

@@ -1,0 +1,79 @@
+"""Ridge regression classifiers: a specimen belongs to the class whose span leaves the least residual."""
+
+from functools import partial
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.settings import Setting
+from morphosort.engine.features.vectors import KERNEL_CAPACITY, SquaredDistances, typical_distance
+from morphosort.engine.learning.method import Classifier, Scratch
+from morphosort.engine.project.types import Settings
+
+
+def _ridge(*search: float) -> Setting:
+    text = "Larger values smooth over single taught specimens."
+    return Setting("ridge", "Ridge (λ)", text, 0.01, minimum=1e-12, maximum=1e6, search=search)
+
+
+def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:
+    """Scores are the negative of Lee and Patrangenaru's, so one minus a score is the squared residual."""
+
+    def fit(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+        members = [x[y == each] for each in range(y.max() + 1)]
+        within = scratch.keep("within", (), lambda: [squared_distances(m, m) for m in members])
+
+        def decompose() -> Arrays:
+            arrays = {"classes": np.array(len(members))}
+            for each, squared in enumerate(within):
+                values, vectors = np.linalg.eigh(np.exp(squared / -float(settings["sigma2"])))
+                arrays |= {f"shapes{each}": members[each], f"values{each}": values, f"vectors{each}": vectors}
+            return arrays
+
+        return scratch.keep("spectra", settings["sigma2"], decompose)
+
+    def score(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+        classes, sigma2, ridge = range(arrays["classes"]), float(settings["sigma2"]), float(settings["ridge"])
+        across = scratch.keep("across", (), lambda: [squared_distances(x, arrays[f"shapes{c}"]) for c in classes])
+        energies = scratch.keep(
+            "energies",
+            sigma2,
+            lambda: [(np.exp(across[c] / -sigma2) @ arrays[f"vectors{c}"]) ** 2 for c in classes],
+        )
+        spectra = [arrays[f"values{c}"] for c in classes]
+        # An indefinite kernel can put an eigenvalue right at minus the ridge.
+        weights = [(w + 2 * ridge) / np.maximum((w + ridge) ** 2, 1e-30) for w in spectra]
+        return np.stack([energies[c] @ weights[c] for c in classes], axis=1)
+
+    sigma2 = Setting(
+        "sigma2",
+        "Kernel width (σ²)",
+        "How far apart two shapes may be and still count as alike.",
+        4.0,
+        unit="squared shape distance",
+        minimum=1e-9,
+        maximum=1e6,
+        search=(3.0, 1.0, 8.0, 0.3, 30.0, 0.1),
+        search_unit=partial(typical_distance, squared_distances=squared_distances),
+    )
+    return Classifier(fit, score, (sigma2, _ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0)), KERNEL_CAPACITY)
+
+
+def _fit_linear(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+    def decompose() -> Arrays:
+        scatters = [x[y == each].T @ x[y == each].conj() for each in range(y.max() + 1)]
+        values, vectors = np.linalg.eigh(np.array(scatters))
+        return {"values": np.maximum(values, 0), "vectors": vectors}
+
+    return scratch.keep("spectra", (), decompose)
+
+
+def _score_linear(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+    energies = scratch.keep("energies", (), lambda: np.abs(x @ arrays["vectors"].conj()) ** 2)
+    ridge = float(settings["ridge"])
+    scores: Array = 1 - np.einsum("cnk,ck->nc", energies, (ridge / (arrays["values"] + ridge)) ** 2)
+    return scores
+
+
+LINEAR_RIDGE = Classifier(_fit_linear, _score_linear, (_ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0, 0.3, 3.0, 1e-5),))
+"""For unit vectors, real or complex."""

@@ -1,0 +1,99 @@
+"""Support vector machines: solved by scikit-learn's LIBSVM, and scored from the extracted arrays."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.settings import Setting
+from morphosort.engine.features.vectors import KERNEL_CAPACITY, SquaredDistances, squared_euclidean, typical_distance
+from morphosort.engine.learning.method import Classifier, Scratch
+from morphosort.engine.project.types import Settings
+
+KERNEL = Setting(
+    "kernel", "Boundary", "A curved (RBF) or a straight (linear) boundary.", "rbf", choices=("rbf", "linear")
+)
+GAMMA = Setting(
+    "gamma",
+    "Boundary detail (γ)",
+    "Larger values bend the boundary more closely around the taught specimens.",
+    1.0,
+    unit="per median squared distance",
+    minimum=1e-6,
+    maximum=1e4,
+    search=(1.0, 0.25, 3.0),
+)
+COST = Setting(
+    "cost",
+    "Cost of a mistake (C)",
+    "Larger values fit the taught specimens more strictly.",
+    3.0,
+    minimum=1e-4,
+    maximum=1e5,
+    search=(1.0, 6.0, 40.0),
+)
+
+
+def solve(kernel: Array, y: Array, cost: float) -> Arrays:
+    """One-against-one machines for a kernel matrix, with every class weighted equally."""
+    from sklearn import svm
+
+    counts = np.bincount(y)
+    weights = len(y) / (len(counts) * counts)
+    try:
+        # Not public, but SVC's checks cost ten times as much as the solver on a small sample.
+        svm._libsvm.set_verbosity_wrap(0)
+        support, _, sizes, dual, intercept, *_ = svm._libsvm.fit(
+            kernel, y.astype(float), kernel="precomputed", C=cost, class_weight=weights
+        )
+    except (AttributeError, TypeError):
+        machine = svm.SVC(C=cost, kernel="precomputed", class_weight="balanced").fit(kernel, y)
+        sign = -1 if len(counts) == 2 else 1  # SVC flips LIBSVM's signs for two classes.
+        support, sizes = machine.support_, machine.n_support_
+        dual, intercept = sign * machine.dual_coef_, sign * machine.intercept_
+    return {"support": support, "sizes": sizes, "dual": dual, "intercept": intercept}
+
+
+def class_scores(machine: Arrays, kernel: Array) -> Array:
+    """Each class's margin in its hardest one-against-one contest. `kernel` is queries × support vectors."""
+    count = len(machine["sizes"])
+    if count == 2:
+        return np.outer(kernel @ machine["dual"][0] + machine["intercept"][0], [1, -1])
+    edges = pairwise(np.cumsum([0, *machine["sizes"]]))
+    # LIBSVM keeps, for each class's support vectors, one row of coefficients for each opponent.
+    parts = np.stack([machine["dual"][:, start:stop] @ kernel[:, start:stop].T for start, stop in edges])
+    scores = np.full((count, len(kernel)), np.inf)
+    intercepts = np.split(machine["intercept"], np.cumsum(np.arange(count - 1, 0, -1)))
+    for first in range(count - 1):
+        margins = parts[first, first:] + parts[first + 1 :, first] + intercepts[first][:, None]
+        scores[first] = np.minimum(scores[first], margins.min(axis=0))
+        scores[first + 1 :] = np.minimum(scores[first + 1 :], -margins)
+    return scores.T
+
+
+def svm(
+    squared_distances: SquaredDistances = squared_euclidean,
+    *,
+    offer_linear: bool = False,
+    gammas: tuple[float, ...] = (1.0, 0.25, 3.0),
+    costs: tuple[float, ...] = (1.0, 6.0, 40.0),
+) -> Classifier:
+    def kernel_of(slot: str, x: Array, references: Array, unit: float, settings: Settings, scratch: Scratch) -> Array:
+        if settings.get("kernel") == "linear":
+            return scratch.keep(f"{slot} kernel", "linear", lambda: x @ references.T)
+        squared = scratch.keep(f"{slot} distances", (), lambda: squared_distances(x, references))
+        gamma = float(settings["gamma"])
+        return scratch.keep(f"{slot} kernel", gamma, lambda: np.exp(squared * (-gamma / unit)))
+
+    def fit(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+        unit = scratch.keep("unit", (), lambda: typical_distance(x, squared_distances))
+        machine = solve(kernel_of("training", x, x, unit, settings, scratch), y, float(settings["cost"]))
+        return machine | {"references": x, "unit": np.array(unit)}
+
+    def score(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+        kernel = kernel_of("query", x, arrays["references"], float(arrays["unit"]), settings, scratch)
+        return class_scores(arrays, kernel.take(arrays["support"], axis=1))
+
+    tuned = replace(GAMMA, search=gammas), replace(COST, search=costs)
+    return Classifier(fit, score, (KERNEL, *tuned) if offer_linear else tuned, KERNEL_CAPACITY)

@@ -1,0 +1,1 @@
+"""What a kind of specimen registers, and where shared code finds it."""

@@ -1,0 +1,1 @@
+"""Finding the separate objects in one picture or scan."""

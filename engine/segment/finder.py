@@ -1,0 +1,172 @@
+"""Finding the specimens on a tray, with no settings.
+
+A rough look at both polarities tells which one shows specimens, and how large they are. That size then
+sets everything else: what is background, what is too thin or small to count, and what must be several.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+from skimage.segmentation import watershed
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.segment.background import (
+    inside_frame,
+    lowest_clean_level,
+    outline_of,
+    reduced,
+    relief,
+    without_rim,
+    without_text,
+)
+from morphosort.engine.segment.blobs import (
+    Blob,
+    Size,
+    depth_in,
+    filled,
+    opened,
+    patches_of,
+    usual_size,
+    with_hollows_filled,
+)
+from morphosort.engine.segment.clumps import reconsidered
+from morphosort.engine.segment.contacts import parted
+from morphosort.engine.segment.layout import Layout, map_shape, numbered
+
+LEAST_AREA = 30
+"""Cells of the map. Anything smaller is dust."""
+CLEAR_EDGE, FAINT_EDGE = 2.3, 1.6
+"""How many times steeper than the background an outline must be to set the usual size, and to count."""
+
+
+def find_specimens(image: Array, progress: Progress = SILENT) -> Layout:
+    """The layout of a 2D picture of any numeric type. It is empty if nothing stands out."""
+    grey = reduced(image, map_shape(image.shape), progress.part(0, 0.2))
+    labels = np.zeros(grey.shape, int)
+    if grey.any() and min(grey.shape) >= 16:
+        field = inside_frame(grey)
+        labels[field] = _labels(grey[field], progress.part(0.2, 1))
+    return numbered(labels, image.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The picture in one polarity, in which specimens would be bright."""
+
+    grey: Array
+    steepness: Array
+    noise: float
+    """The steepness that mere background reaches."""
+
+    def edge(self, blob: Blob, quantile: float = 0.5) -> float:
+        """How steep the picture is along the blob's outline."""
+        return float(np.quantile(self.steepness[blob.window][outline_of(blob.mask)], quantile))
+
+    def is_clear_oval(self, blob: Blob) -> bool:
+        return (
+            blob.ovalness > 0.75
+            and blob.elongation < 12
+            and blob.sides_reached(self.grey.shape) < 2
+            and self.edge(blob) > CLEAR_EDGE * self.noise
+        )
+
+
+def _labels(grey: Array, progress: Progress) -> Array:
+    labels = np.zeros(grey.shape, int)
+    steepness = ndimage.gaussian_gradient_magnitude(grey, 2.5)
+    views = [_View(each, steepness, np.median(steepness[each <= threshold_otsu(each)])) for each in (grey, -grey)]
+    looks = [(view, *_rough_look(view)) for view in progress.part(0, 0.4).over(views, "Looking at the tray")]
+    view, ovals, weights = max(looks, key=lambda look: sum(look[2]))
+    if not ovals:
+        return labels
+    size = usual_size(ovals, weights)
+    # Where the background is clipped to black it shows no noise, yet paper or foam may lie on it.
+    view = replace(
+        view, noise=max(view.noise, 0.035 * float(np.average([view.edge(oval) for oval in ovals], weights=weights)))
+    )
+
+    height = relief(view.grey, max(8 * size.radius, min(grey.shape) / 6), np.clip(size.radius / 40, 0.5, 1.5))
+    mask, pieces, size = _close_look(view, height, size, progress.part(0.4, 0.7))
+    for number, blob in enumerate(reconsidered(pieces, height, size, progress.part(0.7, 1)), 1):
+        if _could_be_one(blob, size) and view.edge(blob) > FAINT_EDGE * view.noise:
+            labels[blob.window][filled(blob.mask)] = number
+    # Give back the tips that went with the thin things.
+    within_reach = mask & (depth_in(labels == 0) < 0.15 * size.radius)
+    return np.asarray(watershed(labels == 0, labels, mask=(labels > 0) | within_reach))
+
+
+def _rough_look(view: _View) -> tuple[list[Blob], list[float]]:
+    """The bright ovals that plainly stand out, and how much each counts as evidence."""
+    height = relief(view.grey, 0.6 * min(view.grey.shape), 1)
+    level = threshold_otsu(height)
+    mask = with_hollows_filled(without_rim(without_text(height > level)))
+    patches = patches_of(ndimage.binary_opening(mask), LEAST_AREA)
+    pieces = _pieces(patch for patch in patches if view.edge(patch, 0.6) > CLEAR_EDGE * view.noise)
+    # Specks of noise only just reach the level.
+    ovals = [each for each in pieces if view.is_clear_oval(each) and height[each.window][each.mask].max() > 1.3 * level]
+    if sum(oval.area for oval in ovals) <= 0.005 * mask.sum():
+        return [], []
+    # The cap keeps one huge oval, such as the dish itself, from outweighing many seeds.
+    weights = [view.edge(oval, 0.3) * min(oval.area, mask.size / 100) ** 0.75 * (oval.ovalness - 0.7) for oval in ovals]
+    return ovals, weights
+
+
+def _close_look(view: _View, height: Array, rough: Size, progress: Progress) -> tuple[Array, list[Blob], Size]:
+    """The mask, its pieces and their usual size, at the lowest level where most pieces look like specimens."""
+    ceiling = threshold_otsu(height)
+    surroundings = ndimage.maximum_filter(height > ceiling, round(3 * rough.radius))
+    lowest = lowest_clean_level(height[surroundings], ceiling)
+    # Blur spreads a bright edge far at a low level, and would close the gaps between seeds.
+    sharp = height > 0.3 * ndimage.maximum_filter(height, 3)
+    tries = []
+    for level in progress.over(np.geomspace(lowest, ceiling, 5).tolist(), "Finding outlines"):
+        mask = with_hollows_filled(without_rim(without_text(sharp & (height > level))), rough)
+        pieces = _pieces(patches_of(opened(mask, 0.3 * rough.radius), LEAST_AREA))
+        sizeable = [piece for piece in pieces if piece.radius > 0.6 * rough.radius]
+        ovals = [
+            piece
+            for piece in sizeable
+            if piece.area < 8 * rough.area and piece.ovalness > rough.ovalness - 0.07 and view.is_clear_oval(piece)
+        ]
+        share = sum(oval.area for oval in ovals) / max(sum(piece.area for piece in sizeable), 1)
+        weights = [oval.area**0.5 * (oval.ovalness - 0.75) ** 3 for oval in ovals]
+        tries.append((share, (mask, pieces, usual_size(ovals, weights) if ovals else rough)))
+        if share > 0.75:
+            break
+    best = max(share for share, _ in tries)
+    return next(result for share, result in tries if share >= 0.7 * best)
+
+
+def _pieces(patches: Iterable[Blob]) -> list[Blob]:
+    return [piece for patch in patches for piece in patch.parts(parted(patch.mask)) if piece.area >= LEAST_AREA]
+
+
+def _could_be_one(blob: Blob, size: Size) -> bool:
+    return (
+        blob.area > 0.15 * size.area
+        and blob.radius > 0.35 * size.radius
+        and blob.ovalness > 0.55
+        and blob.elongation < 2.5 * size.elongation + 1
+    )
+
+
+def specimen_under(picture: Array, free: Array, click: tuple[int, int], radius: float) -> Array:
+    """The mask of whatever stands out around a (row, column) among the `free` pixels, or else a disc."""
+    rows, columns = np.ogrid[: picture.shape[0], : picture.shape[1]]
+    disc: Array = free & ((rows - click[0]) ** 2 + (columns - click[1]) ** 2 <= radius**2)
+    grey = ndimage.gaussian_filter(picture.astype(np.float32), 1)
+    away = np.abs(grey - np.median(grey[free]))
+    level = max(0.2 * np.quantile(away[disc], 0.9), 3 * np.quantile(away[free], 0.4))
+    for patch in patches_of(ndimage.binary_opening(with_hollows_filled(free & (away > level)), iterations=2)):
+        under = np.zeros(free.shape, int)
+        under[patch.window] = patch.mask
+        if under[click]:
+            under[patch.window] = parted(patch.mask)
+            seed = Blob((), filled(under == under[click]) & free)
+            if seed.ovalness > 0.7 and 0.05 < seed.area / (np.pi * radius**2) < 6:
+                return seed.mask
+    return disc

@@ -1,1 +1,0 @@
-"""Whole jobs on a project. The window and the commands both call these."""

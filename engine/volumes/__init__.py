@@ -1,1 +1,0 @@
-"""Mathematics on volumes."""

@@ -1,0 +1,102 @@
+"""Tucker and image SVD of one specimen, and matrix or tensor PCA of a collection."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.limits import require_memory
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.features import tucker
+from morphosort.engine.features.sample import Describer
+from morphosort.engine.kinds.images import kind as images
+from morphosort.engine.kinds.images.texture import resized
+from morphosort.engine.kinds.volumes import kind as volumes
+from morphosort.engine.kinds.volumes import preparation as volume_preparation
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Settings, Specimen
+from morphosort.engine.workflows.usable import set_up
+
+REFINEMENTS = 10
+_CROP_SIDE = 48
+_COMPONENTS = 6
+
+_CROPPED: dict[Kind, Callable[[Array, Specimen, Settings], Array]] = {
+    "image": lambda image, specimen, settings: images.box_of(specimen, settings).cut(image),
+    "volume": lambda volume, specimen, settings: volume_preparation.cropped(volume, settings),
+}
+_ON_ONE_GRID: dict[Kind, Describer] = {
+    "image": Describer(lambda levels, *_: resized(levels, (_CROP_SIDE, _CROP_SIDE)), after=images.LEVELS),
+    "volume": volumes.COARSE,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    specimen: Specimen
+    original: Array
+    spectra: tuple[tucker.Spectrum, ...]
+    tucker: tucker.Tucker
+
+    @property
+    def verdict(self) -> str:
+        core = self.tucker.core
+        stored = core.size + sum(basis.size for basis in self.tucker.bases)
+        return (
+            f"Rank {' × '.join(map(str, core.shape))} keeps {self.tucker.retained:.2%} of the energy of "
+            f"{self.specimen.name}, in {stored / self.original.size:.1%} as many numbers."
+        )
+
+
+def decompose_specimen(
+    project: Project, store: Store, specimen: Specimen, rank: int, refine: bool, progress: Progress = SILENT
+) -> Decomposition:
+    setup = set_up(project, store, specimens=[specimen])
+    ready = setup.sample.specimens[0]
+    original = _CROPPED[project.kind](store.get(specimen.data), ready, setup.settings)
+    require_memory((max(original.shape),) * 2, 40, "Draw a smaller crop.")
+    key = "spectra", specimen.data, ready.centre, tuple(sorted(setup.settings.items()))
+    spectra = store.cache.get(key, lambda: tucker.spectra(original, progress.part(0, 0.7)))
+    if not spectra[0].values.any():
+        raise MorphosortError(f"The crop of {specimen.name} holds only zeros.")
+    result = tucker.decompose(original, rank, REFINEMENTS * refine, spectra, progress.part(0.7, 1))
+    return Decomposition(specimen, original, spectra, result)
+
+
+@dataclass(frozen=True, eq=False)
+class CollectionPca:
+    ids: tuple[str, ...]
+    spectra: tuple[Array, ...]
+    titles: tuple[str, ...]
+    scores: Array
+    """Specimens × the core entries that vary most."""
+    rank: int
+    retained: float
+
+    @property
+    def verdict(self) -> str:
+        return f"Rank {self.rank} keeps {self.retained:.0%} of the variation among {len(self.ids):,} specimens."
+
+
+def collection_pca(project: Project, store: Store, progress: Progress = SILENT) -> CollectionPca:
+    setup = set_up(project, store, progress.part(0, 0.1))
+    stack = setup.sample.described(_ON_ONE_GRID[project.kind], setup.settings, progress.part(0.1, 0.9))
+    stack -= stack.mean(axis=0)
+    spectra = tucker.collection_spectra(stack, centred=False)
+    total, rank = spectra[0].values.sum(), max(2, int(setup.settings.get("rank", volumes.RANK.default)))
+    if not total:
+        raise MorphosortError("Principal components need at least two specimens that differ.")
+    cores = tucker.multiply(stack, [spectrum.vectors[:, :rank].astype(np.float32) for spectrum in spectra])
+    scores = cores.reshape(len(cores), -1)
+    shares = (scores.astype(float) ** 2).sum(axis=0) / total
+    largest = np.argsort(-shares)[:_COMPONENTS]
+    titles = tuple(
+        f"Core entry {'·'.join(str(i + 1) for i in np.unravel_index(entry, cores.shape[1:]))} ({shares[entry]:.0%})"
+        for entry in largest
+    )
+    ids = tuple(specimen.id for specimen in setup.sample.specimens)
+    return CollectionPca(
+        ids, tuple(each.values for each in spectra), titles, scores[:, largest], rank, float(shares.sum())
+    )

@@ -1,0 +1,1 @@
+"""From a day's files to a sorted lot."""

@@ -1,0 +1,81 @@
+"""Noticing that a lot was not imaged as the taught specimens were."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.learning.model import Intake
+from morphosort.engine.project.types import Specimen
+
+SPACING_TOLERANCE = 1.05
+UNLIKE = "unlike anything taught"
+_MANY, _MOST = 0.3, 0.5
+
+
+def _exposures(specimens: Sequence[Specimen]) -> list[float]:
+    return [specimen.levels[1] / 2**specimen.bits for specimen in specimens if specimen.levels]
+
+
+def intake_of(specimens: Sequence[Specimen]) -> Intake:
+    spacings = [min(specimen.spacing) for specimen in specimens if specimen.spacing]
+    exposures = _exposures(specimens)
+    return Intake(
+        shape=Counter(specimen.shape for specimen in specimens).most_common(1)[0][0],
+        bits=tuple(sorted({specimen.bits for specimen in specimens})),
+        spacing=(min(spacings), max(spacings)) if spacings else None,
+        exposure=(float(np.mean(exposures)), float(np.std(exposures))) if exposures else None,
+    )
+
+
+def drift(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
+    findings = []
+    other_depth = [specimen for specimen in specimens if specimen.bits not in intake.bits]
+    if other_depth:
+        message = (
+            f"The lot is {_depth(other_depth[0].bits)}; the model was taught with {_depth(intake.bits[-1])} files."
+        )
+        findings.append(Finding("drift-depth", message, tuple(specimen.id for specimen in other_depth)))
+    if intake.spacing:
+        low, high = intake.spacing[0] / SPACING_TOLERANCE, intake.spacing[1] * SPACING_TOLERANCE
+        sizes = {s.id: min(s.spacing) for s in specimens if s.spacing and not low <= min(s.spacing) <= high}
+        if sizes:
+            message = (
+                f"The lot's pixels are {np.median(list(sizes.values())):.3g} mm; the model was taught at "
+                f"{' to '.join(dict.fromkeys(f'{size:.3g}' for size in intake.spacing))} mm. Check the magnification."
+            )
+            findings.append(Finding("drift-spacing", message, tuple(sizes)))
+    exposures = _exposures(specimens)
+    if intake.exposure and exposures:
+        mean, spread = intake.exposure
+        shift = float(np.mean(exposures)) - mean
+        # Beyond chance for a lot of this size, and beyond what another mix of classes would explain.
+        if abs(shift) > max(spread * (1 + 3 / np.sqrt(len(exposures))), 0.02 * abs(mean)):
+            message = (
+                f"The lot is {'brighter' if shift > 0 else 'darker'} than the taught specimens, by "
+                f"{abs(shift) / max(abs(mean), 1e-12):.0%}. Check the exposure."
+            )
+            findings.append(Finding("drift-exposure", message))
+    return findings
+
+
+def strangeness(unlike: int, misnumbered: int, count: int) -> list[Finding]:
+    """What it means that so many of the lot's specimens are unlike the taught ones, or mirrored or swapped."""
+    if misnumbered > max(2, _MANY * count):
+        message = "Many shapes look mirrored or swapped. The lot may follow another landmark layout than the model."
+        return [Finding("drift-layout", message)]
+    if unlike <= max(2, _MANY * count):
+        return []
+    findings = [
+        Finding("drift", f"{unlike / count:.0%} of the lot is {UNLIKE}. Check that this is the right model for it.")
+    ]
+    if unlike > _MOST * count:
+        findings.append(
+            Finding("drift-wrong-model", "Most of the lot is strange to the model, so nothing is called sure.")
+        )
+    return findings
+
+
+def _depth(bits: int) -> str:
+    return f"{bits}-bit" if bits else "floating-point or signed"

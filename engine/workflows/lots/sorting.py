@@ -1,0 +1,242 @@
+"""Sorting new specimens with a model, and what is concluded about each."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import date
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import Finding, MorphosortError, Problem
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.importing.batch import NOUNS
+from morphosort.engine.learning.likeness import NEIGHBOURS
+from morphosort.engine.learning.metrics import margins
+from morphosort.engine.learning.model import Model
+from morphosort.engine.learning.search import Fitted
+from morphosort.engine.project.records import get_record
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.project.versions import SOFTWARE_VERSION
+from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.workflows.checks import duplicates, without_repeats
+from morphosort.engine.workflows.lots.drift import UNLIKE, drift, strangeness
+from morphosort.engine.workflows.usable import sound
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One row for each specimen that the model could take."""
+
+    ids: tuple[str, ...]
+    scores: Array
+    p_values: Array
+    unlike: Array
+    nearest: Array
+    """Positions among the model's references."""
+    refused: dict[str, str]
+    """Why each other specimen could not be scored."""
+    findings: tuple[Finding, ...]
+    contents: str = ""
+    """The fingerprint of the lot that they are for."""
+    versions: dict[str, str] = field(default_factory=dict)
+    """What each scored specimen was when it was scored."""
+    sorted_by: tuple[str, ...] = ()
+    """Each date and software version that added answers."""
+
+    @property
+    def distrusted(self) -> bool:
+        """Most of the lot is strange to the model, so the rest only look familiar by chance."""
+        return any(finding.code == "drift-wrong-model" for finding in self.findings)
+
+
+def recorded_answers(model: Model, project: Project, store: Store) -> Answers | None:
+    """Those saved with the lot, though it may have been edited since."""
+    lot = project.lot
+    if lot and lot.model == model.identity and lot.answers in store:
+        return get_record(lot.answers, Answers, store)
+    return None
+
+
+def sort_lot(model: Model, project: Project, store: Store, progress: Progress = SILENT) -> Answers:
+    """An answer that is on record stays as it is, whatever this software would say now."""
+    if project.kind != model.kind:
+        raise MorphosortError(f"This model sorts {NOUNS[model.kind]}s, and these files are {NOUNS[project.kind]}s.")
+    earlier = recorded_answers(model, project, store) or _no_answers(model)
+    if earlier.contents == project.contents:
+        return earlier
+    rules, references = RULES[model.kind], model.references
+    whole, findings = sound(project.included, store)
+    sample, faults = whole, []
+    if whole.specimens:
+        with _blaming_the_model():
+            for setting in rules.settings_of(model.method).values():  # A grid of a million would take all the memory.
+                for settings in (model.settings, references.settings):
+                    setting.checked(settings.get(setting.name, setting.default))
+            rules.admit(whole.subset([0]), model.settings, SILENT)
+            rules.faults(whole.subset([0]), references.likeness["references"], SILENT)
+        sample, refusals = rules.admit(whole, model.settings, progress.part(0, 0.1))
+        faults = rules.faults(whole, references.likeness["references"], progress.part(0.1, 0.15))
+        faults += duplicates(whole, rules.twins(whole, progress.part(0.15, 0.25)))
+        findings += refusals
+    versions = {specimen.id: _version(specimen) for specimen in project.specimens}
+    kept = [row for row, each in enumerate(earlier.ids) if versions.get(each) in (None, earlier.versions[each])]
+    done = {earlier.ids[row] for row in kept}
+    waiting = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in done))
+    odd = {each for fault in faults if fault.code in ("mirrored", "swapped") for each in fault.ids}
+    new = _scored(model, waiting, odd, progress.part(0.25, 1))
+    ids, findings = (*(earlier.ids[row] for row in kept), *new.ids), [*findings, *new.findings]
+    arrays = {
+        name: np.concatenate([getattr(earlier, name)[kept], getattr(new, name)])
+        for name in ("scores", "p_values", "unlike", "nearest")
+    }
+    included = {specimen.id for specimen in project.included}
+    left_out = included - set(ids)
+    refused = {each: finding.message for finding in findings for each in finding.ids if each in left_out}
+    unlike = included.intersection(compress(ids, arrays["unlike"])) | {
+        s.id for s in whole.specimens if s.id in refused and not s.missing
+    }
+    findings = [
+        *without_repeats(findings, faults),
+        *faults,
+        *drift(model.intake, whole.specimens),
+        *strangeness(len(unlike), len(odd), len(whole)),
+    ]
+    today = [f"{date.today().isoformat()}, by Morphosort {SOFTWARE_VERSION}"] if new.ids else []
+    return Answers(
+        ids,
+        **arrays,
+        refused=refused,
+        findings=tuple(findings),
+        contents=project.contents,
+        versions={each: versions.get(each) or earlier.versions[each] for each in ids},
+        sorted_by=tuple(dict.fromkeys([*earlier.sorted_by, *today])),
+    )
+
+
+def _version(specimen: Specimen) -> str:
+    return f"{specimen.data} {specimen.centre} {specimen.spacing}"
+
+
+def _no_answers(model: Model) -> Answers:
+    empty, neighbours = np.zeros((0, len(model.classes))), min(NEIGHBOURS, len(model.references.names))
+    return Answers((), empty, empty, np.zeros(0, bool), np.zeros((0, neighbours), int), {}, ())
+
+
+@contextmanager
+def _blaming_the_model() -> Iterator[None]:
+    """For the steps that first use what a model file holds, which may be anything."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, ArithmeticError) as error:
+        raise MorphosortError(f"The model's parts do not fit together ({error}). Teach it again.") from error
+
+
+def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> Answers:
+    rules, references = RULES[model.kind], model.references
+    method = rules.method(model.method)
+    views = [(method.describer, model.settings), (rules.likeness.describer, references.settings)]
+    failures = tuple(sample.prepare(views, progress.part(0, 0.6)))
+    failed = {each for failure in failures for each in failure.ids}
+    sample = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in failed))
+    if not sample.specimens:
+        return replace(_no_answers(model), findings=failures)
+    fitted = Fitted(method, model.settings, model.arrays, np.ones(len(model.classes), dtype=bool))
+    first = sample.subset([0])
+    with _blaming_the_model():
+        model.calibration.p_values(fitted.scores(first))
+        rules.likeness.nearest(references.likeness, first.described(*views[1]))
+    scores = fitted.scores(sample, progress.part(0.6, 0.95))
+    if not np.isfinite(scores).all():
+        raise MorphosortError("The model gave a score that is not a number. Check the files, or teach it again.")
+    nearest, unlike = rules.likeness.nearest(references.likeness, sample.described(*views[1]))
+    ids = tuple(specimen.id for specimen in sample.specimens)
+    unlike |= [each in odd for each in ids]
+    return Answers(ids, scores, model.calibration.p_values(scores), unlike, nearest, {}, failures)
+
+
+def lot_warnings(model: Model, project: Project, answers: Answers) -> list[Problem]:
+    """All that is wrong with the lot, what concerns the whole of it first."""
+    problems = [each.problem for each in project.skipped]
+    if shortfall := model.validation.shortfall(project.confidence):
+        lead = "Nothing is called sure." if model.validation.counts else "Do not rely on the answers called sure."
+        problems.append(Problem("never-sure", f"{lead} {shortfall}"))
+    for option in ("channel", "y_down"):
+        if project.lot is None and getattr(project, option) != getattr(model, option):
+            message = (
+                f"The files were read with {option}={getattr(project, option)}, and the model's with "
+                f"{getattr(model, option)}. Unless these files really differ in that, read them again."
+            )
+            problems.append(Problem("drift-reading", message))
+    return [*problems, *project.problems(sorted(answers.findings, key=lambda each: not each.code.startswith("drift")))]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The model's answer for one specimen, beside the person's decision."""
+
+    specimen: Specimen
+    state: Literal["sure", "unsure", "unlike"]
+    offered: tuple[str, ...] = ()
+    """Best first; empty if the specimen could not be scored."""
+    row: int | None = None
+    """Its row in the answers."""
+    doubt: tuple[float, ...] = ()
+    """Larger is more doubtful."""
+    reason: str = ""
+
+    @property
+    def best(self) -> str:
+        return self.offered[0] if self.offered else ""
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.state != "sure" and not self.specimen.decision
+
+    @property
+    def final(self) -> str:
+        """The person's decision, else a sure answer, else ''."""
+        return self.specimen.decision or (self.best if self.state == "sure" else "")
+
+    @property
+    def text(self) -> str:
+        if self.state == "unlike":
+            return f"{UNLIKE}: {self.reason}" if self.reason else UNLIKE
+        return self.best if self.state == "sure" else f"not sure: {' or '.join(self.offered)}"
+
+
+def verdicts(model: Model, project: Project, answers: Answers) -> list[Verdict]:
+    """For the project's included specimens that have an answer, in the project's order."""
+    possible = model.validation.offered(answers.p_values, answers.scores.argmax(axis=1), project.confidence)
+    order = np.argsort(-answers.scores, axis=1, kind="stable")
+    ranked = np.take_along_axis(possible, order, axis=1)
+    rivals = np.take_along_axis(answers.p_values, order, axis=1)[:, 1:].max(axis=1).tolist()
+    leads = margins(answers.scores).max(axis=1).tolist()
+    unlike = answers.unlike | answers.distrusted
+    rows = {each: row for row, each in enumerate(answers.ids)}
+    result = []
+    for specimen in project.included:
+        if specimen.id in answers.refused:
+            result.append(Verdict(specimen, "unlike", doubt=(3,), reason=answers.refused[specimen.id]))
+        elif (row := rows.get(specimen.id)) is not None:
+            names = tuple(model.classes[each] for each in order[row, ranked[row]].tolist())
+            state: Literal["sure", "unsure", "unlike"] = (
+                "unlike" if unlike[row] else "unsure" if len(names) > 1 else "sure"
+            )
+            doubt = ("sure", "unsure", "unlike").index(state), rivals[row], -leads[row]
+            result.append(Verdict(specimen, state, names, row, doubt))
+    return result
+
+
+def decided_specimens(lot: Project) -> list[Specimen]:
+    """Those that a person decided, ready to teach with. They keep their tray as their group."""
+    name = lot.lot.name if lot.lot else ""
+    return [
+        replace(specimen, label=specimen.decision, decision="", lot=name, tray="", place=0)
+        for specimen in lot.included
+        if specimen.decision
+    ]

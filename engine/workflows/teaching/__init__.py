@@ -1,0 +1,1 @@
+"""From labelled specimens to a validated model."""

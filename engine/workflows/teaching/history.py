@@ -1,0 +1,87 @@
+"""What has been done to the labels since a score was first seen, which makes every later score read high."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from morphosort.engine.core.problems import Finding, MorphosortError, count_of
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project.archive import read_archive
+from morphosort.engine.project.records import get_record, put_record
+from morphosort.engine.project.storage import RESULT_FORMAT, RESULTS, Opened
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+
+
+@dataclass(frozen=True)
+class History:
+    date: str
+    balanced_accuracy: float
+    """Both are of the first validation."""
+    specimens: dict[str, tuple[str, str]]
+    """By id, the class and group that each specimen had when it was first validated."""
+
+
+def record_validation(history: str, validated: Project, model: Model, store: Store) -> str:
+    """The key of that history, extended by the specimens that this validation was the first to score."""
+    first = History(model.created[:10], model.validation.confusion.balanced_accuracy, {})
+    first = get_record(history, History, store) if history in store else first
+    known, validation = validated.by_id, model.validation
+    scored = {
+        each: (model.classes[truth], known[each].group if each in known else "")
+        for each, truth in zip(validation.ids, validation.truth.tolist(), strict=True)
+    }
+    if history in store and scored.keys() <= first.specimens.keys():
+        return history
+    return put_record(History(first.date, first.balanced_accuracy, scored | first.specimens), store)
+
+
+def with_earlier_validation(opened: Opened, folder: Path) -> Opened:
+    """Format 1 kept no history, but it kept its latest validation."""
+    project, path = opened.project, folder / RESULTS / "model.zip"
+    if project.history or project.lot or not path.is_file():
+        return opened
+    with suppress(MorphosortError):  # Whoever needs the result itself reports that it is damaged.
+        model = read_archive(path, RESULT_FORMAT, tuple[str, Model])[1]
+        project = replace(project, history=record_validation("", project, model, opened.store))
+    return replace(opened, project=project)
+
+
+def changes_since_validation(project: Project, store: Store) -> list[Finding]:
+    if not project.history:
+        return []
+    if project.history not in store:
+        message = "The record of earlier validations is missing, so labels may have been changed since without notice."
+        return [Finding("labels-changed", message)]
+    history = get_record(project.history, History, store)
+    used = {specimen.id: specimen for specimen in project.included if specimen.label}
+    kept = [each for each in history.specimens if each in used]
+    changes = {
+        "left out": [each for each in history.specimens if each not in used],
+        "given another class": _moved(kept, [(history.specimens[each][0], used[each].label) for each in kept]),
+        "taken out of a group": _ungrouped(kept, [(history.specimens[each][1], used[each].group) for each in kept]),
+    }
+    told = [f"{count_of(len(ids), 'specimen')} {what}" for what, ids in changes.items() if ids]
+    message = (
+        f"Changed since the first validation ({history.balanced_accuracy:.0%}, on {history.date}): {', '.join(told)}. "
+        "A score after such changes can read higher than the model will do on new specimens."
+    )
+    return [Finding("labels-changed", message, tuple(each for ids in changes.values() for each in ids))] if told else []
+
+
+def _moved(ids: Sequence[str], labels: Sequence[tuple[str, str]]) -> list[str]:
+    """`labels` are (then, now). A class that was only renamed has not changed; two that were merged have."""
+    pairs = set(labels)
+    then, now = Counter(old for old, _ in pairs), Counter(new for _, new in pairs)
+    renamed = {(old, new) for old, new in pairs if then[old] == now[new] == 1}
+    return [each for each, pair in zip(ids, labels, strict=True) if pair[0] != pair[1] and pair not in renamed]
+
+
+def _ungrouped(ids: Sequence[str], groups: Sequence[tuple[str, str]]) -> list[str]:
+    """Those whose group has been broken up. Joining groups can only make a score stricter."""
+    parts = Counter(old for old, _ in set(groups))
+    return [
+        each for each, (old, new) in zip(ids, groups, strict=True) if old and old != new and (parts[old] > 1 or not new)
+    ]

@@ -1,0 +1,220 @@
+"""Validating a recipe, and teaching the model that the validation speaks for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.parallel import in_parallel
+from morphosort.engine.core.problems import Finding, MorphosortError, Problem, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.folds import (
+    assign_folds,
+    balanced_subset,
+    group_numbers,
+    groups_per_class,
+    splits,
+)
+from morphosort.engine.learning.metrics import Confusion
+from morphosort.engine.learning.model import Model, References
+from morphosort.engine.learning.search import TUNING_CAPACITY, Fitted, Labelled, Search, rescored, teach
+from morphosort.engine.learning.validation import Teacher, Validation
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import AUTO, Project, Settings, Specimen
+from morphosort.engine.project.versions import SOFTWARE_VERSION
+from morphosort.engine.workflows.lots.drift import intake_of
+from morphosort.engine.workflows.usable import Setup, Teaching, group_of, set_up_teaching, sound
+
+Parts = list[tuple[Array, Array]]
+_NESTED_GAIN_LIMIT = 300
+"""With more specimens than this, tuning on all of them flatters too little to be worth five more searches."""
+
+
+def teach_model(
+    project: Project,
+    store: Store,
+    progress: Progress = SILENT,
+    so_far: Callable[[Validation], None] = lambda validation: None,
+    test: Sequence[Specimen] | None = None,
+) -> Model:
+    """Validated in folds, or on the `test` specimens. `so_far` hears of each fold as it ends."""
+    teaching = set_up_teaching(project, store, progress.part(0, 0.05))
+    setup, data, recipe = teaching.setup, teaching.data, project.recipe
+    search, notes = _search(teaching, recipe.method)
+    if test is None:
+        everything, (parts, plan, findings) = data, _folds(teaching, recipe.folds, recipe.seed)
+    else:
+        everything, parts, plan, findings = _test_split(teaching, test, progress.part(0.05, 0.05))
+    teacher = Teacher(search, setup.rules.likeness, setup.settings, recipe.seed)
+    known = replace(project, specimens=(*project.specimens, *(test or ())))
+    as_lot, by_hand = _as_in_a_lot(everything, known, setup)
+    validation, lesson = teacher.validate(
+        everything, teaching.classes, parts, progress.part(0.05, 0.85), so_far, as_lot
+    )
+    fitted, shown = lesson.fitted, data.sample.subset(lesson.references)
+    settings = setup.settings | fitted.settings
+    # For every crop on offer, so that a later validation that chooses another reads nothing again.
+    shown.prepare(
+        [(setup.rules.preview, setup.settings | view) for _, view in search.views()], progress.part(0.85, 0.87)
+    )
+    unscored = {each for finding in findings if finding.code == "small-class" for each in finding.ids}
+    general = (each for each in teaching.findings if each.code != "small-class" or each.ids[0] not in unscored)
+    problems = (
+        *known.problems((*general, *findings, *by_hand)),
+        *(each.problem for each in project.skipped),
+        *notes,
+        *_approximations(fitted, len(data.y)),
+    )
+    counts = groups_per_class(data.y, teaching.copies, data.classes)
+    return Model(
+        kind=project.kind,
+        classes=teaching.classes,
+        method=fitted.method.name,
+        settings=settings,
+        arrays=fitted.arrays,
+        calibration=lesson.calibration,
+        references=References(
+            names=tuple(specimen.name for specimen in shown.specimens),
+            labels=data.y[lesson.references],
+            previews=shown.described(setup.rules.preview, settings),
+            likeness=lesson.likeness,
+            settings=settings,
+        ),
+        intake=intake_of([project.by_id[specimen.id] for specimen in data.sample.specimens]),
+        validation=replace(validation, problems=problems, plan=plan, counts=tuple(counts.tolist())),
+        recipe=recipe,
+        trials=lesson.trials,
+        template=project.template,
+        taught=len(data.y),
+        contents=project.contents,
+        project=project.id,
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        software=SOFTWARE_VERSION,
+        channel=project.channel,
+        y_down=project.y_down,
+        confidence=project.confidence,
+        ungrouped_gain=_ungrouped_gain(validation, teaching, teacher, progress.part(0.87, 1)) if test is None else None,
+    )
+
+
+def _search(teaching: Teaching, name: str) -> tuple[Search, list[Problem]]:
+    rules, count = teaching.setup.rules, len(teaching.data.y)
+    if name != AUTO:
+        return Search((rules.method(name),), teaching.setup.values), []
+    slow = [method for method in rules.methods if count > (method.auto_limit or count)]
+    notes = [
+        Problem("method-skipped", f"{method.name} was not tried, being slow beyond {method.auto_limit} specimens.")
+        for method in slow
+    ]
+    return Search(tuple(method for method in rules.methods if method not in slow), teaching.setup.values), notes
+
+
+def _folds(teaching: Teaching, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:
+    data = teaching.data
+    scored = groups_per_class(data.y, data.groups, data.classes) > 1
+    if scored.sum() < 2:
+        raise MorphosortError("Validation needs two classes with at least two different specimens each.")
+    findings = [
+        Finding(
+            "small-class",
+            f"“{teaching.classes[each]}” is taught but left out of the score: it has only one "
+            f"{'group' if teaching.grouped else 'specimen'}, which cannot be both taught and held out.",
+            tuple(specimen.id for specimen in data.sample.subset(np.flatnonzero(data.y == each)).specimens),
+        )
+        for each in np.flatnonzero(~scored)
+    ]
+    parts = [
+        (training, held_out[scored[data.y[held_out]]])
+        for training, held_out in splits(assign_folds(data.y, data.groups, count, seed))
+        if scored[data.y[held_out]].any()
+    ]
+    kept = f"{count_of(data.groups.max() + 1, 'group')} kept whole" if teaching.grouped else "no groups set"
+    return [*parts, (np.arange(len(data.y)), np.arange(0))], f"{len(parts)} folds, {kept}", findings
+
+
+def _test_split(
+    teaching: Teaching, test: Sequence[Specimen], progress: Progress
+) -> tuple[Labelled, Parts, str, list[Finding]]:
+    data, setup = teaching.data, teaching.setup
+    sample, findings = sound([specimen for specimen in test if specimen.label in teaching.classes], data.sample.store)
+    strangers = tuple(specimen.id for specimen in test if specimen.label not in teaching.classes)
+    if strangers:
+        findings.append(Finding("unlabelled", "Left out: test specimens without a taught class.", strangers))
+    sample, refusals = setup.rules.admit(sample, _widest(setup), progress) if sample.specimens else (sample, [])
+    if not sample.specimens:
+        raise MorphosortError(f"No test specimen can be scored. Each needs one of: {', '.join(teaching.classes)}.")
+    both = Sample(data.sample.specimens + sample.specimens, sample.store)
+    taught = len(data.y)
+    kin = group_numbers(list(map(group_of, both.specimens)), setup.rules.twins(both, progress))
+    seen = (taught + np.flatnonzero(np.isin(kin[taught:], kin[:taught]))).tolist()
+    if seen:
+        message = "These test specimens have a copy, or a member of their group, among the taught ones."
+        findings.append(Finding("test-overlap", message, tuple(both.specimens[row].id for row in seen)))
+    y = np.concatenate([data.y, [teaching.classes.index(specimen.label) for specimen in sample.specimens]])
+    groups = np.concatenate([data.groups, taught + kin[taught:]])
+    parts = [(np.arange(taught), np.arange(taught, len(y)))]
+    return Labelled(both, y, groups, data.classes), parts, "a separate test set", [*findings, *refusals]
+
+
+def _widest(setup: Setup) -> Settings:
+    """Any crop that tuning may choose has to fit the held-out specimens too."""
+    return setup.settings | {name: max(values) for name, values in setup.values.items() if name == "width"}
+
+
+def _as_in_a_lot(data: Labelled, project: Project, setup: Setup) -> tuple[Labelled, list[Finding]]:
+    """Nobody places a lot's crops by hand, so a held-out specimen must do without that help."""
+    by_hand = [replace(each, centre=None) for each in data.sample.specimens if project.by_id[each.id].centre]
+    if not by_hand:
+        return data, []
+    usual = {
+        s.id: s
+        for s in setup.rules.admit(Sample(tuple(by_hand), data.sample.store), _widest(setup), SILENT)[0].specimens
+    }
+    moved = tuple(each.id for each in data.sample.specimens if usual.get(each.id, each) != each)
+    message = (
+        f"The crops of {count_of(len(moved), 'specimen')} were placed by hand. Those of a lot are not, so these "
+        "were scored with the crop in its usual place."
+    )
+    sample = replace(data.sample, specimens=tuple(usual.get(each.id, each) for each in data.sample.specimens))
+    return replace(data, sample=sample), [Finding("hand-placed", message, moved)] if moved else []
+
+
+def _approximations(fitted: Fitted, count: int) -> list[Problem]:
+    limits = {
+        "Settings were tuned": TUNING_CAPACITY,
+        f"{fitted.method.name} was taught": fitted.method.classifier.capacity,
+    }
+    return [
+        Problem(
+            "approximation",
+            f"{what} on {limit:,} of the specimens, drawn evenly from the classes, to fit in memory.",
+        )
+        for what, limit in limits.items()
+        if limit and count > limit
+    ]
+
+
+def _ungrouped_gain(grouped: Validation, teaching: Teaching, teacher: Teacher, progress: Progress) -> float | None:
+    """With its own tuning, which may choose quite another method. Copies stay together either way."""
+    if not teaching.grouped:
+        return None
+    if teaching.copies.max() == teaching.data.groups.max():
+        return 0.0
+    data, seed = replace(teaching.data, groups=teaching.copies), teacher.seed
+
+    def held_out(part: tuple[Array, Array], progress: Progress) -> tuple[Array, Array]:
+        fitted = teach(data.subset(part[0]), teacher.search, seed, progress)[0]
+        return fitted.scores(data.sample.subset(part[1])), data.y[part[1]]
+
+    if len(data.y) <= _NESTED_GAIN_LIMIT:
+        parts = in_parallel(held_out, splits(assign_folds(data.y, data.groups, 5, seed)), progress)
+        scores, y = map(np.concatenate, zip(*parts, strict=True))
+    else:
+        data = data.subset(balanced_subset(data.y, TUNING_CAPACITY, seed))
+        scores, y = rescored(teach(data, teacher.search, seed, progress)[0], data, seed)
+    scored = grouped.confusion.sizes[y] > 0
+    ungrouped = Confusion.of(y[scored], scores.argmax(axis=1)[scored], data.classes)
+    return ungrouped.balanced_accuracy - grouped.confusion.balanced_accuracy

@@ -1,0 +1,130 @@
+"""What every analysis does first: find the specimens that it can use, and settle the settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.limits import MAX_CLASSES
+from morphosort.engine.core.problems import Finding, MorphosortError, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.folds import group_numbers, groups_per_class
+from morphosort.engine.learning.search import Labelled
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Settings, Specimen
+from morphosort.engine.registry.kind import Proposals, Rules
+from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.workflows.teaching.classes import class_findings
+from morphosort.engine.workflows.teaching.history import changes_since_validation
+
+FEWEST_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Setup:
+    rules: Rules
+    sample: Sample
+    values: Proposals
+    """The values open to each setting that is fixed or depends on the specimens."""
+    findings: tuple[Finding, ...]
+
+    @property
+    def settings(self) -> Settings:
+        return first_values(self.values)
+
+
+def first_values(values: Proposals) -> Settings:
+    return {name: choices[0] for name, choices in values.items()}
+
+
+def sound(specimens: Sequence[Specimen], store: Store) -> tuple[Sample, list[Finding]]:
+    """Those with something in them to analyse, and why the others are set aside."""
+    faults = {
+        ("damaged", "Its data is missing from the project folder. Import it again."): lambda s: s.data not in store,
+        ("flat", "It has no content: all its points, or all its values, are the same."): lambda s: s.flat,
+    }
+    findings = [
+        Finding(*reason, ids)
+        for reason, applies in faults.items()
+        if (ids := tuple(specimen.id for specimen in specimens if applies(specimen)))  # type: ignore[no-untyped-call]
+    ]
+    return Sample(tuple(s for s in specimens if s.data in store and not s.flat), store), findings
+
+
+def set_up(
+    project: Project, store: Store, progress: Progress = SILENT, specimens: Sequence[Specimen] | None = None
+) -> Setup:
+    """For the project's included specimens, unless others are given."""
+    rules, fixed = RULES[project.kind], project.recipe.settings
+    sample, findings = sound(project.included if specimens is None else specimens, store)
+    values: Proposals = {name: (value,) for name, value in fixed.items()}
+    if sample.specimens:
+        values = rules.propose(sample, fixed, progress) | values
+        sample, refusals = rules.admit(sample, first_values(values), progress.part(1, 1))
+        findings += refusals
+    if not sample.specimens:
+        raise MorphosortError(" ".join(["No specimen can be used.", *(each.message for each in findings)]))
+    return Setup(rules, sample, values, tuple(findings))
+
+
+@dataclass(frozen=True)
+class Teaching:
+    setup: Setup
+    data: Labelled
+    classes: tuple[str, ...]
+    grouped: bool
+    """Whether the user's groups are kept together, beyond duplicates."""
+    findings: tuple[Finding, ...]
+    copies: Array
+    """The groups that duplicates alone make."""
+
+
+def set_up_teaching(project: Project, store: Store, progress: Progress = SILENT) -> Teaching:
+    labelled = [specimen for specimen in project.included if specimen.label]
+    _require_two_classes({specimen.label for specimen in labelled}, ())
+    setup = set_up(project, store, progress.part(0, 0.3), labelled)
+    specimens, findings = setup.sample.specimens, list(setup.findings)
+    present = {specimen.label for specimen in specimens}
+    _require_two_classes(present, findings)
+    if len(labelled) < len(project.included):
+        ids = tuple(specimen.id for specimen in project.included if not specimen.label)
+        findings.append(Finding("unlabelled", f"Left out: {count_of(len(ids), 'specimen')} without a class.", ids))
+    findings = [*changes_since_validation(project, store), *findings, *class_findings(specimens)]
+    classes = tuple(name for name in project.classes if name in present)
+    numbers = {name: number for number, name in enumerate(classes)}
+    y = np.array([numbers[specimen.label] for specimen in specimens])
+    twins = setup.rules.twins(setup.sample, progress.part(0.3, 1))
+    names = list(map(group_of, specimens))
+    groups, copies, grouped = group_numbers(names, twins), group_numbers([""] * len(y), twins), any(names)
+    if grouped and (groups.max() + 1 < FEWEST_GROUPS or (groups_per_class(y, groups, len(classes)) > 1).sum() < 2):
+        noun = "tray" if all(specimen.tray for specimen in specimens) else "group"
+        message = (
+            f"With {count_of(len(set(names) - {''}), noun)}, whole {noun}s cannot be held out, so single specimens "
+            f"were. The score may read higher than it will on a new {noun}. Add more {noun}s of each class."
+        )
+        findings.append(Finding("too-few-groups", message))
+        groups, grouped = copies, False
+    if twins:
+        ids = tuple(specimens[position].id for position in sorted({each for pair in twins for each in pair}))
+        message = f"{count_of(len(ids), 'specimen')} are copies of one another; copies stay in one fold."
+        findings.append(Finding("duplicate", message, ids))
+    return Teaching(setup, Labelled(setup.sample, y, groups, len(classes)), classes, grouped, tuple(findings), copies)
+
+
+def group_of(specimen: Specimen) -> str:
+    """“Plant 1” and “plant 1” are one plant."""
+    return (specimen.group or specimen.sequence).casefold()
+
+
+def _require_two_classes(labels: set[str], findings: Sequence[Finding]) -> None:
+    if len(labels) > MAX_CLASSES:
+        raise MorphosortError(
+            f"There are {len(labels):,} classes, and the limit is {MAX_CLASSES:,}. Were names taken for classes?"
+        )
+    if len(labels) < 2:
+        reasons = [each.message for each in findings] or [
+            "Give the specimens their classes: by subfolders, a column (--label) or part of the name."
+        ]
+        raise MorphosortError(" ".join([f"Two classes are needed, and there are {len(labels)}.", *reasons]))

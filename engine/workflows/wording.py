@@ -1,0 +1,95 @@
+"""Results in plain sentences, the same in the window, the commands and the reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from morphosort.engine.core.settings import shown
+from morphosort.engine.learning.model import Model
+from morphosort.engine.learning.validation import Validation
+from morphosort.engine.project.types import AUTO
+from morphosort.engine.registry.kinds import RULES
+
+_GOOD_WORDS = ("good", "normal", "healthy", "sound", "viable", "ok")
+_FLATTERING = ("labels-changed", "test-overlap", "too-few-groups", "confounded")
+_MOST_CAUTIONS = 4
+
+
+def good_class(classes: Sequence[str]) -> str:
+    """The class whose name says that nothing is wrong; '' if there is none."""
+    return next((name for name in classes if name.lower().strip("0123456789_- ") in _GOOD_WORDS), "")
+
+
+def headline(validation: Validation) -> str:
+    confusion, (low, high) = validation.confusion, validation.interval
+    scored = np.flatnonzero(confusion.sizes).tolist()
+    score = f"{confusion.balanced_accuracy:.0%} of each class on average (likely between {low:.0%} and {high:.0%})"
+    if validation.is_guessing:
+        promising = confusion.balanced_accuracy > (1 + validation.chance) / 2
+        verdict = "Too few specimens or groups to tell it from" if promising else "No better than"
+        return f"{verdict} guessing: it sorts correctly {score}, and a guess gets {validation.chance:.0%}."
+
+    def found(each: int) -> str:
+        return f"{confusion.counts[each, each]:,} of {confusion.sizes[each]:,} {validation.classes[each]}"
+
+    good = good_class([validation.classes[each] for each in scored])
+    if good and 1 < len(scored) <= 4:
+        number = validation.classes.index(good)
+        others = " and ".join(found(each) for each in scored if each != number)
+        return f"Finds {others}; wrongly rejects {1 - confusion.recall[number]:.0%} of {good}. Sorts correctly {score}."
+    weakest = scored[confusion.recall[scored].argmin()]
+    return f"Sorts correctly {score}." + (
+        f" The hardest class: it finds {found(weakest)}." * int(confusion.accuracy < 1)
+    )
+
+
+def cautions(validation: Validation) -> list[str]:
+    """Why the score may read high. They go wherever the score goes."""
+    flattering = (each for each in validation.problems if each.code in _FLATTERING)
+    texts = [each.message for each in sorted(flattering, key=lambda each: _FLATTERING.index(each.code))]
+    return texts[:_MOST_CAUTIONS]
+
+
+def context(model: Model) -> list[str]:
+    """What is needed to read the headline honestly."""
+    validation = model.validation
+    sizes = validation.confusion.sizes
+    sentences = [
+        f"{sizes.sum():,} held-out specimens; {validation.plan}.",
+        f"Always answering “{model.classes[sizes.argmax()]}” would get {sizes.max() / sizes.sum():.0%} of the "
+        f"specimens right, and {1 / np.count_nonzero(sizes):.0%} by this measure.",
+    ]
+    if model.recipe.method == AUTO:
+        folds = Counter(choice.method for choice in validation.choices).most_common()
+        sentences.append(
+            f"Automatic chose {method_text(model)}. The score includes the cost of choosing: the folds chose "
+            f"{', '.join(f'{name} ({count})' for name, count in folds)}."
+        )
+    else:
+        sentences.append(f"Method: {method_text(model)}.")
+    if model.ungrouped_gain is not None:
+        sentences.append(ungrouped_text(model.ungrouped_gain))
+    return sentences
+
+
+def ungrouped_text(gain: float) -> str:
+    points = round(100 * gain)
+    if points < 1:
+        return "Without the groups, the score would have read no higher."
+    return f"Without the groups, the score would have read about {points} point{'s' * (points > 1)} higher."
+
+
+def method_text(model: Model) -> str:
+    method = RULES[model.kind].method(model.method)
+    varied = {
+        name
+        for name in model.settings
+        if len({t.settings.get(name) for t in model.trials if t.method == model.method}) > 1
+    }
+    settings = [
+        f"{each.label[0].lower()}{each.label[1:]} {shown(model.settings[each.name])}"
+        for each in method.settings
+        if each.name in varied or each.name in model.recipe.settings
+    ]
+    return ", ".join([f"{method.title} ({method.name})", *settings]).replace("crop width (ε) 0", "whole image")

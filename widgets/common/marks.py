@@ -1,0 +1,73 @@
+"""Each class's colour and symbol, and thumbnails of specimens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.palette import colour_of
+from morphosort.engine.kinds.landmarks.outline import Links
+
+# Seven symbols against eight colours give 56 different pairs.
+_SYMBOLS = ("o", "t1", "s", "d", "t", "star", "p")
+THUMBNAIL = 96
+
+
+@dataclass(frozen=True)
+class Marks:
+    classes: Sequence[str] = ()
+
+    def colour(self, name: str) -> str:
+        return colour_of(name, self.classes)
+
+    def symbol(self, name: str) -> str:
+        return _SYMBOLS[self.classes.index(name) % len(_SYMBOLS)] if name in self.classes else "x"
+
+    def icon(self, name: str) -> QIcon:
+        return _icon(self.colour(name), self.symbol(name)) if name in self.classes else QIcon()
+
+
+@lru_cache(maxsize=64)
+def _icon(colour: str, symbol: str) -> QIcon:
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(16, 16)
+        painter.scale(22, 22)
+        painter.strokePath(Symbols[symbol], QPen(QColor("white"), 0.16))  # To stand out on a selected row.
+        painter.fillPath(Symbols[symbol], QColor(colour))
+    icon = QIcon(pixmap)
+    icon.addPixmap(pixmap, QIcon.Mode.Selected)
+    return icon
+
+
+def thumbnail(preview: Array, links: Links = ()) -> QPixmap:
+    """Of a grey uint8 picture, or of (k, 2) landmarks with y up."""
+    if preview.dtype == np.uint8:
+        rows, columns = preview.shape
+        return QPixmap.fromImage(
+            QImage(preview.tobytes(), columns, rows, columns, QImage.Format.Format_Grayscale8).copy()
+        )
+    pixmap = QPixmap(2 * THUMBNAIL, 2 * THUMBNAIL)
+    pixmap.setDevicePixelRatio(2)
+    pixmap.fill(QColor("#14181c"))
+    present = np.flatnonzero(~np.isnan(preview).any(axis=1))
+    if present.size:
+        low, high = preview[present].min(axis=0), preview[present].max(axis=0)
+        placed = (preview - (low + high) / 2) * (1, -1) * (0.84 * THUMBNAIL / max((high - low).max(), 1e-300))
+        points = {int(each): QPointF(*(placed[each] + THUMBNAIL / 2)) for each in present}
+        with QPainter(pixmap) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor("#9aa7b3"), 1))
+            for first, second in links:
+                if first in points and second in points:
+                    painter.drawLine(points[first], points[second])
+            painter.setPen(QPen(QColor("white"), 3, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+            painter.drawPoints(list(points.values()))
+    return pixmap

@@ -1,0 +1,126 @@
+"""Tables that sort, and copy into a spreadsheet."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QAction, QIcon, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView, QWidget
+
+from morphosort.engine.core.blocks import Cell, Table, cell_text
+from morphosort.engine.reports.writers import delimited
+from morphosort.widgets.common.controls import column, named
+from morphosort.widgets.common.marks import Marks
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+DISPLAY, DECORATION, ALIGNMENT = Role.DisplayRole.value, Role.DecorationRole.value, Role.TextAlignmentRole.value
+NO_PARENT = QModelIndex()
+
+
+def copy_rows(rows: Iterable[Sequence[Cell]]) -> None:
+    QApplication.clipboard().setText(delimited(rows, "\t"))
+
+
+def add_shortcut(
+    widget: QWidget, text: str, key: QKeySequence.StandardKey | str, pressed: Callable[[], object]
+) -> QAction:
+    """An action that works while the widget has the focus."""
+    action = QAction(text, widget)
+    action.setShortcut(QKeySequence(key))
+    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    action.triggered.connect(lambda: pressed())
+    widget.addAction(action)
+    return action
+
+
+def row_table(name: str) -> QTableView:
+    view = named(QTableView(), name)
+    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view.setAlternatingRowColors(True)
+    view.setShowGrid(False)
+    view.setWordWrap(False)
+    view.setTabKeyNavigation(False)
+    view.verticalHeader().hide()
+    view.verticalHeader().setDefaultSectionSize(view.fontMetrics().height() + 6)
+    header = view.horizontalHeader()
+    header.setHighlightSections(False)
+    header.setStretchLastSection(True)
+    header.setResizeContentsPrecision(30)
+    header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+    header.setSortIndicatorClearable(True)
+    view.setSortingEnabled(True)
+    return view
+
+
+def selected_rows(view: QAbstractItemView) -> list[int]:
+    # Going by ranges avoids one call into Python for each cell.
+    selection = view.selectionModel().selection()
+    runs = map(selection.at, range(selection.count()))
+    return sorted({row for run in runs for row in range(run.top(), run.bottom() + 1)})
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: QWidget, table: Table, icon_of: Callable[[int, Cell], QIcon | None]) -> None:
+        super().__init__(parent)
+        self.table, self.order, self._icon_of = table, list(range(len(table.rows))), icon_of
+
+    def rowCount(self, parent: Index = NO_PARENT) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: Index = NO_PARENT) -> int:
+        return len(self.table.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        return self.table.columns[section] if role == DISPLAY and orientation == Qt.Orientation.Horizontal else None
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        cell = self.table.rows[self.order[index.row()]][index.column()]
+        if role == ALIGNMENT and isinstance(cell, int | float):
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        if role == ALIGNMENT and "interval" in self.table.columns[index.column()]:  # Clear of the figure before it.
+            return Qt.AlignmentFlag.AlignCenter
+        return (
+            cell_text(cell) if role == DISPLAY else self._icon_of(index.column(), cell) if role == DECORATION else None
+        )
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        def key(row: int) -> tuple[bool, float, str]:
+            cell = self.table.rows[row][column] if column >= 0 else row
+            return (False, cell, "") if isinstance(cell, int | float) else (True, 0, (cell or "").casefold())
+
+        self.beginResetModel()
+        self.order.sort(key=key, reverse=column >= 0 and order == Qt.SortOrder.DescendingOrder)
+        self.endResetModel()
+
+
+class DataTable(QWidget):
+    rows_picked = Signal(object)
+    """Positions among the table's own rows, however it is sorted."""
+
+    def __init__(self, table: Table, marks: Marks | None = None) -> None:
+        super().__init__()
+
+        def icon_of(position: int, cell: Cell) -> QIcon | None:
+            return marks.icon(str(cell)) if marks and cell and table.columns[position] == "Class" else None
+
+        self.view = row_table(table.title)
+        self._rows = _Rows(self, table, icon_of)
+        self.view.setModel(self._rows)
+        self.view.horizontalHeader().setStretchLastSection(False)
+        self.view.resizeColumnsToContents()
+        for position in range(len(table.columns)):
+            self.view.setColumnWidth(position, self.view.columnWidth(position) + 16)
+        self.view.selectionModel().selectionChanged.connect(lambda: self.rows_picked.emit(self._picked()))
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        add_shortcut(
+            self.view, "Copy", QKeySequence.StandardKey.Copy, lambda: self._copy(self._picked() or self._rows.order)
+        )
+        add_shortcut(self.view, "Copy the whole table", "", lambda: self._copy(self._rows.order))
+        self.setLayout(column(self.view))
+
+    def _picked(self) -> list[int]:
+        return [self._rows.order[row] for row in selected_rows(self.view)]
+
+    def _copy(self, rows: Sequence[int]) -> None:
+        copy_rows([self._rows.table.columns, *(self._rows.table.rows[row] for row in rows)])

@@ -1,0 +1,1 @@
+"""Each kind's viewer and result pages."""

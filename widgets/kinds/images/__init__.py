@@ -1,0 +1,1 @@
+"""Views of x-rays and photos."""

@@ -1,0 +1,243 @@
+"""The crop study's curves, histograms, tables and boundary."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Cell, Table
+from morphosort.engine.core.palette import COLOURS, NO_CLASS
+from morphosort.engine.features.vectors import evenly_spaced
+from morphosort.engine.kinds.images.crop_study import psi
+from morphosort.engine.kinds.images.crop_study.study import CropStudy
+from morphosort.engine.kinds.images.histograms import BINS, DISTANCES
+from morphosort.engine.project.types import Project
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.tables import DataTable
+from morphosort.widgets.common.theme import ink
+from morphosort.widgets.plots.figure import Figure
+from morphosort.widgets.plots.panel import Panel, faded
+from morphosort.widgets.results.page import ResultPage
+
+_WIDTH, _LEVELS = "Crop width (ε, pixels)", np.arange(BINS)
+_ASPECT_COLOURS = (COLOURS[7], COLOURS[4], COLOURS[6], COLOURS[5])
+_MOST_CURVES, _GRID = 25, 120
+
+
+class CropStudyPage(ResultPage):
+    crop_chosen = Signal(int, float)
+
+    def __init__(self, project: Project, study: CropStudy) -> None:
+        super().__init__(project)
+        self.study, self.crop, self._draw, self._kernel = study, study.recommended, 0, "rbf"
+        self.distance = ui.Choice("Distance", ui.plain_options(DISTANCES), "How two histograms are compared.").on_pick(
+            self.redraw
+        )
+        self.contrast = ui.Choice(
+            "Classes", [(f"{a} against {b}", n) for n, (a, b) in enumerate(study.contrasts)]
+        ).on_pick(self.redraw)
+        self.adopt = ui.button(
+            f"Use {study.title(self.crop)}", "Adopt the recommended crop", lambda: self.choose(study.recommended)
+        )
+        tabs = {
+            "Scales": self._scales,
+            "Errors": self._errors,
+            "Histograms": self._histograms,
+            "Class means": self._means,
+            "Table": self._table,
+            "Mean and mode": self._boundary,
+        }
+        bests = "; ".join(f"{name}: {study.crops[study.best(name)][0]}" for name in DISTANCES)
+        notes = [
+            f"Best width by each distance: {bests}.",
+            "A crop chosen here has seen every label, so validating with it fixed can read a little high.",
+        ]
+        options = ui.form(("Distance", self.distance), ("Classes", self.contrast))
+        self.lay_out(study.verdict, tabs, self.adopt, options, notes=notes, problems=study.problems)
+
+    def choose(self, crop: int) -> None:
+        self.crop = crop
+        self.crop_chosen.emit(*self.study.crops[crop])
+        self.redraw()
+
+    @property
+    def nest(self) -> list[int]:
+        """The crops of the chosen aspect."""
+        return self._nests()[self.study.crops[self.crop or self.study.best()][1]]
+
+    def _nests(self) -> dict[float, list[int]]:
+        crops = self.study.crops
+        return {aspect: [n for n, each in enumerate(crops) if each[1] == aspect] for _, aspect in crops[1:]}
+
+    def _against_width(
+        self, figure: Figure, column: int, title: str, values: Array, spread: Array | None = None
+    ) -> Panel:
+        """One curve for each aspect. A click moves the crop to the nearest point."""
+        panel, widths = figure.panel(0, column, x=_WIDTH, y=title), np.array([crop[0] for crop in self.study.crops])
+        for number, (aspect, nest) in enumerate(self._nests().items()):
+            colour = _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
+            panel.curve(widths[nest], values[nest], colour, f"aspect {aspect:.3g}", symbol="osdt"[number % 4])
+            if spread is not None:
+                panel.whiskers(widths[nest], spread[nest, 0], spread[nest, 1], colour, f"aspect {aspect:.3g}")
+        if self.crop:
+            panel.box.addItem(pg.InfiniteLine(widths[self.crop], pen=pg.mkPen(ink(), style=Qt.PenStyle.DotLine)))
+
+        def click(x: float, y: float) -> None:
+            across, down = panel.box.viewPixelSize()
+            self.choose(1 + int(np.hypot((widths[1:] - x) / across, np.nan_to_num(values[1:] - y) / down / 3).argmin()))
+
+        panel.on_click = click
+        figure.readout.setText("Click a width to move the crop there.")
+        return panel
+
+    def _scales(self) -> QWidget:
+        study, figure = self.study, self.figure("Scales")
+        contrast, distance = self.contrast.value, self.distance.currentIndex()
+        first, second, separation = study.scales[:, contrast, distance].T
+        scatter = self._against_width(figure, 0, "Scatter ⟨d⟩", first)
+        self._against_width(figure, 1, "Separation Δ", separation)
+        ratio = self._against_width(figure, 2, "Ratio", study.ratios[:, contrast, distance])
+        for number, (aspect, nest) in enumerate(self._nests().items()):
+            widths, colour = [study.crops[each][0] for each in nest], _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
+            scatter.curve(widths, second[nest], colour, f"{study.contrasts[contrast][1]}, {aspect:.3g}", dashed=True)
+            if contrast == 0:
+                low, high = study.band[nest, distance].T
+                ratio.band(widths, low, high, NO_CLASS, "shuffled labels")
+        return figure
+
+    def _errors(self) -> QWidget:
+        errors, accuracy, figure = 100 * self.study.errors, 100 * self.study.accuracy, self.figure("Errors")
+        panels = []
+        for column, title in enumerate(("⟨Ψ⟩: good rejected (%)", "Defects missed (%)")):
+            mean, error = errors[:, column].T
+            panels.append(
+                self._against_width(figure, column, title, mean, np.column_stack([mean - error, mean + error]))
+            )
+        panels.append(self._against_width(figure, 2, "Validated accuracy (%)", accuracy[:, 0], accuracy[:, 1:]))
+        for number, (aspect, nest) in enumerate(self._nests().items()):
+            widths, colour = (
+                [self.study.crops[each][0] for each in nest],
+                _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)],
+            )
+            panels[2].curve(widths, errors[nest, 2, 0], colour, f"mean and mode, {aspect:.3g}", dashed=True)
+        figure.readout.setText(
+            f"Good against the rest, over {self.study.repeats} training samples. Click a width to move the crop."
+        )
+        return figure
+
+    def _class_means(self, panel: Panel, crop: int) -> None:
+        for name, mean in zip(self.study.classes, self.study.means[crop], strict=True):
+            panel.curve(_LEVELS, 100 * mean, self.marks.colour(name), name)
+
+    def _histograms(self) -> QWidget:
+        study, figure = self.study, self.figure("Histograms")
+        figure.readout.setText(f"Bold: class means. Faint: up to {_MOST_CURVES} specimens of each, and any selected.")
+        chosen = set(self.selection[:5])
+        selected = [row for row, position in enumerate(study.shown) if study.ids[position] in chosen]
+        for column, crop in enumerate((0, self.crop)):
+            panel = figure.panel(0, column, title=study.title(crop).capitalize(), x="Grey level", y="Pixels (%)")
+            for number, name in enumerate(study.classes):
+                rows = np.flatnonzero(study.labels[study.shown] == number)
+                own = study.histograms[crop, rows[evenly_spaced(len(rows), _MOST_CURVES)]].astype(float)
+                panel.lines(_LEVELS, 100 * own, faded(self.marks.colour(name), 0.2))
+            panel.lines(_LEVELS, 100 * study.histograms[crop, selected].astype(float), ink())
+            self._class_means(panel, crop)
+            panel.box.setYRange(0, 250 * np.quantile(study.means[crop], 0.99) + 1e-9)
+        return figure
+
+    def _means(self) -> QWidget:
+        figure, nest = self.figure("Class means"), self.nest
+        for column, position in enumerate(evenly_spaced(len(nest), 4)):
+            panel = figure.panel(
+                0, column, title=self.study.title(nest[position]), x="Grey level", y=" " if column else "Pixels (%)"
+            )
+            self._class_means(panel, nest[position])
+        return figure
+
+    def _table(self) -> QWidget:
+        study, rows = self.study, list[list[Cell]]()
+        for crop in dict.fromkeys((self.crop, 0)):
+            for contrast, names in enumerate(study.contrasts):
+                for distance, name in enumerate(DISTANCES):
+                    first, second, separation = study.scales[crop, contrast, distance].tolist()
+                    ratios = [separation / scatter if scatter else None for scatter in (first, second)]
+                    rows.append(
+                        [
+                            study.title(crop),
+                            *names,
+                            name,
+                            first,
+                            second,
+                            separation,
+                            *ratios,
+                            float(study.ratios[crop, contrast, distance]),
+                        ]
+                    )
+        columns = [
+            "Crop",
+            "A",
+            "B",
+            "Distance",
+            "Scatter A",
+            "Scatter B",
+            "Separation",
+            "÷ scatter A",
+            "÷ scatter B",
+            "Ratio",
+        ]
+        return DataTable(Table("Scatter and separation", columns, rows))
+
+    def _boundary(self) -> QWidget:
+        study, features, good = self.study, self.study.features[self.crop], self.study.is_good
+        kernel = ui.Choice("Boundary", [("RBF", "rbf"), ("Linear", "linear")])
+        kernel.show_value(self._kernel)
+        kernel.on_pick(lambda: self._draw_again(kernel.value, self._draw))
+        another = ui.tool(
+            "Draw another sample",
+            "Teach with another random sample",
+            lambda: self._draw_again(self._kernel, self._draw + 1),
+        )
+        figure = self.figure("Mean and mode", kernel, another)
+        low, high = features.min(axis=0) - 2, features.max(axis=0) + 2
+        grid = np.stack(np.meshgrid(*np.linspace(low, high, _GRID).T), axis=-1).reshape(-1, 2)
+        found = psi.boundary(
+            features, psi.draw_samples(good, 1, self._draw)[0], self._kernel, np.vstack([features, grid])
+        )
+        passed, field = found.decision[: len(good)] > 0, found.decision[len(good) :].reshape(_GRID, _GRID)
+        colours = [faded(NO_CLASS, 0.25), faded(self.marks.colour(study.good), 0.16)]
+        edge = [
+            (np.array(line) - 0.5) * (high - low) / (_GRID - 1) + low
+            for line in pg.isocurve(field.T, 0, connected=True)
+        ]
+        for column, (title, rows) in enumerate(
+            (("One training sample", found.training), ("Its answers on all", np.arange(len(good))))
+        ):
+            panel = figure.panel(0, column, title=title, x="Mean grey level", y="Most frequent level")
+            panel.image((field > 0).astype(np.uint8), (0, 1), pg.ColorMap([0, 1], colours), QRectF(*low, *(high - low)))
+            panel.box.invertY(False)
+            for line in edge:
+                panel.curve(line[:, 0], line[:, 1], ink(), "boundary", width=1.5)
+            ids = [study.ids[row] for row in rows]
+            panel.specimens(
+                features[rows], ids, [study.classes[each] for each in study.labels[rows]], self.marks, self.picked.emit
+            )
+            ringed, name = (passed != good, "sorted wrongly") if column else (found.support, "support vectors")
+            panel.points(
+                features[ringed], COLOURS[5] if column else NO_CLASS, "s" if column else "o", name, size=11, hollow=True
+            )
+        rejected, missed = (~passed[good]).mean(), passed[~good].mean()
+        figure.readout.setText(f"At {study.title(self.crop)}, it rejects {rejected:.0%} and misses {missed:.0%}.")
+        return figure
+
+    def _draw_again(self, kernel: str, draw: int) -> None:
+        self._kernel, self._draw = kernel, draw
+        self.redraw()
+
+    def show_selection(self, ids: Sequence[str]) -> None:
+        changed = ids != self.selection
+        super().show_selection(ids)
+        if changed and self.tabs.tabText(self.tabs.currentIndex()) == "Histograms":
+            self.redraw()

@@ -1,0 +1,185 @@
+"""An x-ray with its crop and live histogram, and the crop through each filter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtWidgets import QGraphicsRectItem, QWidget
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.palette import COLOURS
+from morphosort.engine.kinds.images.crops import Box, crop_height
+from morphosort.engine.kinds.images.histograms import BINS, HistogramIndex
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.kinds.images.crop import CropRectangle
+from morphosort.widgets.plots.canvas import ACCENT, INK, Drag, Point, ToolBox, box_between, dark_canvas, rect_of
+from morphosort.widgets.plots.figure import Figure
+
+
+class ImageView(QWidget):
+    crop_changed = Signal(object, bool)
+    """The box, and whether the drag has ended."""
+    save_wanted = Signal(object)
+
+    def __init__(self, *, editable: bool) -> None:
+        super().__init__()
+        self.locked_aspect: float | None = None
+        self.image: Array | None = None
+        self._editable, self._range = editable, (0.0, 1.0)
+        self._index: HistogramIndex | None = None
+        self._nest: list[QGraphicsRectItem] = []
+        self.canvas, self.view = dark_canvas("X-ray"), ToolBox()
+        self.canvas.addItem(self.view, 0, 0)
+        self.crop = CropRectangle(self.view)
+        self.view.on_press = self._press
+        self.canvas.scene().sigMouseMoved.connect(self._read_out)
+
+        self.plot = self.canvas.addPlot(0, 1, enableMenu=False)
+        self.plot.setMouseEnabled(False, False)
+        self.plot.hideButtons()
+        self.plot.setLabel("bottom", "Pixel value", color=INK)
+        self.plot.setLabel("left", "Pixels (%)", color=INK)
+        self.plot.setTitle(f"<span style='color:{ACCENT}'>crop</span> · whole image", color=INK, size="9pt")
+        for side in ("bottom", "left"):
+            self.plot.getAxis(side).setTextPen(INK)
+            self.plot.getAxis(side).setStyle(maxTickLevel=1)
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.plot.getAxis("left").setWidth(42)
+        self._whole, self.histogram = self.plot.plot(pen="#8d99a5"), self.plot.plot(pen=ACCENT)
+        self.contrast = pg.LinearRegionItem(
+            brush=(255, 255, 255, 14), hoverBrush=(255, 255, 255, 28), pen=pg.mkPen("#56b4e9", width=2)
+        )
+        self.contrast.setToolTip("Drag the blue lines to change the contrast. It changes no number.")
+        self.contrast.sigRegionChanged.connect(self._apply_contrast)
+        self.plot.addItem(self.contrast, ignoreBounds=True)
+        self.canvas.ci.layout.setColumnStretchFactor(0, 3)
+        self.canvas.ci.layout.setColumnStretchFactor(1, 2)
+
+        self.draw = ui.tool("Draw crop", "Drag on the picture to draw a new crop", toggle=True)
+        self.draw.toggled.connect(
+            lambda on: self.canvas.viewport().setCursor(
+                Qt.CursorShape.CrossCursor if on else Qt.CursorShape.ArrowCursor
+            )
+        )
+        self.readout = ui.label(style="quiet", wrap=False)
+        self.readout.setMinimumWidth(1)
+        fit = ui.tool("Fit", "Show the whole picture", self.fit)
+        save = ui.tool("Save histogram…", "Save it as PNG or SVG, or its numbers as CSV", self._save_histogram)
+        tools = ui.row(self.draw, fit, self.readout, save, grow=self.readout, margin=2)
+        self.setLayout(ui.column(tools, self.canvas))
+        self.draw.setVisible(editable)
+
+    def show_image(
+        self, image: Array, levels: tuple[float, float], index: HistogramIndex, grey: tuple[float, float]
+    ) -> None:
+        """`levels` are its lowest and highest value, and `grey` the range that the histogram covers."""
+        same_size = self.image is not None and self.image.shape == image.shape
+        self.image, self._index, self._range = image, index, grey
+        self.view.show_picture(image, levels)
+        self.plot.setXRange(*grey, padding=0.02)
+        with ui.silenced(self.contrast):
+            self.contrast.setRegion(np.clip(levels, *grey).tolist())
+        self._plot(self._whole, Box(0, 0, *image.shape))
+        if not same_size:
+            self.fit()
+
+    def show_crop(self, box: Box) -> None:
+        if self.image is not None:
+            self.crop.show(box, self.image.shape)
+            self._plot(self.histogram, box)
+            self.readout.setText(
+                "" if box.fits(self.image.shape) else "The crop leaves this image, so the specimen is left out."
+            )
+
+    def show_nest(self, boxes: Sequence[Box]) -> None:
+        """The widths of the crop study."""
+        while len(self._nest) < len(boxes):
+            self._nest.append(self.view.rectangle((86, 180, 233, 130), Qt.PenStyle.SolidLine))
+        for position, item in enumerate(self._nest):
+            item.setVisible(position < len(boxes))
+            if position < len(boxes):
+                item.setRect(rect_of(boxes[position]))
+
+    def fit(self) -> None:
+        self.view.autoRange(padding=0.02, items=[self.view.picture])
+
+    def _plot(self, curve: Any, box: Box) -> None:
+        if self._index is not None and box.fits(self._index.levels.shape):
+            curve.setData(np.linspace(*self._range, BINS, endpoint=False), 100 * self._index.histogram(box))
+        else:
+            curve.clear()
+
+    def _save_histogram(self) -> None:
+        figure = Figure("Histogram")
+        panel = figure.panel(x="Pixel value", y="Pixels (%)")
+        for name, curve, colour in zip(("whole image", "crop"), (self._whole, self.histogram), COLOURS, strict=False):
+            if curve.xData is not None:
+                panel.curve(curve.xData, curve.yData, colour, name)
+        figure.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        figure.resize(640, 400)
+        figure.show()
+        self.save_wanted.emit(figure)
+        figure.deleteLater()
+
+    def _apply_contrast(self) -> None:
+        low, high = self.contrast.getRegion()
+        if high > low:
+            self.view.picture.setLevels((low, high))
+
+    def _press(self, point: Point) -> Drag | None:
+        if self.image is None or not self._editable:
+            return None
+        if self.draw.isChecked():
+            return self.view.rubber_band(self._drawn)
+        return self.crop.dragged(point, self.locked_aspect, self._change)
+
+    def _drawn(self, start: Point, end: Point) -> None:
+        if self.image is not None and (box := box_between(start, end, self.image.shape)):
+            self.draw.setChecked(False)
+            self._change(
+                box._replace(height=crop_height(box.width, self.locked_aspect)) if self.locked_aspect else box, True
+            )
+
+    def _change(self, box: Box, finished: bool) -> None:
+        self.show_crop(box)
+        self.crop_changed.emit(box, finished)
+
+    def _read_out(self, position: QPointF) -> None:
+        x, y = np.floor(self.view.point_at(position)).astype(int)
+        if (
+            self.image is not None
+            and self.view.sceneBoundingRect().contains(position)
+            and Box(y, x, 1, 1).fits(self.image.shape)
+        ):
+            self.readout.setText(f"x {x}, y {y}: value {self.image[y, x]:g}")
+
+
+class FilterView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.canvas = dark_canvas("Filtered crops")
+        self.views: dict[str, ToolBox] = {}
+        self._across = 0
+        self._nothing = ui.hint("The crop leaves this image, or is too small to filter.")
+        self._nothing.hide()
+        self.setLayout(ui.column(self.canvas, self._nothing))
+
+    def show_views(self, pictures: Mapping[str, Array]) -> None:
+        self.canvas.setVisible(bool(pictures))
+        self._nothing.setVisible(not pictures)
+        across = 2 if any(each.shape[1] > each.shape[0] for each in pictures.values()) else 4
+        if across != self._across:
+            self.canvas.clear()
+            self._across, self.views = across, {}
+            for column in range(4):
+                self.canvas.ci.layout.setColumnPreferredWidth(column, 1000 * (column < across))
+        for position, (name, picture) in enumerate(pictures.items()):
+            if name not in self.views:
+                row, column = divmod(position, across)
+                self.canvas.addLabel(name, 2 * row, column, color=INK)
+                self.views[name] = ToolBox()
+                self.canvas.addItem(self.views[name], 2 * row + 1, column)
+            self.views[name].show_picture(picture, (float(picture.min()), float(picture.max())))
+            self.views[name].enableAutoRange()

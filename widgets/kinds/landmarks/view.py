@@ -1,0 +1,219 @@
+"""One specimen's landmarks, on its photo if it has one, to be placed and corrected."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.kinds.landmarks.outline import Links, toggled
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.tables import add_shortcut
+from morphosort.widgets.plots.canvas import ACCENT, ALERT, Drag, Point, ToolBox, dark_canvas
+
+_GRIP_PIXELS, _DOT_PIXELS, _MOST_NUMBERS = 9, 4, 120
+
+
+class LandmarkView(QWidget):
+    points_changed = Signal(str, object)
+    links_changed = Signal(object)
+    next_wanted = Signal()
+
+    def __init__(self, *, may_outline: bool) -> None:
+        super().__init__()
+        self.points: Array = np.zeros((0, 2))
+        self.next_point: int | None = None
+        self._expected: Array | None = None
+        self._links: Links = ()
+        self._names: Sequence[str] = ()
+        self._faults: Sequence[int] = ()
+        self._height, self._previous = 0, -1
+        self._linking: int | None = None
+        self._chosen: int | None = None
+        self.canvas, self.view = dark_canvas("Landmarks"), ToolBox()
+        self.canvas.addItem(self.view)
+        self.view.on_click, self.view.on_press = self._click, self._press
+        self._outline = pg.PlotCurveItem(pen=pg.mkPen("#56b4e9", width=1.5), antialias=True)
+        self._dots = pg.ScatterPlotItem(size=8, brush=ACCENT, pen=pg.mkPen("black"))
+        self.marked = pg.ScatterPlotItem(size=22, brush=None, pen=pg.mkPen(ALERT, width=2.5))
+        self.guide = pg.ScatterPlotItem(
+            size=24, brush=None, pen=pg.mkPen("#00d68f", width=2, style=Qt.PenStyle.DotLine)
+        )
+        self._ring = pg.ScatterPlotItem(size=15, brush=None, pen=pg.mkPen("white", width=2))
+        for item in (self._outline, self._dots, self.marked, self.guide, self._ring):
+            item.mouseClickEvent = lambda event: event.ignore()  # A click inside a ring still places the point.
+            self.view.addItem(item)
+        self._numbers: list[Any] = []
+        self.prompt, self.fault = ui.label(style="quiet"), ui.label(style="warning")
+        self.skip = ui.tool("Skip", "This landmark cannot be seen; go on to the next (S)", self._skip)
+        self.next = ui.tool("Next specimen", "Go on to the next specimen (N)", self.next_wanted.emit)
+        self.outline = ui.tool("Outline", "Draw the lines that join the landmarks", self._start_outline, toggle=True)
+        self._clear = ui.tool("Clear", "Take all the lines away", lambda: self.links_changed.emit(()))
+        tools = ui.row(
+            ui.tool("Fit", "Show the whole specimen", self.fit),
+            self.outline,
+            self._clear,
+            self.skip,
+            self.next,
+            ui.STRETCH,
+            margin=2,
+        )
+        self.setLayout(ui.column(tools, self.canvas, ui.column(self.fault, self.prompt, margin=2), grow=self.canvas))
+        self.outline.setVisible(may_outline)
+        add_shortcut(self, "", "S", self._skip)
+        add_shortcut(self, "", "N", self.next_wanted.emit)
+        for key in (QKeySequence.StandardKey.Delete, "Backspace"):
+            add_shortcut(self.canvas, "", key, self._take_away)
+
+    def show_specimen(self, points: Array, photo: Array | None) -> None:
+        self._height, self._linking = 0 if photo is None else len(photo), None
+        self.view.picture.setVisible(photo is not None)
+        if photo is not None:
+            self.view.show_picture(photo, (0, 255))
+        # Work resumes after the last point placed; earlier gaps were skipped.
+        self._previous = int(np.flatnonzero(~np.isnan(points[:, 0])).max(initial=-1))
+        self.points, self._expected, self._chosen = points, None, None
+        self._draw()
+        self.fit()
+
+    def show_points(self, points: Array) -> None:
+        lost = (
+            np.flatnonzero(np.isnan(points[:, 0]) & ~np.isnan(self.points[:, 0]))
+            if points.shape == self.points.shape
+            else np.zeros(0)
+        )
+        if len(lost):  # Undone, so it is the next to place again.
+            self._previous = int(lost[0]) - 1
+        if not np.array_equal(points, self.points, equal_nan=True):
+            self._expected = None
+        if len(lost) or points.shape != self.points.shape:
+            self._chosen = None
+        self.points = points
+        self._draw()
+
+    def show_outline(self, links: Links, names: Sequence[str]) -> None:
+        self._links, self._names = links, names
+        self._draw()
+
+    def show_expected(self, expected: Array | None) -> None:
+        """The points, with an estimate in place of each missing one."""
+        self._expected = expected
+        self._draw()
+
+    def show_faults(self, text: str, points: Sequence[int]) -> None:
+        self._faults = points
+        self.fault.setText(text)
+        self._draw()
+
+    def fit(self) -> None:
+        self.view.autoRange(
+            padding=0.02 if self._height else 0.1, items=[self.view.picture if self._height else self._dots]
+        )
+
+    def _flipped(self, points: Array | Point) -> Array:
+        """Stored y runs up and the picture's runs down; this converts either way."""
+        flipped: Array = np.multiply(points, (1, -1)) + np.array([0, self._height])
+        return flipped
+
+    def _draw(self) -> None:
+        shown, missing = self._flipped(self.points), np.isnan(self.points[:, 0])
+        known = self._expected is not None and self._expected.shape == shown.shape
+        estimated = self._flipped(self._expected) if self._expected is not None and known else shown
+        later = np.flatnonzero(missing[self._previous + 1 :])
+        self.next_point = int(later[0]) + self._previous + 1 if later.size else None
+        ends = shown[[link for link in self._links if max(link) < len(shown)] or np.zeros((0, 2), int)]
+        ends = ends[~np.isnan(ends).any(axis=(1, 2))].reshape(-1, 2)
+        self._outline.setData(ends[:, 0], ends[:, 1], connect="pairs")
+        self._dots.setData(pos=shown[~missing])
+        self._ring.setData(pos=shown[[] if self._chosen is None else [self._chosen]])
+        placing = bool(self._height) and self.next_point is not None  # Missing points are no fault yet.
+        self.fault.setVisible(bool(self.fault.text()) and not placing)
+        marked = (
+            [point for point in self._faults if point < len(shown) and not placing]
+            if self._linking is None
+            else [self._linking]
+        )
+        for item, rows in ((self.marked, marked), (self.guide, [] if self.next_point is None else [self.next_point])):
+            item.setData(pos=estimated[rows][~np.isnan(estimated[rows, 0])])
+        count = len(shown) if len(shown) <= _MOST_NUMBERS else 0
+        while len(self._numbers) < count:
+            self._numbers.append(
+                pg.TextItem(str(len(self._numbers) + 1), "white", anchor=(-0.3, 1), fill=(0, 0, 0, 130))
+            )
+            self._numbers[-1].textItem.document().setDocumentMargin(0)
+            self.view.addItem(self._numbers[-1], ignoreBounds=True)
+        for point, number in enumerate(self._numbers):
+            number.setVisible(point < count and not missing[point])
+            if number.isVisible():
+                number.setPos(*shown[point])
+        self.skip.setVisible(bool(missing.any()))
+        self.skip.setText("Skip" if self.next_point is not None else "Place skipped")
+        self._clear.setVisible(self.outline.isChecked())
+        self.prompt.setText(self._advice(int(missing.sum()), known))
+
+    def _advice(self, missing: int, guided: bool) -> str:
+        if self.outline.isChecked():
+            return "Click landmarks in turn to join them, or to part them again. Click empty space to lift the pen."
+        if self.next_point is None:
+            done = f"{missing} skipped. " if missing else "All placed. " * bool(self._height)
+            if self._chosen is not None:
+                return f"{done}Delete takes landmark {self._chosen + 1} away. Drag to correct it, or press N to go on."
+            return f"{done}Drag a landmark to correct it, or press N for the next specimen."
+        name = f": {self._names[self.next_point]}" if any(self._names[self.next_point :][:1]) else ""
+        return (
+            f"Click landmark {self.next_point + 1} of {len(self.points)}{name}."
+            + " The green ring shows where it is expected." * guided
+        )
+
+    def _near(self, point: Point, reach: int = _GRIP_PIXELS) -> int | None:
+        pixels = np.hypot(*(self._flipped(self.points) - point).T) / self.view.viewPixelSize()[0]
+        return int(np.nanargmin(pixels)) if (pixels < reach).any() else None
+
+    def _with(self, index: int, point: Point) -> Array:
+        points = self.points.copy()
+        points[index] = self._flipped(point)
+        return points
+
+    def _skip(self) -> None:
+        self._previous = -1 if self.next_point is None else self.next_point
+        self._draw()
+
+    def _take_away(self) -> None:
+        if (index := self._chosen) is not None:
+            self.points_changed.emit(f"Take landmark {index + 1} away", self._with(index, (np.nan, np.nan)))
+
+    def _start_outline(self) -> None:
+        self._linking = self._chosen = None
+        self._draw()
+
+    def _click(self, point: Point) -> None:
+        if self.outline.isChecked():
+            first, self._linking = self._linking, self._near(point)
+            if first is not None and self._linking is not None:
+                self.links_changed.emit(toggled(self._links, first, self._linking))
+        elif (index := self.next_point) is None:
+            self._chosen = self._near(point)
+        elif (hit := self._near(point, _DOT_PIXELS)) is not None:  # Beside a dot is a fair place for the next one.
+            self._chosen = hit
+        else:
+            self._previous = self._chosen = index
+            self.points_changed.emit(f"Place landmark {index + 1}", self._with(index, point))
+        self._draw()
+
+    def _press(self, point: Point) -> Drag | None:
+        index = self._near(point)
+        if index is None or self.outline.isChecked():
+            return None
+        grip, self._chosen = self._flipped(self.points[index]) - point, index
+
+        def drag(start: Point, now: Point, finished: bool) -> None:
+            if index < len(self.points):
+                self.show_points(self._with(index, (now[0] + grip[0], now[1] + grip[1])))
+                if finished:
+                    self.points_changed.emit(f"Move landmark {index + 1}", self.points)
+
+        return drag

@@ -1,0 +1,198 @@
+"""Distances along a sequence, within a set, for one pair, and between classes."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.palette import COLOURS
+from morphosort.engine.kinds.volumes import distances, transport
+from morphosort.engine.kinds.volumes.distance_study import DistanceStudy, Pair
+from morphosort.engine.project.types import Project, Settings, Value
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.theme import ink
+from morphosort.widgets.plots.panel import Panel
+from morphosort.widgets.results.page import Maker, ResultPage
+
+
+class DistancesPage(ResultPage):
+    options_chosen = Signal()
+    pair_wanted = Signal(int, int)
+    grid_wanted = Signal(object, int)
+    """The rows of one sequence, and the position among them to measure from."""
+
+    def __init__(self, project: Project, study: DistanceStudy) -> None:
+        super().__init__(project)
+        self.study, found = study, study.distances
+        self._pair: Pair | None = None
+        self._grid: tuple[int, Array] | None = None
+        self._cursors: list[Any] = []
+        self._frame_id = ""
+        self.name = ui.Choice("Distance", ui.plain_options(distances.NAMES), "What is compared.")
+        self.weights = ui.Choice("Weights", ui.plain_options(transport.WEIGHTS), "The mass of each principal vector.")
+        self.order = ui.Choice("Order", [(f"p = {p}".replace("inf", "∞"), p) for p in transport.ORDERS])
+        shown: dict[ui.Choice, Value] = {
+            self.name: found.name,
+            self.weights: found.settings["weights"],
+            self.order: found.settings["p"],
+        }
+        for choice, value in shown.items():
+            choice.show_value(value)
+            choice.on_pick(self.options_chosen.emit)
+            choice.setEnabled(choice is self.name or found.name == "transport")
+        timed = [(found.names[row], row) for row, sequence in enumerate(study.sequences) if sequence]
+        self.origin = ui.Choice("From frame", timed, "The frame that the others are compared with.").on_pick(
+            self.redraw
+        )
+        options = ui.form(
+            ("Distance", self.name), ("Transport", ui.row(self.weights, self.order)), ("From frame", self.origin)
+        )
+        tabs: dict[str, Maker] = {"Over time": self._curve, "Three by three": self._nine} if timed else {}
+        tabs |= {"Matrix": self._matrix, "Dendrogram": self._dendrogram, "Map": self._map, "Pair": self._pair_view}
+        tabs |= {"Between classes": self._classes} if study.classes.matrices else {}
+        self._titles = list(tabs)
+        note = "Choose a pair by clicking the matrix, or by selecting two specimens."
+        self.lay_out(study.verdict, tabs, options, notes=[note], problems=found.problems)
+        options.setRowVisible(self.origin, bool(timed))
+
+    @property
+    def options(self) -> tuple[str, Settings]:
+        return self.name.value, {"weights": self.weights.value, "p": self.order.value}
+
+    def show_pair(self, pair: Pair, *, reveal: bool) -> None:
+        self._pair = pair
+        self.forget(self._titles.index("Pair"))
+        if reveal:
+            self.tabs.setCurrentIndex(self._titles.index("Pair"))
+
+    def show_grid(self, origin: int, curves: Array) -> None:
+        self._grid = origin, curves
+        self.forget(self._titles.index("Three by three"))
+
+    def show_frame(self, specimen_id: str) -> None:
+        """Move the cursors to the frame that the viewer shows."""
+        self._frame_id = specimen_id
+        ids = [self.study.distances.ids[row] for row in self._sequence()] if self._cursors else []
+        for cursor in self._cursors if specimen_id in ids else ():
+            if isValid(cursor):
+                cursor.setValue(ids.index(specimen_id) + 1)
+
+    def _sequence(self) -> list[int]:
+        sequences = self.study.sequences
+        return [row for row, name in enumerate(sequences) if name == sequences[self.origin.value]]
+
+    def _over_time(self, panel: Panel, values: Array, name: str) -> None:
+        rows = self._sequence()
+
+        def go_to(x: float, y: float = 0) -> None:
+            self.picked.emit((self.study.distances.ids[rows[int(np.clip(round(x), 1, len(rows))) - 1]],))
+
+        panel.curve(np.arange(1, len(rows) + 1), values, COLOURS[0], symbol="o")
+        panel.series[-1] = (name, *panel.series[-1][1:])
+        cursor = pg.InfiniteLine(1, pen=pg.mkPen(COLOURS[5], width=2), movable=True, bounds=(1, len(rows)))
+        cursor.sigDragged.connect(lambda line: go_to(line.value()))
+        panel.box.addItem(cursor)
+        panel.on_click = go_to
+        self._cursors = [*filter(isValid, self._cursors), cursor]
+        self.show_frame(self._frame_id)
+
+    def _curve(self) -> QWidget:
+        found, figure = self.study.distances, self.figure("Distance over time")
+        figure.readout.setText("The cursor follows the viewer's time slider. Click or drag to go to a frame.")
+        self._over_time(
+            figure.panel(x="Frame", y=f"Distance ({found.name})"),
+            found.matrix[self.origin.value, self._sequence()],
+            found.name,
+        )
+        return figure
+
+    def _nine(self) -> QWidget:
+        if self._grid is None or self._grid[0] != self.origin.value:
+            self.grid_wanted.emit(self._sequence(), self.origin.value)
+            return ui.hint("Measuring…")
+        figure = self.figure("Transport over time")
+        for (row, p), (column, weights) in product(enumerate(transport.ORDERS), enumerate(transport.WEIGHTS)):
+            y = " " if column else f"p = {p}".replace("inf", "∞")
+            panel = figure.panel(row, column, title="" if row else f"{weights} weights", x="Frame" * (row == 2), y=y)
+            panel.axes["left"].setWidth(48)
+            self._over_time(panel, self._grid[1][row, column], f"{weights}, p={p}")
+        figure.canvas.ci.setSpacing(0)
+        return figure
+
+    def _matrix(self) -> QWidget:
+        found, figure = self.study.distances, self.figure("Distance matrix")
+        order = np.arange(len(found.ids)) if all(self.study.sequences) else self.study.order
+        names, matrix = [found.names[row] for row in order], found.matrix[np.ix_(order, order)]
+        figure.readout.setText(f"From 0 (blank) to {matrix.max():.3g} (strongest). Click a cell to compare that pair.")
+        figure.panel(x="Volume", y="Volume").heat(
+            matrix,
+            names,
+            names,
+            lambda *at: f"{matrix[at]:.3g}",
+            lambda row, column: self.pair_wanted.emit(order[row], order[column]),
+        )
+        return figure
+
+    def _dendrogram(self) -> QWidget:
+        study, figure = self.study, self.figure("Dendrogram")
+        ids = [study.distances.ids[row] for row in study.order]
+        panel = figure.panel(x="Volumes", y="Mean distance")
+        panel.lines(study.branches[..., 0], study.branches[..., 1], ink())
+        panel.specimens(
+            np.column_stack([range(len(ids)), np.zeros(len(ids))]),
+            ids,
+            self.labels_of(ids),
+            self.marks,
+            self.picked.emit,
+        )
+        panel.ticks("bottom", [study.distances.names[row] for row in study.order])
+        return figure
+
+    def _map(self) -> QWidget:
+        figure, ids = self.figure("Map"), self.study.distances.ids
+        figure.readout.setText("Classical scaling: volumes that are alike lie close together.")
+        panel = figure.panel(x="First axis", y="Second axis")
+        panel.specimens(self.study.positions, ids, self.labels_of(ids), self.marks, self.picked.emit)
+        return figure
+
+    def _pair_view(self) -> QWidget:
+        pair = self._pair
+        if pair is None:
+            return ui.hint("Click a cell of the matrix, or select two specimens.")
+        figure = self.figure("Pair")
+        figure.readout.setText(
+            f"Distance {pair.distance:.4g}. Tensor cosines run from {pair.cosines[0]:.3f} to {pair.cosines[-1]:.3f}."
+        )
+        for row, (name, picture) in enumerate(zip(pair.names, pair.slices, strict=True)):
+            figure.panel(row, 0, title=name).image(picture)
+        angles = figure.panel(0, 1, x="Dimension", y="Canonical angle (°)", rows=2)
+        for number, (axis, plan) in enumerate(zip("ZYX", pair.plans, strict=True)):
+            dimensions = np.arange(1, pair.angles.shape[1] + 1)
+            angles.curve(dimensions, np.degrees(pair.angles[number]), COLOURS[number + 4], axis, symbol="ost"[number])
+            names = [*map(str, dimensions), "+"][: len(plan)]
+            panel = figure.panel(
+                0,
+                2 + number,
+                title=f"Transport plan, {axis}",
+                x="To vector",
+                y=" " if number else "From vector",
+                rows=2,
+            )
+            panel.heat(plan, names, names, lambda row, column, plan=plan: f"{plan[row, column]:.3f}", written=False)  # type: ignore[misc]
+        return figure
+
+    def _classes(self) -> QWidget:
+        between, figure = self.study.classes, self.figure("Between classes")
+        figure.readout.setText("   ".join(f"{number}: {name}" for number, name in enumerate(between.classes, 1)))
+        numbers = [str(number + 1) for number in range(len(between.classes))]
+        for column, (title, matrix) in enumerate(between.matrices.items()):
+            panel = figure.panel(0, column, title=title, x="Class", y=" " if column else "Class")
+            panel.heat(
+                matrix, numbers, numbers, lambda *at, matrix=matrix: f"{matrix[at]:.2f}", written=len(numbers) <= 5
+            )
+        return figure

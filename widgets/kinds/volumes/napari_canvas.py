@@ -1,0 +1,158 @@
+"""The embedded napari viewer. No other module imports napari's viewer."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.qt import QtViewer, get_qapp, get_stylesheet
+from napari.utils.colormaps import Colormap
+from PySide6.QtCore import QEvent, QObject, Qt
+
+from morphosort.engine.kinds.volumes.resampling import box_slices
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
+
+_KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride)
+_NOTHING = np.zeros((1, 2, 2, 2), dtype=np.uint8)
+_TINT = Colormap([[0, 0, 0, 0], [1, 0.55, 0, 1]], name="above the threshold")
+
+
+class NapariCanvas(VolumeCanvas):
+    def __init__(self) -> None:
+        super().__init__()
+        get_qapp()
+        self.model = ViewerModel(axis_labels=("time", "Z", "Y", "X"))
+        self.view = QtViewer(self.model)
+        self.view.setStyleSheet(get_stylesheet("dark"))
+        # napari's keys can delete the layer, and its readers run dropped .py files and open URLs.
+        for widget in (self.view, self.view.canvas.native):
+            widget.setAcceptDrops(False)
+            widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            widget.installEventFilter(self)
+        self.view.canvas.native.setMinimumSize(120, 80)
+        self.view.dims.layout().setContentsMargins(0, 0, 6, 0)
+        self.layer = self.model.add_image(_NOTHING, name="volume", rendering="attenuated_mip", attenuation=0.03)
+        self._overlays: dict[str, Any] = {}
+        self._scan: Scan | None = None
+        self._look: Look | None = None
+        self._frame = 0
+        self.model.dims.events.current_step.connect(self._tell_frame)
+        self.model.mouse_drag_callbacks.append(self._draw_box)
+        self.setLayout(ui.column(self.view))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return event.type() in _KEYS
+
+    def show_scan(self, scan: Scan | None, look: Look) -> None:
+        before, was, dims = self._scan, self._look, self.model.dims
+        self._scan, self._look = None, look  # Frames are not reported while the data change.
+        if scan is not before:
+            self.pause()
+        self.layer.visible = scan is not None
+        if scan is None:
+            for layer in self.model.layers:
+                layer.visible, layer.data = False, _NOTHING
+            return
+        data = scan.coarse if look.three_d else scan.frames
+        reshaped = before is None or (before.frames.shape, before.spacing) != (scan.frames.shape, scan.spacing)
+        turned = was is None or (was.three_d, was.axis) != (look.three_d, look.axis)
+        if not look.three_d:  # Leave 3D first, or the whole of a large scan would be sent to the graphics card.
+            dims.ndisplay = 2
+        # World units are the finest voxel, as micrometres would be too small for the camera.
+        voxel = np.divide(scan.spacing, min(scan.spacing))
+        scale = (1, *(voxel * scan.frames.shape[1:] / data.shape[1:]))
+        if self.layer.data is not data:
+            self.layer.data, self.layer.scale = data, scale
+        self.layer.contrast_limits_range, self.layer.contrast_limits = scan.levels, look.contrast
+        self.layer.colormap = look.colours
+        self._show_threshold(look)
+        self._show_box(look)
+        if turned:
+            dims.order = (
+                (0, 1, 2, 3)
+                if look.three_d
+                else (0, 1 + look.axis, *(1 + each for each in range(3) if each != look.axis))
+            )
+            dims.ndisplay = 3 if look.three_d else 2
+        if reshaped or turned:
+            dims.set_point((1, 2, 3), (voxel * (np.array(scan.frames.shape[1:]) // 2)).tolist())
+            self.model.reset_view()
+            if look.three_d:
+                self.model.scene.camera.angles = (-15, 25, -25)
+                self.model.scene.camera.zoom *= 0.8
+        self.layer.mouse_pan = self.model.scene.camera.mouse_pan = not look.drawing
+        self._scan, self._frame = scan, dims.current_step[0]
+
+    def _overlay(self, name: str, wanted: bool, **style: Any) -> Any:
+        """Adding a layer is slow, so each is added once, when first wanted.
+
+        Even a hidden one keeps the volume's scale, as the sliders step by the finest layer.
+        """
+        if wanted and name not in self._overlays:
+            self._overlays[name] = self.model.add_image(
+                _NOTHING, name=name, scale=self.layer.scale, colormap=_TINT, blending="translucent_no_depth", **style
+            )
+            self.model.layers.selection.active = self.layer
+        layer = self._overlays.get(name)
+        if layer is not None:
+            layer.visible = wanted
+            if not wanted and layer.data is not _NOTHING:
+                layer.data, layer.translate = _NOTHING, (0,) * 4
+            if not np.array_equal(layer.scale, self.layer.scale):
+                layer.scale = self.layer.scale
+        return layer if wanted else None
+
+    def _show_threshold(self, look: Look) -> None:
+        layer = self._overlay("threshold", look.threshold is not None and not look.three_d, opacity=0.4)
+        if layer is not None and look.threshold is not None:
+            if layer.data is not self.layer.data:
+                layer.data = self.layer.data
+            layer.contrast_limits = look.threshold, look.threshold + 1e-3 * max(abs(look.threshold), 1e-3)
+
+    def _show_box(self, look: Look) -> None:
+        layer = self._overlay("crop box", tuple(look.box) != WHOLE_BOX, contrast_limits=(0, 1))
+        if layer is not None:
+            frames, *shape = self.layer.data.shape
+            starts, stops = np.transpose([(0, frames), *((s.start, s.stop) for s in box_slices(shape, look.box))])
+            # A blank layer that fills the box: napari outlines it, in slices and in 3D.
+            layer.data, layer.translate = np.broadcast_to(np.uint8(0), stops - starts), starts * layer.scale
+            outline = layer.bounding_box
+            outline.visible, outline.line_color, outline.line_thickness, outline.points = True, "#ffc247", 2, False
+
+    def _draw_box(self, model: Any, event: Any) -> Iterator[None]:
+        scan, look = self._scan, self._look
+        if scan is None or look is None or not look.drawing or look.three_d:
+            return
+        start, voxel = event.position, np.divide(scan.spacing, min(scan.spacing))
+        yield
+
+        def edges() -> dict[int, tuple[float, float]]:
+            ends = np.sort(
+                np.clip((np.array([start, event.position])[:, 1:] / voxel + 0.5) / scan.frames.shape[1:], 0, 1), axis=0
+            )
+            return {axis: (float(ends[0, axis]), float(ends[1, axis])) for axis in range(3) if axis != look.axis}
+
+        while event.type == "mouse_move":
+            self._show_box(replace(look, box=[edges().get(axis, look.box[axis]) for axis in range(3)]))
+            yield
+        self.box_drawn.emit(edges())
+
+    def show_frame(self, frame: int) -> None:
+        self.model.dims.set_current_step(0, frame)
+
+    def pause(self) -> None:
+        self.view.dims.stop()
+
+    def _tell_frame(self) -> None:
+        if self._scan is not None and self.model.dims.current_step[0] != self._frame:
+            self._frame = self.model.dims.current_step[0]
+            self.frame_changed.emit(self._frame)
+
+    def shut_down(self) -> None:
+        """In this order, or closing during playback aborts the process."""
+        self._scan = None
+        self.view.dims.stop()
+        self.model.layers.clear()
+        self.view.close()

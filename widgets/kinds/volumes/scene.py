@@ -1,0 +1,53 @@
+"""What the volume viewer shows, and the interface of the two canvases that can show it."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.kinds.volumes.resampling import Fractions
+
+WHOLE_BOX = ((0.0, 1.0),) * 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    frames: Array
+    """T × Z × Y × X; one frame for a volume that is not part of a sequence."""
+    coarse: Array
+    """The same, small enough to render in 3D."""
+    spacing: tuple[float, ...]
+    levels: tuple[float, float]
+    bright: float
+    """A white level that a few very bright voxels do not spoil."""
+    ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Look:
+    contrast: tuple[float, float]
+    colours: str
+    three_d: bool
+    axis: int
+    box: Fractions
+    threshold: float | None
+    drawing: bool
+
+
+class VolumeCanvas(QWidget):
+    frame_changed = Signal(int)
+    box_drawn = Signal(object)
+    """For each of the two axes in view, where the box starts and ends, from 0 to 1."""
+
+    def show_scan(self, scan: Scan | None, look: Look) -> None:
+        raise NotImplementedError
+
+    def show_frame(self, frame: int) -> None:
+        raise NotImplementedError
+
+    def pause(self) -> None:
+        raise NotImplementedError
+
+    def shut_down(self) -> None:
+        raise NotImplementedError

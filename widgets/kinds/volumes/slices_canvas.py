@@ -1,0 +1,103 @@
+"""Three orthogonal slices, for machines without OpenGL."""
+
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtWidgets import QSlider
+
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
+from morphosort.widgets.plots.canvas import ACCENT, Drag, Point, ToolBox, dark_canvas
+
+_TINT = np.array([[0, 0, 0, 0], [255, 140, 0, 100]], dtype=np.uint8)
+_IN_VIEW = ((1, 2), (0, 2), (0, 1))
+
+
+class SlicesCanvas(VolumeCanvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self._scan: Scan | None = None
+        self._look: Look | None = None
+        self.canvas, self.views = dark_canvas("Slices"), [ToolBox() for _ in range(3)]
+        self._boxes, self._tints = (
+            [view.rectangle(ACCENT) for view in self.views],
+            [pg.ImageItem(axisOrder="row-major") for _ in range(3)],
+        )
+        self.time, *self.depths = (
+            ui.named(QSlider(Qt.Orientation.Horizontal), name) for name in ("Time", "Z", "Y", "X")
+        )
+        for axis, view in enumerate(self.views):
+            self.canvas.addItem(view, 0, axis)
+            view.addItem(self._tints[axis], ignoreBounds=True)
+            view.on_press = partial(self._press, axis)
+        for slider in (self.time, *self.depths):
+            slider.valueChanged.connect(self._draw)
+        self.time.valueChanged.connect(self.frame_changed)
+        self._player = QTimer(self, interval=100)
+        self._player.timeout.connect(lambda: self.time.setValue((self.time.value() + 1) % (self.time.maximum() + 1)))
+        self.play = ui.tool("Play", "Play the sequence", toggle=True)
+        self.play.toggled.connect(lambda on: self._player.start() if on else self._player.stop())
+        self._timing = ui.holding(ui.row(self.play, self.time))
+        depths = [part for slider in self.depths for part in (ui.label(slider.accessibleName(), wrap=False), slider)]
+        self.setLayout(ui.column(self.canvas, ui.row(*depths, margin=2), self._timing, grow=self.canvas))
+
+    def show_scan(self, scan: Scan | None, look: Look) -> None:
+        before, self._scan, self._look = self._scan, scan, look
+        reshaped = scan is not None and (before is None or before.frames.shape != scan.frames.shape)
+        if scan is not before:
+            self.pause()
+        if scan is not None and reshaped:
+            self._timing.setVisible(len(scan.frames) > 1)
+            with ui.silenced(self.time, *self.depths):
+                for slider, size in zip((self.time, *self.depths), scan.frames.shape, strict=True):
+                    slider.setRange(0, size - 1)
+                    slider.setValue(0 if slider is self.time else size // 2)
+        self._draw()
+        for view in self.views if reshaped else ():
+            view.autoRange(padding=0.02)
+
+    def _lengths(self, axis: int) -> list[float]:
+        assert self._scan is not None
+        return [
+            self._scan.frames.shape[1 + each] * self._scan.spacing[each] / min(self._scan.spacing)
+            for each in _IN_VIEW[axis]
+        ]
+
+    def _draw(self) -> None:
+        scan, look = self._scan, self._look
+        for axis, view in enumerate(self.views):
+            if scan is None or look is None:
+                view.picture.clear()
+                self._tints[axis].clear()
+                continue
+            picture = np.array(np.moveaxis(scan.frames[self.time.value()], axis, 0)[self.depths[axis].value()])
+            height, width = self._lengths(axis)
+            colours = None if look.colours == "gray" else pg.colormap.get(look.colours).getLookupTable(nPts=256)
+            view.picture.setImage(picture, levels=look.contrast, lut=colours, rect=QRectF(0, 0, width, height))
+            above = picture > (np.inf if look.threshold is None else look.threshold)
+            self._tints[axis].setImage(_TINT[above.astype(int)], levels=(0, 255), rect=QRectF(0, 0, width, height))
+            (top, bottom), (left, right) = (look.box[each] for each in _IN_VIEW[axis])
+            self._boxes[axis].setRect(left * width, top * height, (right - left) * width, (bottom - top) * height)
+            self._boxes[axis].setVisible(tuple(look.box) != WHOLE_BOX)
+
+    def _press(self, axis: int, point: Point) -> Drag | None:
+        if self._scan is None or self._look is None or not self._look.drawing:
+            return None
+        lengths = self._lengths(axis)
+
+        def drawn(start: Point, end: Point) -> None:
+            ends = np.sort(np.clip(np.array([start, end])[:, ::-1] / lengths, 0, 1), axis=0)
+            self.box_drawn.emit(dict(zip(_IN_VIEW[axis], map(tuple, ends.T.tolist()), strict=True)))
+
+        return self.views[axis].rubber_band(drawn)
+
+    def show_frame(self, frame: int) -> None:
+        self.time.setValue(frame)
+
+    def pause(self) -> None:
+        self.play.setChecked(False)
+
+    def shut_down(self) -> None:
+        self._player.stop()

@@ -1,0 +1,84 @@
+"""Reviewing one sorted specimen beside the taught ones that it most resembles."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
+
+from morphosort.engine.workflows.lots.sorting import Verdict
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.marks import THUMBNAIL, Marks
+
+KEYED_CLASSES = 9
+_MOST_BUTTONS = 6
+
+
+def _tile(picture: QPixmap, *lines: str) -> QLayout:
+    image = QLabel()
+    image.setPixmap(picture)
+    image.setToolTip("".join(map(ui.tip, lines)))
+    texts = [ui.label(wrap=False, style="quiet" if number else "") for number in range(len(lines))]
+    for text, line in zip(texts, lines, strict=True):
+        text.setText(text.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, THUMBNAIL))
+    layout = ui.column(image, *texts)
+    layout.setSpacing(0)
+    return layout
+
+
+class ReviewPanel(QWidget):
+    decided = Signal(object)
+    """A class; None accepts each selected specimen's own, and '' takes the decision back."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._content = ui.Slot()
+        self.setLayout(ui.column(ui.scrolling(ui.column(self._content, ui.STRETCH, margin=6))))
+        self.show_nothing()
+
+    def show_nothing(self) -> None:
+        self._content.put(ui.hint("Select a specimen to review it."))
+
+    def show_verdict(self, verdict: Verdict, marks: Marks, neighbours: list[tuple[QPixmap, str, str]]) -> None:
+        """Each neighbour is a picture, a class and a name."""
+        decision = verdict.specimen.decision
+        parts: list[ui.Part] = [
+            ui.label(
+                verdict.text[0].upper() + verdict.text[1:] if verdict.state != "sure" else verdict.text, style="lead"
+            )
+        ]
+        if decision:
+            back = ui.tool("Take back", "Return to the model's answer (0)", partial(self.decided.emit, ""))
+            parts.append(ui.row(ui.label(f"You decided: {decision}"), back))
+        buttons = QGridLayout()
+        buttons.setSpacing(3)
+        likely = dict.fromkeys([*verdict.offered, *(name for _, name, _ in neighbours)][:3])
+        names = list(marks.classes if len(marks.classes) <= _MOST_BUTTONS else likely)
+        longest = max(map(len, names), default=0)
+        across = 3 if longest < 11 else 2 if longest < 18 else 1
+        for position, name in enumerate(names):
+            key = marks.classes.index(name) + 1
+            button = ui.button(
+                f"{key}  {name}" if key <= KEYED_CLASSES else name,
+                f"Decide that it is {name}",
+                partial(self.decided.emit, name),
+            )
+            button.setIcon(marks.icon(name))
+            buttons.addWidget(button, position // across, position % across)
+        other = ui.Choice("Another class", [("Another class…", ""), *ui.plain_options(marks.classes)])
+        other.on_pick(lambda: self.decided.emit(other.value) if other.value else None)
+        if verdict.best:
+            parts.append(
+                ui.button(
+                    f"Accept “{decision or verdict.best}”  (Enter)",
+                    "Confirm each selected specimen's likeliest class, and go on",
+                    partial(self.decided.emit, None),
+                )
+            )
+        parts += [buttons, *[other] * (len(names) < len(marks.classes))]
+        if neighbours:
+            parts += [
+                ui.label("The nearest taught specimens", style="quiet"),
+                ui.row(*(_tile(*each) for each in neighbours), ui.STRETCH),
+            ]
+        self._content.put(ui.holding(ui.column(*parts)))

@@ -1,0 +1,105 @@
+"""The Check panel: findings by sort, each leading to its specimens, with fixes on offer."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
+
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.project.types import Specimen
+from morphosort.widgets.common import controls as ui
+
+_TITLES = {
+    "conflicting-labels": "Conflicting labels",
+    "mirrored": "Mirrored",
+    "swapped": "Swapped landmarks",
+    "missing-landmarks": "Missing landmarks",
+    "outlier": "Outliers",
+    "disputed": "Disputed labels",
+    "confounded": "Classes that coincide with a group or lot",
+    "small-class": "Small classes",
+    "duplicate": "Duplicates",
+}
+FIXES = {
+    "mirrored": {"Reflect": "Turn these shapes over."},
+    "swapped": {"Swap": "Exchange the two landmarks."},
+    "missing-landmarks": {"Estimate": "Place the missing landmarks where similar shapes have them."},
+    "duplicate": {"Keep one": "Exclude all copies but the first."},
+}
+_DROP = {"Drop landmark": "Take the marked landmarks out of every specimen."}
+_MOST_LISTED = 300
+
+
+class CheckPanel(QWidget):
+    picked = Signal(object)
+    fix_chosen = Signal(str, object)
+
+    def __init__(self, *, may_drop: bool) -> None:
+        super().__init__()
+        self._may_drop = may_drop
+        self._sorts: list[list[Finding]] = []
+        self.summary, self._detail, self._fixes = ui.label(style="lead"), ui.label(), ui.Slot()
+        self.tree = ui.named(QTreeWidget(), "Findings")
+        self.tree.setHeaderHidden(True)
+        self.tree.setIndentation(14)
+        self.tree.setUniformRowHeights(True)
+        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.tree.itemSelectionChanged.connect(self._pick)
+        self.setLayout(ui.column(self.summary, self.tree, self._detail, self._fixes, grow=self.tree, margin=4))
+        self._show_fixes([])
+
+    def show_findings(self, findings: Sequence[Finding], specimens: Mapping[str, Specimen], summary: str) -> None:
+        self.summary.setText(summary)
+        by_title: dict[str, list[Finding]] = defaultdict(list, {title: [] for title in _TITLES.values()})
+        for finding in findings:
+            by_title[_TITLES.get(finding.code, finding.message)].append(finding)
+        sorts = {title: found for title, found in by_title.items() if found}
+        if list(sorts.values()) == self._sorts:
+            return
+        opened = {item.data(0, Qt.ItemDataRole.UserRole) for item in self._headings() if item.isExpanded()}
+        self._sorts = list(sorts.values())
+        with ui.silenced(self.tree):
+            self.tree.clear()
+            for title, found in sorts.items():
+                listed = found[0].code in _TITLES
+                count = len(found) if listed else len(found[0].ids)
+                heading = QTreeWidgetItem(
+                    self.tree, [f"{title} ({count:,})" if count and not title[0].isdigit() else title]
+                )
+                heading.setData(0, Qt.ItemDataRole.UserRole, title)
+                heading.setToolTip(0, ui.tip(title))
+                for finding in found[: _MOST_LISTED * listed]:
+                    names = [specimens[each].name for each in finding.ids[:3] if each in specimens]
+                    about_class = finding.code in ("small-class", "confounded")
+                    QTreeWidgetItem(heading, [finding.message if about_class else ", ".join(names)]).setToolTip(
+                        0, ui.tip(finding.message)
+                    )
+                heading.setExpanded(title in opened)
+        self._show_fixes([])
+
+    def _headings(self) -> list[QTreeWidgetItem]:
+        return list(filter(None, map(self.tree.topLevelItem, range(self.tree.topLevelItemCount()))))
+
+    def _pick(self) -> None:
+        for item in self.tree.selectedItems():
+            parent = item.parent()
+            found = self._sorts[self.tree.indexOfTopLevelItem(parent or item)]
+            chosen = [found[parent.indexOfChild(item)]] if parent else found
+            item.setExpanded(True)
+            self._show_fixes(chosen)
+            self.picked.emit(chosen)
+
+    def _show_fixes(self, chosen: list[Finding]) -> None:
+        self._detail.setText(chosen[0].message if len(chosen) == 1 else f"A fix applies to all {len(chosen):,}.")
+        self._detail.setVisible(bool(chosen))
+        fixes: dict[str, str] = {}
+        if chosen and chosen[0].ids:
+            drop = _DROP if self._may_drop and chosen[0].points and chosen[0].code != "swapped" else {}
+            fixes = FIXES.get(chosen[0].code, {}) | drop | {"Exclude": "Leave these specimens out."}
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        for position, (name, tooltip) in enumerate(fixes.items()):
+            grid.addWidget(ui.button(name, tooltip, partial(self.fix_chosen.emit, name, chosen)), 0, position)
+        self._fixes.put(ui.holding(grid) if fixes else None)

@@ -1,1 +1,0 @@
-"""One viewer for each kind of specimen."""
