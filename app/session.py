@@ -14,11 +14,11 @@ from morphosort.app.document.autosave import Autosave, lock_of
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import Loaded, MissingModelError, load, rescued
 from morphosort.app.document.results import MODEL, Result
-from morphosort.app.lots.workspace import Sorting
+from morphosort.app.lots.workspace import LotWorkspace
 from morphosort.app.shell.preferences import is_unnamed, unnamed_folder
 from morphosort.app.unnamed import UnnamedWork
 from morphosort.app.workspaces.importing import Import
-from morphosort.app.workspaces.project import Teaching
+from morphosort.app.workspaces.project import ProjectWorkspace
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import Progress
@@ -156,7 +156,7 @@ class Session(QObject):
         self._autosave.moved.connect(self._show_moved)
         window.clear_notices()
         window.welcome.hide()
-        self.workspace = (Sorting if loaded.project.lot else Teaching)(self, document)
+        self.workspace = (LotWorkspace if loaded.project.lot else ProjectWorkspace)(self, document)
         window.commands.bind(self, "save-as", self.save_as)
         window.commands.bind(self, "close", self.leave)
         window.commands.bind(self, "reset-layout", window.docks.reset)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from morphosort.app.workspaces.result_tabs import Studies, Study
+from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
 from morphosort.engine.core.problems import MorphosortError, sentence
 from morphosort.engine.kinds.volumes.kind import RANK
 from morphosort.engine.workflows.decomposition import collection_pca, decompose_specimen
@@ -18,27 +18,27 @@ _REST_MS = 300
 
 
 class Decomposing(QObject):
-    def __init__(self, workspace: "Workspace", studies: Studies) -> None:
+    def __init__(self, workspace: "Workspace", result_tabs: ResultTabs) -> None:
         super().__init__(workspace)
-        self._workspace, self._document, self._studies = workspace, workspace.document, studies
+        self._workspace, self._document, self._result_tabs = workspace, workspace.document, result_tabs
         self._state: object = None
         workspace.bind("decompose", self._open, workspace.without_selection)
         workspace.bind("pca", self._pca, workspace.without_specimens)
-        studies.add("pca", Study("Principal components", self._pca, PcaPage))
+        result_tabs.add("pca", ResultSource("Principal components", self._pca, PcaPage))
         self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
         self._resting.timeout.connect(self._follow)
         self._document.selection_changed.connect(self._follow_selection)
-        for signal in (self._document.changed, studies.shown_changed):
+        for signal in (self._document.changed, result_tabs.shown_changed):
             signal.connect(self._follow)
 
     def _pca(self) -> None:
-        self._studies.run("pca", "Finding principal components", collection_pca)
+        self._result_tabs.run("pca", "Finding principal components", collection_pca)
 
     def _open(self) -> None:
         self._state = None
         page = DecompositionPage(self._document.project, int(self._workspace.settings.get("rank", RANK.default)))
         page.changed.connect(self._follow)
-        self._studies.show(_NAME, "Decomposition", page)
+        self._result_tabs.show(_NAME, "Decomposition", page)
 
     def _follow_selection(self) -> None:
         """While a sequence plays, wait for it to rest: decomposing every frame would make it stutter."""
@@ -47,8 +47,8 @@ class Decomposing(QObject):
         self._resting.start()
 
     def _follow(self) -> None:
-        page, specimen, project = self._studies.pages.get(_NAME), self._document.current, self._document.project
-        if not (isinstance(page, DecompositionPage) and specimen and self._studies.is_shown(_NAME)):
+        page, specimen, project = self._result_tabs.pages.get(_NAME), self._document.current, self._document.project
+        if not (isinstance(page, DecompositionPage) and specimen and self._result_tabs.is_shown(_NAME)):
             return
         rank, refine, store = page.rank.value(), page.refine.isChecked(), self._document.store
         state = specimen, project.recipe.settings, rank, refine

@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QTabWidget
 
 from morphosort.app.kinds.decomposing import Decomposing
-from morphosort.app.kinds.presenter import Bench
+from morphosort.app.kinds.presenter import Presenter
 from morphosort.app.kinds.trays import Trays
 from morphosort.app.shell import exports
-from morphosort.app.workspaces.result_tabs import Studies, Study
-from morphosort.engine.core.arrays import Array
+from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
+from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.kinds.images import kind as images
 from morphosort.engine.kinds.images.crop_export import export_crops
 from morphosort.engine.kinds.images.crop_study.study import CropStudy, study_crops
-from morphosort.engine.kinds.images.crops import Box, crop_box
+from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.filters import filtered_views
 from morphosort.engine.kinds.images.histograms import HistogramIndex, grey_levels
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import Project, Settings, Specimen
+from morphosort.engine.project.types import Project, Specimen
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.images.crop import CropControls
 from morphosort.widgets.kinds.images.crop_study import CropStudyPage
@@ -37,7 +38,7 @@ _SNAP = 0.06
 """A crop drawn this near the usual centre, as a share of its size, is taken to be centred."""
 
 
-class ImageBench(Bench):
+class ImagePresenter(Presenter):
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(workspace)
         self.image, self.filters, self.crop = ImageView(editable=workspace.teaches), FilterView(), CropControls()
@@ -49,7 +50,7 @@ class ImageBench(Bench):
             self.tabs.addTab(view, title)
         self.tabs.currentChanged.connect(self.refresh)
         self.viewer.addWidget(self.tabs)
-        self._studies: Studies | None = None
+        self._result_tabs: ResultTabs | None = None
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
         """The data key of the image in view, and its centre were the crop not placed by hand."""
         self._grey: tuple[object, Settings] = (None, {})
@@ -65,13 +66,13 @@ class ImageBench(Bench):
         self.crop.centre_shared.connect(self._share_centre)
         self.crop.centres_reset.connect(lambda: self._place(self.document.selection, None))
 
-    def add_studies(self, studies: Studies) -> None:
-        self._studies = studies
+    def add_results(self, result_tabs: ResultTabs) -> None:
+        self._result_tabs = result_tabs
         self.workspace.bind(_STUDY, self._study, self.workspace.without_classes)
         self.workspace.bind("export-crops", self._choose_crop_folder, self.workspace.without_specimens)
-        studies.add(_STUDY, Study("Crop study", self._study, self._study_page))
-        studies.shown_changed.connect(self._show_crop)
-        Decomposing(self.workspace, studies)
+        result_tabs.add(_STUDY, ResultSource("Crop study", self._study, self._study_page))
+        result_tabs.shown_changed.connect(self._show_crop)
+        Decomposing(self.workspace, result_tabs)
 
     @property
     def _settings(self) -> Settings:
@@ -116,7 +117,7 @@ class ImageBench(Bench):
         self.image.show_crop(box)
         self.crop.show_crop(self.workspace.settings, specimen, box)
         self.image.locked_aspect = self.crop.locked_aspect
-        page = self._studies.pages.get(_STUDY) if self._studies and self._studies.is_shown(_STUDY) else None
+        page = self._result_tabs.pages.get(_STUDY) if self._result_tabs and self._result_tabs.is_shown(_STUDY) else None
         nest = [page.study.crops[each] for each in page.nest] if isinstance(page, CropStudyPage) else []
         self.image.show_nest([crop_box(specimen.shape, centre, *crop) for crop in nest])
 
@@ -163,8 +164,8 @@ class ImageBench(Bench):
             self.tabs.setCurrentWidget(self.trays.view)
 
     def _study(self) -> None:
-        if self._studies:
-            self._studies.run(_STUDY, "Studying crops", study_crops)
+        if self._result_tabs:
+            self._result_tabs.run(_STUDY, "Studying crops", study_crops)
 
     def _study_page(self, project: Project, study: CropStudy) -> CropStudyPage:
         page = CropStudyPage(project, study)

@@ -10,9 +10,9 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.document.results import MODEL
-from morphosort.app.kinds.presenter import Bench
+from morphosort.app.kinds.presenter import Presenter
 from morphosort.app.shell import exports
-from morphosort.app.workspaces.result_tabs import Studies
+from morphosort.app.workspaces.result_tabs import ResultTabs
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.progress import Progress
@@ -42,7 +42,7 @@ _SHAPES = "shapes"
 _FEWEST_FOR_A_GUIDE = 3
 
 
-class LandmarkBench(Bench):
+class LandmarkPresenter(Presenter):
     has_pixels = False
 
     def __init__(self, workspace: "Workspace") -> None:
@@ -55,7 +55,7 @@ class LandmarkBench(Bench):
         )
         self.view.next_wanted.connect(self._next)
         self.view.outline.toggled.connect(self.refresh)
-        self._studies: Studies | None = None
+        self._result_tabs: ResultTabs | None = None
         self._shown, self._studied = "", ("", Template())
         self._mean: Array | None = None
         self._guessed: Links = ()
@@ -66,8 +66,8 @@ class LandmarkBench(Bench):
     def begin(self) -> None:
         add_shortcut(self.workspace.browser, "", "N", self._next)
 
-    def add_studies(self, studies: Studies) -> None:
-        self._studies = studies
+    def add_results(self, result_tabs: ResultTabs) -> None:
+        self._result_tabs = result_tabs
         self.workspace.bind(_SHAPES, lambda: self._study(reveal=True), self.workspace.without_specimens)
         self.workspace.bind("template", self._edit_template, self.workspace.without_specimens)
 
@@ -174,7 +174,7 @@ class LandmarkBench(Bench):
         self.workspace.run("view", work, done, title=name, key="mend")
 
     def settled(self) -> None:
-        if self._studies and _SHAPES in self._studies.pages and self._studied != self._state:
+        if self._result_tabs and _SHAPES in self._result_tabs.pages and self._studied != self._state:
             self._study(reveal=False)
 
     @property
@@ -183,20 +183,20 @@ class LandmarkBench(Bench):
 
     def _study(self, *, reveal: bool) -> None:
         """It is quick, so it follows edits."""
-        project, store, studies = self.document.project, self.document.store, self._studies
+        project, store, result_tabs = self.document.project, self.document.store, self._result_tabs
         self._studied = self._state
 
         def done(study: tasks.ShapeStudy) -> None:
-            if studies:
-                page, before = ShapesPage(project, study), studies.pages.get(_SHAPES)
+            if result_tabs:
+                page, before = ShapesPage(project, study), result_tabs.pages.get(_SHAPES)
                 page.tabs.setCurrentIndex(before.tabs.currentIndex() if before else 0)
                 page.again_wanted.connect(lambda: self._study(reveal=True))
-                studies.show(_SHAPES, "Shapes", page, reveal=reveal)
+                result_tabs.show(_SHAPES, "Shapes", page, reveal=reveal)
 
         def stopped() -> None:
-            if studies and _SHAPES in studies.pages:
-                studies.pages[_SHAPES].outdated = True
-                studies.refresh()
+            if result_tabs and _SHAPES in result_tabs.pages:
+                result_tabs.pages[_SHAPES].outdated = True
+                result_tabs.refresh()
 
         if project.included:
             work = partial(tasks.study_shapes, project, store)

@@ -17,13 +17,13 @@ from morphosort.widgets.common.marks import thumbnail
 from morphosort.widgets.results.page import ResultPage
 
 if TYPE_CHECKING:
-    from morphosort.app.workspaces.result_tabs import Studies
+    from morphosort.app.workspaces.result_tabs import ResultTabs
     from morphosort.app.workspaces.workspace import Workspace
 
 T = TypeVar("T")
 
 
-class Bench(QObject):
+class Presenter(QObject):
     controls: QWidget | None = None
     """The kind's own part of the Settings panel."""
     has_pixels = True
@@ -90,7 +90,7 @@ class Bench(QObject):
 
     def settled(self) -> None: ...
 
-    def add_studies(self, studies: "Studies") -> None: ...
+    def add_results(self, result_tabs: "ResultTabs") -> None: ...
 
     def show_imported(self) -> None: ...
 

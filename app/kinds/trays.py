@@ -16,13 +16,13 @@ from morphosort.widgets.common.tables import add_shortcut
 from morphosort.widgets.kinds.images.tray import Edit, TrayView
 
 if TYPE_CHECKING:
-    from morphosort.app.kinds.images import ImageBench
+    from morphosort.app.kinds.images import ImagePresenter
 
 
 class Trays(QObject):
-    def __init__(self, bench: "ImageBench") -> None:
-        super().__init__(bench)
-        self._bench, self._workspace, self._document = bench, bench.workspace, bench.document
+    def __init__(self, presenter: "ImagePresenter") -> None:
+        super().__init__(presenter)
+        self._presenter, self._workspace, self._document = presenter, presenter.workspace, presenter.document
         self._waiting: deque[tuple[str, str, Edit]] = deque()
         self.view = TrayView()
         self.view.place_picked.connect(self._pick)
@@ -61,13 +61,13 @@ class Trays(QObject):
             self.view.show_layout(*traced, colours)
             self._show_selection(specimen.tray)
 
-        self._bench.load(
+        self._presenter.load(
             "tray",
             tray.picture.data,
             lambda progress: store.get(tray.picture.data),
             lambda picture: self.view.show_picture(picture, levels),
         )
-        self._bench.load("tray's outlines", (tray.layout, tuple(colours.items())), trace, show)
+        self._presenter.load("tray's outlines", (tray.layout, tuple(colours.items())), trace, show)
         self._show_selection(specimen.tray)
 
     def _show_selection(self, key: str) -> None:
@@ -88,7 +88,7 @@ class Trays(QObject):
 
         def done(splits: list[trays.Split]) -> None:
             self._apply(f"Split {count_of(len(splits), 'tray')}", splits)
-            self._bench.show_imported()
+            self._presenter.show_imported()
 
         self._workspace.run(
             "files",

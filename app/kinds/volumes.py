@@ -9,14 +9,15 @@ import numpy as np
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
 from morphosort.app.kinds.decomposing import Decomposing
-from morphosort.app.kinds.presenter import Bench
-from morphosort.app.workspaces.result_tabs import Studies, Study
+from morphosort.app.kinds.presenter import Presenter
+from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Value
 from morphosort.engine.kinds.volumes.distance_study import DistanceStudy, examine_pair, study_distances
 from morphosort.engine.kinds.volumes.distances import transport_grid
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Specimen, Value
+from morphosort.engine.project.types import Project, Specimen
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.opengl import has_opengl
 from morphosort.widgets.kinds.volumes.distances import DistancesPage
@@ -43,7 +44,7 @@ def _scan(frames: list[Specimen], store: Store) -> Scan:
     return Scan(data, coarse, frames[0].spacing or (1, 1, 1), (low, high), bright if bright > low else high, ids)
 
 
-class VolumeBench(Bench):
+class VolumePresenter(Presenter):
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(workspace)
         session = workspace.session
@@ -55,7 +56,7 @@ class VolumeBench(Bench):
         self.view.settings_chosen.connect(self._prepare)
         self.view.frame_shown.connect(self._follow_frame)
         self.document.changed.connect(self.pause)
-        self._studies: Studies | None = None
+        self._result_tabs: ResultTabs | None = None
         self._shown_settings: object = None
         self._shown_id = ""
         options = [("Automatic", None), ("As they lie", "no"), ("To principal axes", "yes")]
@@ -109,16 +110,16 @@ class VolumeBench(Bench):
         if self.view.canvas:
             self.view.canvas.pause()
 
-    def add_studies(self, studies: Studies) -> None:
-        self._studies = studies
+    def add_results(self, result_tabs: ResultTabs) -> None:
+        self._result_tabs = result_tabs
         self.workspace.bind(
             _DISTANCES,
             self._measure,
             lambda: "" if len(self.document.project.included) > 1 else "Import two or more volumes first.",
         )
-        studies.add(_DISTANCES, Study("Distances", self._measure, self._distances_page))
+        result_tabs.add(_DISTANCES, ResultSource("Distances", self._measure, self._distances_page))
         self.document.selection_changed.connect(self._follow_pair)
-        Decomposing(self.workspace, studies)
+        Decomposing(self.workspace, result_tabs)
 
     def show_specimen(self, specimen: Specimen) -> None:
         settings, store, frames = self.workspace.settings, self.document.store, [specimen]
@@ -153,7 +154,7 @@ class VolumeBench(Bench):
 
     @property
     def _page(self) -> DistancesPage | None:
-        page = self._studies.pages.get(_DISTANCES) if self._studies else None
+        page = self._result_tabs.pages.get(_DISTANCES) if self._result_tabs else None
         return page if isinstance(page, DistancesPage) else None
 
     def _measure(self) -> None:
@@ -163,8 +164,8 @@ class VolumeBench(Bench):
             # The options are for this view alone. In the recipe they would change the model.
             return study_distances(edits.fix_settings(project, options), store, progress, name)
 
-        if self._studies:
-            self._studies.run(_DISTANCES, "Measuring distances", work)
+        if self._result_tabs:
+            self._result_tabs.run(_DISTANCES, "Measuring distances", work)
 
     def _distances_page(self, project: Project, study: DistanceStudy) -> DistancesPage:
         page, slack = DistancesPage(project, study), float(study.distances.settings["slack"])

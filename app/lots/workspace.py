@@ -15,13 +15,14 @@ from morphosort.app.workspaces.importing import read_for
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.importing.batch import NOUNS, Batch
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.kinds.landmarks.shape_study import blank_on_photo
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.records import put_record
-from morphosort.engine.project.types import Lot, Settings, Specimen
+from morphosort.engine.project.types import Lot, Specimen
 from morphosort.engine.reports.lot import answer_table, lot_report
 from morphosort.engine.reports.writers import write_table
 from morphosort.engine.workflows import trays
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
 _SERIOUS = ("drift", "duplicate", "never-sure")
 
 
-class Sorting(Workspace):
+class LotWorkspace(Workspace):
     teaches = False
 
     def __init__(self, session: "Session", document: Document) -> None:
@@ -64,7 +65,7 @@ class Sorting(Workspace):
         self.checks, self.review = CheckPanel(may_drop=False), ReviewPanel()
         self.review.decided.connect(self.decide)
         self.page = self.linked(LotPage(document.project, self.model))
-        self.bench.add_lot_views(self.page)
+        self.presenter.add_lot_views(self.page)
         self.page.details_changed.connect(self._describe)
         self.page.confidence.chosen.connect(
             lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
@@ -81,7 +82,7 @@ class Sorting(Workspace):
     def panels(self) -> dict[str, QWidget]:
         return {
             "Specimens": self.browser,
-            "Viewer": self.bench.viewer,
+            "Viewer": self.presenter.viewer,
             "Review": self.review,
             "Check": self.checks,
             "Lot": self.page,
@@ -132,14 +133,14 @@ class Sorting(Workspace):
     def _show_current(self) -> None:
         verdict = self.verdicts.get(self.document.selection[0]) if self.document.selection else None
         row = verdict.row if verdict else None
-        self.bench.show_scores(self.answers.scores[row] if self.answers and row is not None else None)
+        self.presenter.show_scores(self.answers.scores[row] if self.answers and row is not None else None)
         if verdict is None or self.answers is None:
             self.review.show_nothing()
             return
         taught = self.model.references
         nearest = [] if verdict.row is None else self.answers.nearest[verdict.row].tolist()
         tiles = [
-            (self.bench.thumbnail(taught.previews[n]), self.model.classes[taught.labels[n]], taught.names[n])
+            (self.presenter.thumbnail(taught.previews[n]), self.model.classes[taught.labels[n]], taught.names[n])
             for n in nearest
         ]
         self.review.show_verdict(verdict, self.marks, tiles)
@@ -217,7 +218,7 @@ class Sorting(Workspace):
             )
             skipped = [each.problem for each in batch.skipped]
             self.window.notices.post_problems("import", skipped, "Not everything was read.")
-            self.bench.show_imported()
+            self.presenter.show_imported()
 
         self.window.notices.withdraw("error")
         self.run("files", work, done, title="Reading the files")

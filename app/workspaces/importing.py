@@ -15,7 +15,7 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import Batch, read_batch
 from morphosort.engine.importing.inputs import joined_sheet
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.scan import find_sheets
 from morphosort.engine.kinds.landmarks.kind import usual_count
 from morphosort.engine.kinds.landmarks.shape_study import blank_on_photo
@@ -206,7 +206,7 @@ class Import(QObject):
             )
             document.edit(f"Import {count_of(len(specimens), 'specimen')}", project)
             session.workspace.pick([each.id for each in project.specimens[len(before.specimens) :][:1]])
-            session.workspace.bench.show_imported()
+            session.workspace.presenter.show_imported()
             session.workspace.browser.view.setFocus()
             skipped: list[Problem] = [problem for problem in batch.problems if problem.code in _NOTED]
             session.window.notices.post_problems("import", skipped, "Not everything was imported.")

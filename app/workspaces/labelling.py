@@ -12,13 +12,13 @@ from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
 
 if TYPE_CHECKING:
-    from morphosort.app.workspaces.project import Teaching
+    from morphosort.app.workspaces.project import ProjectWorkspace
 
 _NEW = 0
 
 
 class Labelling:
-    def __init__(self, workspace: "Teaching") -> None:
+    def __init__(self, workspace: "ProjectWorkspace") -> None:
         self._workspace, self._document, self._dialogs = workspace, workspace.document, workspace.window.dialogs
         self.classes = ui.Choice(
             "Class of the selection", tooltip="Give the selected specimens a class. The digit keys do the same."
@@ -39,7 +39,7 @@ class Labelling:
             self._rename,
             lambda: "" if self._current_class else "Select a specimen of that class first.",
         )
-        if workspace.bench.has_pixels:
+        if workspace.presenter.has_pixels:
             workspace.bind("set-spacing", self._set_spacing, workspace.without_selection)
 
     @property
@@ -82,7 +82,7 @@ class Labelling:
         )
 
     def _new_class(self) -> None:
-        self._workspace.bench.pause()
+        self._workspace.presenter.pause()
         ids = self._document.selection
 
         def give(name: str) -> None:

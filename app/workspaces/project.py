@@ -12,13 +12,14 @@ from morphosort.app.document.results import MODEL
 from morphosort.app.shell import exports
 from morphosort.app.workspaces.importing import Import
 from morphosort.app.workspaces.labelling import Labelling
-from morphosort.app.workspaces.result_tabs import Studies, Study
+from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Finding, count_of
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.learning.model import FILTER, Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import AUTO, Project, Settings
+from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import checks, recipes, wording
 from morphosort.engine.workflows.comparison import compare
@@ -36,19 +37,19 @@ if TYPE_CHECKING:
 _CONTEXT_MENU = ("new-class", "rename-class", "set-group", "exclude", "remove", "split-tray")
 
 
-class Teaching(Workspace):
+class ProjectWorkspace(Workspace):
     teaches = True
 
     def __init__(self, session: "Session", document: Document) -> None:
         super().__init__(session, document)
         self._checked: tuple[object, Sequence[Finding], str] = (None, (), "")
         """The state that was last checked, with its findings and their note."""
-        self.labelling, self.studies = Labelling(self), Studies(self)
+        self.labelling, self.result_tabs = Labelling(self), ResultTabs(self)
         menu = [self.window.commands.actions[name] for name in _CONTEXT_MENU]
         self.browser = Browser("Drop files here, or press Import.", "No class", [self.labelling.tools], menu)
         self.browser.digit_pressed.connect(self.labelling.press_digit)
         self.checks = CheckPanel(may_drop=True)
-        self.settings_panel = SettingsPanel(self.rules.methods, self.bench.controls)
+        self.settings_panel = SettingsPanel(self.kind.methods, self.presenter.controls)
         self.settings_panel.method_chosen.connect(lambda name: self._change_recipe("Choose the method", method=name))
         self.settings_panel.plan_changed.connect(
             lambda folds, seed: self._change_recipe("Change the folds", folds=folds, seed=seed)
@@ -60,9 +61,9 @@ class Teaching(Workspace):
         self.bind("save-model", self._save_model, self._without_model)
         self.bind("sort", lambda: session.start_lot(self.model), self._without_model)
         self.bind("report", self._report, self._without_model)
-        self.studies.add(MODEL, Study("Validation", self.validate, self._validation_page))
-        self.studies.add("comparison", Study("Comparison", self._compare, ComparisonPage))
-        self.bench.add_studies(self.studies)
+        self.result_tabs.add(MODEL, ResultSource("Validation", self.validate, self._validation_page))
+        self.result_tabs.add("comparison", ResultSource("Comparison", self._compare, ComparisonPage))
+        self.presenter.add_results(self.result_tabs)
         document.result_changed.connect(self.refresh)
 
     @property
@@ -79,10 +80,10 @@ class Teaching(Workspace):
     def panels(self) -> dict[str, QWidget]:
         return {
             "Specimens": self.browser,
-            "Viewer": self.bench.viewer,
+            "Viewer": self.presenter.viewer,
             "Settings": self.settings_panel,
             "Check": self.checks,
-            "Results": self.studies.panel,
+            "Results": self.result_tabs.panel,
         }
 
     def listing(self) -> Listing:
@@ -106,36 +107,36 @@ class Teaching(Workspace):
     def refresh(self) -> None:
         super().refresh()
         project = self.document.project
-        method = project.recipe.method if project.recipe.method in {each.name for each in self.rules.methods} else AUTO
+        method = project.recipe.method if project.recipe.method in {each.name for each in self.kind.methods} else AUTO
         # Whatever is fixed stays in sight, even if this method ignores it.
         fixed = {name: each for name, each in recipes.settings_of(project.kind, AUTO).items() if name in self.settings}
         self.settings_panel.show_recipe(project.recipe, recipes.settings_of(project.kind, method) | fixed)
         self.labelling.refresh()
-        self.studies.refresh()
+        self.result_tabs.refresh()
         self._advise()
-        if isinstance(page := self.studies.pages.get(MODEL), ValidationPage):
+        if isinstance(page := self.result_tabs.pages.get(MODEL), ValidationPage):
             page.show_confidence(project.confidence)
 
     def _advise(self) -> None:
         if not self.jobs.is_running(MODEL):
-            self.studies.advice.setText(
+            self.result_tabs.advice.setText(
                 self.without_classes() or "Press Validate to see how well these specimens can be sorted."
             )
 
     def follow_selection(self) -> None:
         super().follow_selection()
         self.labelling.refresh()
-        self.studies.show_selection()
+        self.result_tabs.show_selection()
 
     def redraw(self) -> None:
-        for page in self.studies.pages.values():
+        for page in self.result_tabs.pages.values():
             page.redraw()
 
     def settled(self) -> None:
         document = self.document
         project, result = document.project, document.results.get(MODEL)
         state = project.contents, project.recipe, project.confidence, id(result)
-        self.bench.settled()
+        self.presenter.settled()
         if state == self._checked[0]:  # Undo can lead back here while another state is being checked.
             self.jobs.cancel(lambda job: job.key == "check")
             if self.findings is not self._checked[1]:
@@ -186,22 +187,22 @@ class Teaching(Workspace):
         def show_so_far(validation: Validation) -> None:
             folds = count_of(len(validation.choices), "fold")
             text = f"So far, after {folds}: {wording.headline(validation)}"
-            self.studies.advice.setText(text)
-            if page := self.studies.pages.get(MODEL):
+            self.result_tabs.advice.setText(text)
+            if page := self.result_tabs.pages.get(MODEL):
                 page.so_far.setText(text)
                 page.so_far.show()
 
         def stopped() -> None:
             self._advise()
-            if page := self.studies.pages.get(MODEL):
+            if page := self.result_tabs.pages.get(MODEL):
                 page.so_far.hide()
 
         relay = self.jobs.relay(lambda: job, show_so_far)
-        job = self.studies.run(
+        job = self.result_tabs.run(
             MODEL, "Validating", lambda project, store, progress: teach_model(project, store, progress, relay)
         )
         job.on_cancel = job.on_failure = stopped
-        self.studies.advice.setText("Validating. The first figures appear when the first fold ends.")
+        self.result_tabs.advice.setText("Validating. The first figures appear when the first fold ends.")
 
     def _validation_page(self, project: Project, model: Model) -> ValidationPage:
         page, document = ValidationPage(project, model), self.document
@@ -211,7 +212,7 @@ class Teaching(Workspace):
         return page
 
     def _compare(self) -> None:
-        self.studies.run("comparison", "Comparing methods", compare)
+        self.result_tabs.run("comparison", "Comparing methods", compare)
 
     def _save_model(self) -> None:
         model = self.model

@@ -21,19 +21,19 @@ Work = Callable[[Project, Store, Progress], object]
 
 
 @dataclass(frozen=True)
-class Study:
+class ResultSource:
     title: str
     start: Callable[[], object]
     page: Callable[[Project, Any], ResultPage]
 
 
-class Studies(QObject):
+class ResultTabs(QObject):
     shown_changed = Signal()
 
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(workspace)
         self._workspace, self._document = workspace, workspace.document
-        self._studies: dict[str, Study] = {}
+        self._result_tabs: dict[str, ResultSource] = {}
         self.pages: dict[str, ResultPage] = {}
         self._slots: dict[str, ui.Slot] = {}
         self.tabs = ui.named(QTabWidget(), "Results")
@@ -46,8 +46,8 @@ class Studies(QObject):
         self.panel.addWidget(self.tabs)
         self._document.result_changed.connect(self._show_kept)
 
-    def add(self, name: str, study: Study) -> None:
-        self._studies[name] = study
+    def add(self, name: str, study: ResultSource) -> None:
+        self._result_tabs[name] = study
         if name in self._document.results:
             self._show_kept(name, reveal=False)
 
@@ -67,7 +67,7 @@ class Studies(QObject):
         return name in self._slots and self.tabs.currentWidget() is self._slots[name]
 
     def _show_kept(self, name: str, *, reveal: bool = True) -> None:
-        study = self._studies[name]
+        study = self._result_tabs[name]
         page = study.page(self._document.project, self._document.results[name].value)
         page.again_wanted.connect(study.start)
         self.show(name, study.title, page, reveal=reveal)

@@ -9,18 +9,19 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.document.document import Document
-from morphosort.app.kinds.images import ImageBench
-from morphosort.app.kinds.landmarks import LandmarkBench
-from morphosort.app.kinds.presenter import Bench
-from morphosort.app.kinds.volumes import VolumeBench
+from morphosort.app.kinds.images import ImagePresenter
+from morphosort.app.kinds.landmarks import LandmarkPresenter
+from morphosort.app.kinds.presenter import Presenter
+from morphosort.app.kinds.volumes import VolumePresenter
 from morphosort.app.shell import exports
 from morphosort.app.shell.jobs import Job, Lane
-from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings, Value
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import Settings, Specimen, Value
+from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import RULES
 from morphosort.widgets.common.controls import without_mnemonic
 from morphosort.widgets.common.marks import Marks
@@ -35,7 +36,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 P = TypeVar("P", bound=ResultPage)
 
-_BENCHES: dict[Kind, type[Bench]] = {"image": ImageBench, "landmarks": LandmarkBench, "volume": VolumeBench}
+_PRESENTERS: dict[KindName, type[Presenter]] = {
+    "image": ImagePresenter,
+    "landmarks": LandmarkPresenter,
+    "volume": VolumePresenter,
+}
 _SETTLE_MS = 350
 
 
@@ -51,12 +56,12 @@ class Workspace(QObject):
     def __init__(self, session: "Session", document: Document) -> None:
         super().__init__(session)
         self.session, self.window, self.jobs, self.document = session, session.window, session.jobs, document
-        self.rules = RULES[document.project.kind]
+        self.kind = RULES[document.project.kind]
         self.findings: Sequence[Finding] = ()
         self._ended = False
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self.settled)
-        self.bench = _BENCHES[document.project.kind](self)
+        self.presenter = _PRESENTERS[document.project.kind](self)
 
     @property
     def settings(self) -> Settings:
@@ -90,16 +95,16 @@ class Workspace(QObject):
         self.bind("remove", self._remove, self.without_selection)
         browser.selected.connect(document.select)
         browser.delete_pressed.connect(partial(self.window.commands.run, "remove"))
-        browser.take_digits_from(self.bench.viewer)
+        browser.take_digits_from(self.presenter.viewer)
         browser.rows.thumbnails_wanted.connect(self._load_thumbnails)
         self.checks.picked.connect(lambda findings: self.pick([each for finding in findings for each in finding.ids]))
         self.checks.fix_chosen.connect(self._fix)
         document.changed.connect(self.refresh)
         document.selection_changed.connect(self.follow_selection)
         self.window.docks.fill("teach" if self.teaches else "sort", self.panels())
-        self.bench.begin()
+        self.presenter.begin()
         self.refresh()
-        document.select([specimen.id for specimen in filter(None, [self.bench.first_specimen()])])
+        document.select([specimen.id for specimen in filter(None, [self.presenter.first_specimen()])])
         browser.view.setFocus()
 
     def stop(self) -> None:
@@ -114,14 +119,14 @@ class Workspace(QObject):
         self.stop()
         self.ended.emit()
         self.document.blockSignals(True)
-        self.bench.end()
+        self.presenter.end()
         self.window.commands.release(self)
         self.window.docks.empty()
         self.deleteLater()
 
     def bind(self, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: "") -> None:
         def run_paused() -> None:
-            self.bench.pause()
+            self.presenter.pause()
             run()
 
         self.window.commands.bind(self, name, run_paused, obstacle)
@@ -151,14 +156,14 @@ class Workspace(QObject):
 
     def refresh(self) -> None:
         self.browser.show_listing(self.listing())
-        self.bench.refresh()
+        self.presenter.refresh()
         self.show_commands()
         self._settling.start()
 
     def follow_selection(self) -> None:
         if self.browser.ids != self.document.selection:
             self.browser.show_selection(self.document.selection)
-        self.bench.refresh()
+        self.presenter.refresh()
         self.show_commands()
 
     def show_commands(self) -> None:
@@ -190,7 +195,7 @@ class Workspace(QObject):
         self.findings, summary = findings, f"{count} {note}".strip() if complete else "Checking…"
         self.checks.show_findings(findings, self.document.project.by_id, summary)
         self.window.docks.retitle("Check", f"Check ({len(findings):,})" if findings else "")
-        self.bench.refresh()
+        self.presenter.refresh()
 
     @property
     def marks(self) -> Marks:
@@ -223,7 +228,7 @@ class Workspace(QObject):
             ids = [each for finding in findings for each in finding.ids[name == "Keep one" :]]
             self.document.edit("Exclude", edits.change(project, ids, excluded=True))
         elif findings:
-            self.bench.fix(name, findings)
+            self.presenter.fix(name, findings)
 
     def _load_thumbnails(self, specimens: list[Specimen]) -> None:
         if self.jobs.is_running("thumbnails"):  # Its end repaints, and what is still missing is asked for again.
@@ -233,12 +238,12 @@ class Workspace(QObject):
 
         def done(previews: list[Array]) -> None:
             for specimen, preview in zip(sample.specimens, previews, strict=True):
-                self.browser.rows.keep_thumbnail(specimen, look, self.bench.thumbnail(preview))
+                self.browser.rows.keep_thumbnail(specimen, look, self.presenter.thumbnail(preview))
             self.browser.view.viewport().update()
 
         if sample.specimens:
-            self.run("view", partial(sample.each_described, self.rules.preview, settings), done, key="thumbnails")
+            self.run("view", partial(sample.each_described, self.kind.preview, settings), done, key="thumbnails")
 
     @property
     def look(self) -> Hashable:
-        return *self.rules.preview.own(self.settings).values(), self.bench.look
+        return *self.kind.preview.own(self.settings).values(), self.presenter.look

@@ -1,13 +1,13 @@
 """Names for the array types that the engine passes around, and walking through large arrays."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Arrays: TypeAlias = dict[str, Array]
-Kind: TypeAlias = Literal["image", "landmarks", "volume"]
+KindName: TypeAlias = Literal["image", "landmarks", "volume"]
 
 SLAB_ITEMS = 2**22
 
@@ -21,3 +21,28 @@ def slab_slices(array: Array, items: int = SLAB_ITEMS) -> list[slice]:
 def slabs(array: Array) -> Iterator[Array]:
     """Consecutive views, so that a memory-mapped scan is never in memory at once."""
     return (array[rows] for rows in slab_slices(array))
+
+
+class Box(NamedTuple):
+    top: int
+    left: int
+    height: int
+    width: int
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def centre(self) -> tuple[int, int]:
+        return self.top + self.height // 2, self.left + self.width // 2
+
+    def fits(self, shape: tuple[int, ...]) -> bool:
+        return self.top >= 0 and self.left >= 0 and self.bottom <= shape[0] and self.right <= shape[1]
+
+    def cut(self, image: Array) -> Array:
+        return image[self.top : self.bottom, self.left : self.right]

@@ -38,13 +38,13 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Picture:
     title: str
     png: bytes
     size: tuple[int, int]
 
 
-Block: TypeAlias = Table | Note | Figure
+Block: TypeAlias = Table | Note | Picture
 
 
 @dataclass(frozen=True)

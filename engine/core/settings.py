@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.project.types import Value
+
+Value: TypeAlias = int | float | str
+Settings: TypeAlias = dict[str, Value]
 
 YES_NO = ("no", "yes")
 

@@ -10,12 +10,12 @@ from morphosort.engine.examples.leaves import leaves
 from morphosort.engine.examples.ventricle import ventricle
 from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import gather
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 
-EXAMPLES: dict[str, tuple[Callable[[], Iterator[Reading]], int]] = {
+EXAMPLES: dict[str, tuple[Callable[[], Iterator[RawSpecimen]], int]] = {
     "hazelnuts": (hazelnuts, 800),
     "leaves": (leaves, 240),
     "cells": (cells, 60),
@@ -27,7 +27,7 @@ EXAMPLES: dict[str, tuple[Callable[[], Iterator[Reading]], int]] = {
 def example_project(name: str, store: Store, progress: Progress = SILENT) -> Project:
     make, expected = EXAMPLES[name]
 
-    def reported() -> Iterator[Reading]:
+    def reported() -> Iterator[RawSpecimen]:
         for count, reading in enumerate(make()):
             progress(min(count / expected, 1), "Simulating specimens")
             yield reading

@@ -6,7 +6,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, as_bytes, shuffled_classes, smooth_noise, soft_step
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 
 SIDE = 40
 VOXEL_MICRONS = 0.28
@@ -15,7 +15,7 @@ CLASSES = {"cup": -0.6, "disc": 0.0, "spiky": 0.6}
 SPIKES = 24
 
 
-def cells(per_class: int = 20, seed: int = 0) -> Iterator[Reading]:
+def cells(per_class: int = 20, seed: int = 0) -> Iterator[RawSpecimen]:
     """Grey-level volumes of 40³ voxels, each holding one cell in a random pose."""
     rng = np.random.default_rng(seed)
     spacing = (VOXEL_MICRONS / 1000,) * 3
@@ -23,7 +23,7 @@ def cells(per_class: int = 20, seed: int = 0) -> Iterator[Reading]:
         inside = _cell(rng, float(np.clip(rng.normal(CLASSES[name], 0.21), -1, 1)))
         glow = 12 + rng.normal(170, 10) * inside * (1 + 0.05 * smooth_noise(rng, inside.shape, 2))
         volume = as_bytes(rng.poisson(3 * glow) / 3)
-        yield Reading("volume", f"cell-{number:03}", SOURCE, volume, spacing, bits=8, fields={"class": name})
+        yield RawSpecimen("volume", f"cell-{number:03}", SOURCE, volume, spacing, bits=8, fields={"class": name})
 
 
 def _cell(rng: np.random.Generator, stage: float) -> Array:

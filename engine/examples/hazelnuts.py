@@ -11,7 +11,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, as_bytes, shuffled_classes, smooth_noise, soft_step
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 
 CLASSES = ("good", "damaged", "infected")
 SHAPE = (200, 150)
@@ -26,7 +26,7 @@ PHOTONS = 3000
 
 def hazelnuts(
     counts: Sequence[int] = (750, 25, 25), defect_width: int = DEFECT_WIDTH, seed: int = 0
-) -> Iterator[Reading]:
+) -> Iterator[RawSpecimen]:
     """Good, damaged and infected nuts. Defects lie in the middle, over `defect_width` pixels across."""
     rng = np.random.default_rng(seed)
     for number, name in enumerate(shuffled_classes(rng, CLASSES, counts), 1):
@@ -34,7 +34,7 @@ def hazelnuts(
         yield _reading(f"nut-{number:03}", picture, {"class": name})
 
 
-def hazelnut_tray(count: int = 24, seed: int = 0) -> Reading:
+def hazelnut_tray(count: int = 24, seed: int = 0) -> RawSpecimen:
     """One picture of `count` nuts laid out in rows by hand, about one in six of them defective."""
     rng = np.random.default_rng(seed)
     columns = math.ceil(math.sqrt(1.5 * count))
@@ -47,8 +47,8 @@ def hazelnut_tray(count: int = 24, seed: int = 0) -> Reading:
     return _reading("tray", _expose(rng, tray), {})
 
 
-def _reading(name: str, picture: Array, fields: dict[str, str]) -> Reading:
-    return Reading("image", name, SOURCE, picture, spacing=(PIXEL_MM, PIXEL_MM), bits=8, fields=fields)
+def _reading(name: str, picture: Array, fields: dict[str, str]) -> RawSpecimen:
+    return RawSpecimen("image", name, SOURCE, picture, spacing=(PIXEL_MM, PIXEL_MM), bits=8, fields=fields)
 
 
 def _expose(rng: np.random.Generator, attenuation: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, shuffled_classes
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 
 LEAVES_PER_PLANT = 6
 # Logarithms of: the side lobes' length, the depth of the cuts between lobes, the lobes' spread, and how
@@ -21,7 +21,7 @@ TRAIT_SPREAD = np.array([0.052, 0.075, 0.04, 0.045])
 """How much the traits differ between plants of one class, and again between leaves of one plant."""
 
 
-def leaves(plants: int = 40, seed: int = 0) -> Iterator[Reading]:
+def leaves(plants: int = 40, seed: int = 0) -> Iterator[RawSpecimen]:
     """Six leaves from each plant, with 16 landmarks running anticlockwise from the stalk."""
     rng = np.random.default_rng(seed)
     counts = np.bincount(np.arange(plants) % len(CLASSES), minlength=len(CLASSES)).tolist()
@@ -34,7 +34,7 @@ def leaves(plants: int = 40, seed: int = 0) -> Iterator[Reading]:
             placed = pose * outline + complex(*rng.uniform(1000, 2000, 2))
             points = np.column_stack([placed.real, placed.imag])
             fields = {"class": name, "group": group}
-            yield Reading("landmarks", f"{group}-leaf-{leaf}", SOURCE, points, fields=fields)
+            yield RawSpecimen("landmarks", f"{group}-leaf-{leaf}", SOURCE, points, fields=fields)
 
 
 def _outline(rng: np.random.Generator, traits: Array) -> Array:

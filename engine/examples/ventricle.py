@@ -6,7 +6,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.examples.simulation import SOURCE, as_bytes, smooth_noise, soft_step
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 
 SHAPE = (28, 64, 64)
 SPACING = (4.0, 1.5, 1.5)
@@ -15,7 +15,7 @@ BEAT = ((0, 0.05, 0.35, 0.42, 0.62, 0.82, 1), (0, 0.04, 1, 0.97, 0.3, 0.22, 0))
 """Contraction against the fraction of a beat: ejection, quick filling, a pause, then the atrium's push."""
 
 
-def ventricle(frames: int = 20, seed: int = 0) -> Iterator[Reading]:
+def ventricle(frames: int = 20, seed: int = 0) -> Iterator[RawSpecimen]:
     """One beat, starting when the ventricle is full. Slices run from the valves to the apex."""
     rng = np.random.default_rng(seed)
     tissue = 1 + 0.06 * smooth_noise(rng, SHAPE, 2.5)
@@ -24,7 +24,7 @@ def ventricle(frames: int = 20, seed: int = 0) -> Iterator[Reading]:
         # A magnitude image, whose noise is Rician.
         volume = as_bytes(np.hypot(rng.normal(signal, 5), rng.normal(0, 5, SHAPE)))
         name = f"ventricle-{frame + 1:02}"
-        yield Reading("volume", name, SOURCE, volume, SPACING, bits=8, sequence="ventricle")
+        yield RawSpecimen("volume", name, SOURCE, volume, SPACING, bits=8, sequence="ventricle")
 
 
 def _anatomy(contraction: float) -> Array:

@@ -10,9 +10,9 @@ from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import Finding, MorphosortError, sentence
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Settings, Specimen
+from morphosort.engine.project.types import Specimen
 
 _CHUNK = 16
 

@@ -1,17 +1,26 @@
 """Scaling and distances for descriptors that are plain vectors."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
-from morphosort.engine.learning.method import Embedding
-from morphosort.engine.project.types import Settings
+from morphosort.engine.core.settings import Setting, Settings
 
 SquaredDistances: TypeAlias = Callable[[Array, Array], Array]
 
 KERNEL_CAPACITY = 4000
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A change of descriptors that is learned from the training part, without labels."""
+
+    fit: Callable[[Array, Settings], Arrays]
+    apply: Callable[[Arrays, Array, Settings], Array]
+    settings: tuple[Setting, ...] = ()
 
 
 def squared_euclidean(first: Array, second: Array) -> Array:

@@ -5,22 +5,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.io.rasters.pictures import read_photo
-from morphosort.engine.io.reading import Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
 from morphosort.engine.io.scan import read_inputs
 from morphosort.engine.project.photos import put_photo
 from morphosort.engine.project.specimens import with_extras, with_points, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Skipped, Specimen, new_id
 
-NOUNS: dict[Kind, str] = {"image": "x-ray", "landmarks": "shape", "volume": "volume"}
+NOUNS: dict[KindName, str] = {"image": "x-ray", "landmarks": "shape", "volume": "volume"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class Incoming:
     """A specimen, with what its file says that could name or label it."""
 
     specimen: Specimen
@@ -30,9 +30,9 @@ class Entry:
 
 @dataclass(frozen=True)
 class Batch:
-    kind: Kind | None
+    kind: KindName | None
     """None if nothing could be read."""
-    entries: tuple[Entry, ...]
+    entries: tuple[Incoming, ...]
     problems: tuple[Problem, ...]
     roots: tuple[Path, ...] = ()
 
@@ -57,9 +57,9 @@ def read_batch(
 
 
 def gather(
-    readings: Iterable[Reading | Problem], store: Store, progress: Progress = SILENT, *, photos: bool = True
+    readings: Iterable[RawSpecimen | Problem], store: Store, progress: Progress = SILENT, *, photos: bool = True
 ) -> Batch:
-    entries: dict[Kind, list[Entry]] = defaultdict(list)
+    entries: dict[KindName, list[Incoming]] = defaultdict(list)
     problems: list[Problem] = []
     photo_keys: dict[Path, str] = {}
     has_photos = False
@@ -79,7 +79,7 @@ def gather(
                 specimen = replace(specimen, photo=photo_keys[reading.photo])
             except MorphosortError as error:
                 problems.append(Problem("photo", f"{reading.photo.name}: {error}", (reading.name,)))
-        entries[reading.kind].append(Entry(specimen, reading.fields, reading.aliases))
+        entries[reading.kind].append(Incoming(specimen, reading.fields, reading.aliases))
     if not entries:
         return Batch(None, (), merged(problems))
     # Pictures beside landmark files are their photos, not specimens.
@@ -96,13 +96,13 @@ def gather(
     return Batch(kind, tuple(entries[kind]), merged(problems))
 
 
-def _main_kind(entries: Mapping[Kind, Sequence[Entry]]) -> Kind:
+def _main_kind(entries: Mapping[KindName, Sequence[Incoming]]) -> KindName:
     counts = Counter({kind: len(found) for kind, found in entries.items()})
     # A table usually lists only some of the photos beside it; a stray table among x-rays lists hardly any.
     return "landmarks" if counts["landmarks"] > 1 else counts.most_common(1)[0][0]
 
 
-def as_specimen(reading: Reading, store: Store) -> Specimen:
+def as_specimen(reading: RawSpecimen, store: Store) -> Specimen:
     blank = Specimen(
         new_id(),
         reading.name,

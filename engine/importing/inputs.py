@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import Batch, read_batch
 from morphosort.engine.importing.name_parts import by_pattern
 from morphosort.engine.importing.sheet_join import Join, join_sheet
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.tables.sheets import read_sheet
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened, open_project, project_folder
@@ -21,7 +21,7 @@ from morphosort.engine.workflows.teaching.history import with_earlier_validation
 
 
 class NothingReadError(MorphosortError):
-    def __init__(self, problems: Sequence[Problem], kind: Kind | None = None) -> None:
+    def __init__(self, problems: Sequence[Problem], kind: KindName | None = None) -> None:
         advice = f"No {kind or 'x-ray, landmark or volume'} file was found there."
         super().__init__(f"Nothing could be read. {problems[0].message if problems else advice}")
         self.problems = tuple(problems)
@@ -31,7 +31,7 @@ class NothingReadError(MorphosortError):
 class InputOptions:
     """Each field is the command-line option of the same name."""
 
-    kind: Kind | None = None
+    kind: KindName | None = None
     sheet: Path | None = None
     key: str | None = None
     label: str | None = None

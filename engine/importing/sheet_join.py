@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
-from morphosort.engine.importing.batch import Entry
+from morphosort.engine.importing.batch import Incoming
 from morphosort.engine.io.landmarks.landmark_files import LANDMARK_SUFFIXES
 from morphosort.engine.io.rasters.formats import MODULES
 from morphosort.engine.io.tables.sheets import Sheet
@@ -36,7 +36,7 @@ class _Match(NamedTuple):
     ambiguous: bool = False
 
 
-def join_sheet(entries: Sequence[Entry], sheet: Sheet, key: str | None = None, *, keep_case: bool = False) -> Join:
+def join_sheet(entries: Sequence[Incoming], sheet: Sheet, key: str | None = None, *, keep_case: bool = False) -> Join:
     """Without `key`, the column that names the most specimens is used."""
     titles = [each for each in sheet.columns if key is None or each.casefold() == key.strip().casefold()]
     if not titles:
@@ -124,7 +124,7 @@ def _spellings(parts: Parts) -> list[Parts]:
 class _Index:
     """Knows each specimen by every ending of its path: name, folder/name, and so on."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Incoming]) -> None:
         self._names = [entry.specimen.name for entry in entries]
         self._folders: list[Parts] = []
         self._by_name: dict[Parts, list[int]] = defaultdict(list)

@@ -11,7 +11,7 @@ from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.io.rasters import formats, slices
 from morphosort.engine.io.rasters.file_array import readings, unreadable
-from morphosort.engine.io.reading import NotSpecimensError, Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
 from morphosort.engine.io.walk import is_clutter, walk
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
@@ -20,14 +20,14 @@ RAW_SUFFIXES = (".raw", ".zraw", ".img", ".vol")
 # These hold specimens, so passing over them in silence would lose some.
 FOREIGN_SUFFIXES = ".gif .webp .heic .avif .jp2 .pgm .psd .dng .czi .nd2 .lif .lsm .txm .h5 .hdf5 .mnc .mgz"
 
-Found = list[Reading | Problem]
+Found = list[RawSpecimen | Problem]
 
 
 def read_inputs(
     paths: Sequence[Path],
     options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
     progress: Progress = SILENT,
-) -> Iterator[Reading | Problem]:
+) -> Iterator[RawSpecimen | Problem]:
     """Each specimen as it is read, and a Problem with the code "unreadable" for each that is skipped."""
     folders, problems = walk(paths, progress)
     yield from problems
@@ -35,8 +35,8 @@ def read_inputs(
     for files in folders:
         part = progress.part(done / total, (done + len(files)) / total)
         for item in _Folder(files, options, part).read():
-            specimens += isinstance(item, Reading)
-            if isinstance(item, Reading) and specimens > limits.MAX_SPECIMENS:
+            specimens += isinstance(item, RawSpecimen)
+            if isinstance(item, RawSpecimen) and specimens > limits.MAX_SPECIMENS:
                 cause = f"it and all after it pass the limit of {limits.MAX_SPECIMENS:,} specimens."
                 yield unreadable(item.source.name, f"{cause} Divide them among projects.", item.name)
                 return
@@ -65,7 +65,7 @@ class _Folder:
     """Files that were read as part of a set."""
     done: int = 0
 
-    def read(self) -> Iterator[Reading | Problem]:
+    def read(self) -> Iterator[RawSpecimen | Problem]:
         modules: dict[Path, str | None] = {}
         for path in self.files:
             self._share(0)(0, f"Looking in {path.parent.name}")
@@ -92,7 +92,7 @@ class _Folder:
             self._share(1)(0, f"Reading {path.name}")
             read = partial(self._arrays, path, module) if module else partial(self._other, path)
             for item in _attempt(path.name, formats.name_of(path), read):
-                if path in suspects and isinstance(item, Reading):
+                if path in suspects and isinstance(item, RawSpecimen):
                     notice = replace(slices.MAYBE_SLICES, specimens=(item.name,))
                     item = replace(item, notices=(*item.notices, notice))
                 yield item
@@ -107,7 +107,7 @@ class _Folder:
             if module in ("pictures", "tiff", "dicom"):
                 return []
             raise MorphosortError("it holds an image or a volume, not landmarks. Import it on its own.")
-        stacks = formats.read_stacks(path, module)
+        stacks = formats.read_arrays(path, module)
         found: Found = []
         for number, stack in enumerate(stacks, 1):
             self.taken |= {path.with_name(part.name) for part in stack.parts}
@@ -132,7 +132,7 @@ class _Folder:
             raise MorphosortError("raw data does not state its size. Add its .mhd or .nhdr header file.")
         return []
 
-    def _dicom(self, files: list[Path]) -> Iterator[Reading | Problem]:
+    def _dicom(self, files: list[Path]) -> Iterator[RawSpecimen | Problem]:
         from morphosort.engine.io.dicom import dicom_files as dicom
         from morphosort.engine.io.dicom import dicom_series
 

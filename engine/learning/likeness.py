@@ -8,8 +8,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.features.vectors import SquaredDistances
-from morphosort.engine.learning.method import Embedding
+from morphosort.engine.features.vectors import Embedding, SquaredDistances
 
 GENUINE_SHARE = 0.985
 """The share of held-out genuine specimens that lie within the limit."""

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.cache import Cache
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.project.types import Settings
+from morphosort.engine.features.vectors import Embedding
 
 T = TypeVar("T")
 
 
 @dataclass
-class Scratch:
+class SharedWork:
     """Work that the cells of a search share, for one set of training and query descriptors."""
 
     cache: Cache
@@ -30,28 +30,19 @@ class Scratch:
         value: T = self._slots[slot][1]
         return value
 
-    def nested(self, key: Hashable) -> "Scratch":
-        return self.keep("nested", key, lambda: Scratch(self.cache, self.progress))
+    def nested(self, key: Hashable) -> "SharedWork":
+        return self.keep("nested", key, lambda: SharedWork(self.cache, self.progress))
 
 
 @dataclass(frozen=True)
 class Classifier:
-    fit: Callable[[Array, Array, Settings, Scratch], Arrays]
+    fit: Callable[[Array, Array, Settings, SharedWork], Arrays]
     """Descriptors and their classes, numbered from 0 with none absent, give the learned arrays."""
-    score: Callable[[Arrays, Array, Settings, Scratch], Array]
+    score: Callable[[Arrays, Array, Settings, SharedWork], Array]
     """Learned arrays and descriptors give specimens × classes; the highest wins."""
     settings: tuple[Setting, ...] = ()
     capacity: int | None = None
     """The most training specimens that it takes, where time and memory grow with their square."""
-
-
-@dataclass(frozen=True)
-class Embedding:
-    """A change of descriptors that is learned from the training part, without labels."""
-
-    fit: Callable[[Array, Settings], Arrays]
-    apply: Callable[[Arrays, Array, Settings], Array]
-    settings: tuple[Setting, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +66,15 @@ def through(embedding: Embedding, classifier: Classifier) -> Classifier:
     def key(settings: Settings) -> Hashable:
         return tuple(settings[setting.name] for setting in embedding.settings)
 
-    def fit(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
-        learned = scratch.keep("embedding", key(settings), lambda: embedding.fit(x, settings))
-        embedded = scratch.keep("training", key(settings), lambda: embedding.apply(learned, x, settings))
-        inner = classifier.fit(embedded, y, settings, scratch.nested(key(settings)))
+    def fit(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
+        learned = shared.keep("embedding", key(settings), lambda: embedding.fit(x, settings))
+        embedded = shared.keep("training", key(settings), lambda: embedding.apply(learned, x, settings))
+        inner = classifier.fit(embedded, y, settings, shared.nested(key(settings)))
         return learned | {f"then.{name}": array for name, array in inner.items()}
 
-    def score(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
-        embedded = scratch.keep("query", key(settings), lambda: embedding.apply(arrays, x, settings))
+    def score(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
+        embedded = shared.keep("query", key(settings), lambda: embedding.apply(arrays, x, settings))
         inner = {name[5:]: array for name, array in arrays.items() if name.startswith("then.")}
-        return classifier.score(inner, embedded, settings, scratch.nested(key(settings)))
+        return classifier.score(inner, embedded, settings, shared.nested(key(settings)))
 
     return Classifier(fit, score, (*embedding.settings, *classifier.settings), classifier.capacity)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array, Arrays, Kind
+from morphosort.engine.core.arrays import Array, Arrays, KindName
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.learning.doubt import Calibration
 from morphosort.engine.learning.search import Trial
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.archive import read_archive, write_archive
-from morphosort.engine.project.types import DEFAULT_CONFIDENCE, Recipe, Settings, Template
+from morphosort.engine.project.types import DEFAULT_CONFIDENCE, Recipe, Template
 
 FORMAT = "Morphosort model"
 SUFFIX = ".msmodel"
@@ -44,7 +45,7 @@ class References:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    kind: Kind
+    kind: KindName
     classes: tuple[str, ...]
     method: str
     settings: Settings

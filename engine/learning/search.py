@@ -9,13 +9,12 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.parallel import free_cores, in_parallel
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings, Value
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.learning.doubt import Calibration
 from morphosort.engine.learning.folds import assign_folds, balanced_subset, splits
-from morphosort.engine.learning.method import Method, Scratch
+from morphosort.engine.learning.method import Method, SharedWork
 from morphosort.engine.learning.metrics import Confusion, area_under_curve, margins
-from morphosort.engine.project.types import Settings, Value
 
 TUNING_CAPACITY = 3400
 CALIBRATION_FOLDS = 5
@@ -78,26 +77,26 @@ class Fitted:
         parts = []
         for start in progress.over(range(0, len(sample), _SCORING_ROWS)):
             rows = sample.subset(range(start, min(start + _SCORING_ROWS, len(sample))))
-            scratch = Scratch(sample.store.cache, progress.part(start / len(sample), start / len(sample)))
-            parts.append(self.scores_of(rows.described(self.method.describer, self.settings), scratch))
+            shared = SharedWork(sample.store.cache, progress.part(start / len(sample), start / len(sample)))
+            parts.append(self.scores_of(rows.described(self.method.describer, self.settings), shared))
         return np.concatenate(parts)
 
-    def scores_of(self, x: Array, scratch: Scratch) -> Array:
+    def scores_of(self, x: Array, shared: SharedWork) -> Array:
         known = np.zeros((len(x), 1))
         if self.present.sum() > 1:
-            known = self.method.classifier.score(self.arrays, x, self.settings, scratch)
+            known = self.method.classifier.score(self.arrays, x, self.settings, shared)
         scores = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.present), axis=1)
         scores[:, self.present] = known
         return scores
 
 
-def fit(method: Method, settings: Settings, x: Array, y: Array, classes: int, scratch: Scratch) -> Fitted:
+def fit(method: Method, settings: Settings, x: Array, y: Array, classes: int, shared: SharedWork) -> Fitted:
     kept = balanced_subset(y, method.classifier.capacity, seed=0)
     if len(kept) < len(y):
         x, y = x[kept], y[kept]
     present = np.bincount(y, minlength=classes) > 0
     numbered = (np.cumsum(present) - 1)[y]
-    arrays = method.classifier.fit(x, numbered, settings, scratch) if present.sum() > 1 else {}
+    arrays = method.classifier.fit(x, numbered, settings, shared) if present.sum() > 1 else {}
     return Fitted(method, settings, arrays, present)
 
 
@@ -111,11 +110,11 @@ def held_out_scores(
 
     def run(task: tuple[tuple[Array, Array], Array], progress: Progress) -> None:
         (training, held_out), positions = task
-        scratch = Scratch(data.sample.store.cache, progress.part(0, 0))
+        shared = SharedWork(data.sample.store.cache, progress.part(0, 0))
         x_training, x_held_out = x[training], x[held_out]
         for position in progress.over(positions.tolist()):
-            fitted = fit(method, cells[position], x_training, data.y[training], data.classes, scratch)
-            scores[position, held_out] = fitted.scores_of(x_held_out, scratch)
+            fitted = fit(method, cells[position], x_training, data.y[training], data.classes, shared)
+            scores[position, held_out] = fitted.scores_of(x_held_out, shared)
         fair[held_out] = np.isin(data.y[held_out], data.y[training])
 
     # Three folds alone would leave a core idle, so each is shared out in runs of cells.
@@ -158,8 +157,8 @@ def teach(data: Labelled, search: Search, seed: int, progress: Progress = SILENT
     best = max(trials, key=lambda trial: trial.merit)
     method = next(method for method in search.methods if method.name == best.method)
     x = data.sample.described(method.describer, best.settings)
-    scratch = Scratch(data.sample.store.cache, progress.part(0.95, 0.95))
-    return fit(method, best.settings, x, data.y, data.classes, scratch), trials
+    shared = SharedWork(data.sample.store.cache, progress.part(0.95, 0.95))
+    return fit(method, best.settings, x, data.y, data.classes, shared), trials
 
 
 def rescored(fitted: Fitted, data: Labelled, seed: int, progress: Progress = SILENT) -> tuple[Array, Array]:

@@ -12,13 +12,13 @@ from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.vectors import KERNEL_CAPACITY
 from morphosort.engine.learning.doubt import Calibration, Tradeoff, offered, specimens_needed
 from morphosort.engine.learning.folds import balanced_subset
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.metrics import Confusion, area_under_curve, balanced_accuracy_interval
 from morphosort.engine.learning.search import Fitted, Labelled, Search, Trial, calibrated, rescored, teach
-from morphosort.engine.project.types import Settings
 
 
 @dataclass(frozen=True, eq=False)

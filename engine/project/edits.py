@@ -8,7 +8,8 @@ from typing import Any
 
 from morphosort.engine.core.limits import MAX_SPECIMENS
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, Value
+from morphosort.engine.core.settings import Value
+from morphosort.engine.project.types import Lot, Project, Skipped, Specimen
 
 
 def with_specimens(project: Project, specimens: Iterable[Specimen]) -> Project:

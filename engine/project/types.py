@@ -5,13 +5,10 @@ import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
 
-from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import Finding, Problem
-
-Value: TypeAlias = int | float | str
-Settings: TypeAlias = dict[str, Value]
+from morphosort.engine.core.settings import Settings
 
 AUTO = "auto"
 DEFAULT_CONFIDENCE = 0.9
@@ -109,7 +106,7 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Project:
-    kind: Kind
+    kind: KindName
     id: str = field(default_factory=new_id)
     classes: tuple[str, ...] = ()
     specimens: tuple[Specimen, ...] = ()

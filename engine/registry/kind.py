@@ -9,12 +9,12 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings, Value
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.kinds.images.texture import resized
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Method
-from morphosort.engine.project.types import AUTO, Settings, Value
+from morphosort.engine.project.types import AUTO
 
 Proposals: TypeAlias = dict[str, tuple[Value, ...]]
 
@@ -22,7 +22,7 @@ PREVIEW_SIDE = 96
 
 
 @dataclass(frozen=True)
-class Rules:
+class Kind:
     methods: tuple[Method, ...]
     likeness: Likeness
     preview: Describer

@@ -4,7 +4,7 @@ from base64 import b64encode
 from html import escape
 from importlib.resources import files
 
-from morphosort.engine.core.blocks import Block, Cell, Figure, Note, Report, Table, cell_text
+from morphosort.engine.core.blocks import Block, Cell, Note, Picture, Report, Table, cell_text
 
 PAGE_WIDTH = 600
 _TALLEST_FIGURE = 520
@@ -23,7 +23,7 @@ def as_html(report: Report) -> str:
 def _block(block: Block) -> str:
     if isinstance(block, Note):
         return f'<p class="{"lead" if block.lead else "note"}">{escape(block.text)}</p>'
-    if isinstance(block, Figure):
+    if isinstance(block, Picture):
         scale = min(PAGE_WIDTH / block.size[0], _TALLEST_FIGURE / block.size[1])
         # One paragraph, so that a page cannot end between a figure and its title.
         return (

@@ -13,7 +13,7 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.engine.reports.figures import share_figure, tray_figure
+from morphosort.engine.reports.pictures import share_picture, tray_picture
 from morphosort.engine.reports.validation import model_facts
 from morphosort.engine.workflows.lots.sorting import Answers, Verdict, lot_warnings, verdicts
 from morphosort.engine.workflows.trays import layout_of
@@ -116,7 +116,7 @@ def lot_report(model: Model, project: Project, store: Store, answers: Answers) -
         Note(summary(replace(project, classes=classes), lot), lead=True),
         Table("", [], facts),
         count_table("The whole lot" if is_whole else "The part of the lot that was counted", classes, lot),
-        share_figure(
+        share_picture(
             "Share of each class, by its number. Intervals allow for sampling, not for the model's mistakes.",
             [row[2:] for row in counted],
             [colour_of(row[0], classes) for row in counted],
@@ -180,4 +180,4 @@ def _trays(project: Project, store: Store, classes: Sequence[str], lot: Sequence
             colours = {verdict.specimen.place: colour_of(verdict.final, classes) for verdict in own}
             yield replace(count_table(f"Tray: {tray.picture.name}", classes, own), new_page=True)
             title = f"{tray.picture.name}: each specimen numbered, in the colour of its class."
-            yield tray_figure(title, store.get(tray.picture.data), layout_of(tray, store), colours)
+            yield tray_picture(title, store.get(tray.picture.data), layout_of(tray, store), colours)

@@ -6,11 +6,10 @@ import numpy as np
 
 from morphosort.engine.core.blocks import Block, Cell, Note, Report, Share, Table
 from morphosort.engine.core.palette import colour_of
-from morphosort.engine.core.settings import shown
+from morphosort.engine.core.settings import Settings, shown
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.validation import Validation
-from morphosort.engine.project.types import Settings
-from morphosort.engine.reports.figures import share_figure
+from morphosort.engine.reports.pictures import share_picture
 from morphosort.engine.workflows import wording
 
 _WIDEST_MATRIX = 14
@@ -94,7 +93,7 @@ def validation_report(model: Model) -> Report:
         *map(Note, wording.context(model)),
         Table("", [], [*model_facts(model), *figures]),
         class_table(validation, model.confidence),
-        share_figure(
+        share_picture(
             "Recall of each class, by its number, with 95% intervals.", validation.recall_intervals(), colours
         ),
         _confusion_table(validation),

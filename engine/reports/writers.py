@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
-from morphosort.engine.core.blocks import Cell, Figure, Note, Report, Share, Table
+from morphosort.engine.core.blocks import Cell, Note, Picture, Report, Share, Table
 from morphosort.engine.core.files import WriteError, replacing, write_file
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.tables.cells import as_text
@@ -78,7 +78,7 @@ def _workbook(report: Report) -> bytes:
     for block in report.blocks:
         if isinstance(block, Note):
             summary.add([block.text], size=11 if block.lead else None)
-        elif isinstance(block, Figure):
+        elif isinstance(block, Picture):
             summary.add([], [block.title], size=12)
             picture = Image(io.BytesIO(block.png))
             picture.width, picture.height = PAGE_WIDTH, PAGE_WIDTH * block.size[1] // block.size[0]

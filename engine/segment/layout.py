@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.kinds.images.crops import Box
 
 MAP_SIDE = 1024
 MAX_GRID_SIDE = 100

@@ -18,13 +18,13 @@ from morphosort.engine.workflows.usable import first_values, sound
 
 
 def check(project: Project, store: Store, progress: Progress = SILENT) -> tuple[Finding, ...]:
-    rules, fixed = RULES[project.kind], project.recipe.settings
+    kind, fixed = RULES[project.kind], project.recipe.settings
     sample, findings = sound(project.included, store)
     if sample.specimens:
-        settings = first_values(rules.propose(sample, fixed, progress.part(0, 0.2))) | fixed
-        odd = rules.faults(sample, None, progress.part(0.2, 0.5))
-        findings += without_repeats(rules.admit(sample, settings, progress.part(0.5, 0.5))[1], odd)
-        findings += [*odd, *duplicates(sample, rules.twins(sample, progress.part(0.5, 1)))]
+        settings = first_values(kind.propose(sample, fixed, progress.part(0, 0.2))) | fixed
+        odd = kind.faults(sample, None, progress.part(0.2, 0.5))
+        findings += without_repeats(kind.admit(sample, settings, progress.part(0.5, 0.5))[1], odd)
+        findings += [*odd, *duplicates(sample, kind.twins(sample, progress.part(0.5, 1)))]
     return (*findings, *class_findings(project.included))
 
 

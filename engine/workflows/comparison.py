@@ -14,7 +14,7 @@ from morphosort.engine.learning.metrics import Confusion
 from morphosort.engine.learning.search import Labelled, Search, teach
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Project
-from morphosort.engine.workflows.usable import set_up_teaching
+from morphosort.engine.workflows.usable import teaching_set
 
 MEASURES = ("macro_f1", "precision", "recall", "average_accuracy")
 DEFAULT_REPEATS = 10
@@ -53,11 +53,11 @@ def compare(
     sizes: Sequence[int] = (),
     repeats: int = DEFAULT_REPEATS,
 ) -> Comparison:
-    teaching = set_up_teaching(project, store, progress.part(0, 0.03))
-    data, rules = teaching.data, teaching.setup.rules
-    methods = methods or [method.name for method in rules.methods]
+    teaching = teaching_set(project, store, progress.part(0, 0.03))
+    data, kind = teaching.data, teaching.usable.kind
+    methods = methods or [method.name for method in kind.methods]
     searches = [
-        Search(rules.methods if name == AUTO else (rules.method(name),), teaching.setup.values) for name in methods
+        Search(kind.methods if name == AUTO else (kind.method(name),), teaching.usable.values) for name in methods
     ]
     counts = np.bincount(data.y)
     most = int(np.clip(0.75 * np.median(counts), 2, _USUAL_SIZES[-1]))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features import tucker
 from morphosort.engine.features.sample import Describer
 from morphosort.engine.kinds.images import kind as images
@@ -16,18 +17,18 @@ from morphosort.engine.kinds.images.texture import resized
 from morphosort.engine.kinds.volumes import kind as volumes
 from morphosort.engine.kinds.volumes import preparation as volume_preparation
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Settings, Specimen
-from morphosort.engine.workflows.usable import set_up
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.workflows.usable import usable_specimens
 
 REFINEMENTS = 10
 _CROP_SIDE = 48
 _COMPONENTS = 6
 
-_CROPPED: dict[Kind, Callable[[Array, Specimen, Settings], Array]] = {
+_CROPPED: dict[KindName, Callable[[Array, Specimen, Settings], Array]] = {
     "image": lambda image, specimen, settings: images.box_of(specimen, settings).cut(image),
     "volume": lambda volume, specimen, settings: volume_preparation.cropped(volume, settings),
 }
-_ON_ONE_GRID: dict[Kind, Describer] = {
+_ON_ONE_GRID: dict[KindName, Describer] = {
     "image": Describer(lambda levels, *_: resized(levels, (_CROP_SIDE, _CROP_SIDE)), after=images.LEVELS),
     "volume": volumes.COARSE,
 }
@@ -53,11 +54,11 @@ class Decomposition:
 def decompose_specimen(
     project: Project, store: Store, specimen: Specimen, rank: int, refine: bool, progress: Progress = SILENT
 ) -> Decomposition:
-    setup = set_up(project, store, specimens=[specimen])
-    ready = setup.sample.specimens[0]
-    original = _CROPPED[project.kind](store.get(specimen.data), ready, setup.settings)
+    usable = usable_specimens(project, store, specimens=[specimen])
+    ready = usable.sample.specimens[0]
+    original = _CROPPED[project.kind](store.get(specimen.data), ready, usable.settings)
     require_memory((max(original.shape),) * 2, 40, "Draw a smaller crop.")
-    key = "spectra", specimen.data, ready.centre, tuple(sorted(setup.settings.items()))
+    key = "spectra", specimen.data, ready.centre, tuple(sorted(usable.settings.items()))
     spectra = store.cache.get(key, lambda: tucker.spectra(original, progress.part(0, 0.7)))
     if not spectra[0].values.any():
         raise MorphosortError(f"The crop of {specimen.name} holds only zeros.")
@@ -81,11 +82,11 @@ class CollectionPca:
 
 
 def collection_pca(project: Project, store: Store, progress: Progress = SILENT) -> CollectionPca:
-    setup = set_up(project, store, progress.part(0, 0.1))
-    stack = setup.sample.described(_ON_ONE_GRID[project.kind], setup.settings, progress.part(0.1, 0.9))
+    usable = usable_specimens(project, store, progress.part(0, 0.1))
+    stack = usable.sample.described(_ON_ONE_GRID[project.kind], usable.settings, progress.part(0.1, 0.9))
     stack -= stack.mean(axis=0)
     spectra = tucker.collection_spectra(stack, centred=False)
-    total, rank = spectra[0].values.sum(), max(2, int(setup.settings.get("rank", volumes.RANK.default)))
+    total, rank = spectra[0].values.sum(), max(2, int(usable.settings.get("rank", volumes.RANK.default)))
     if not total:
         raise MorphosortError("Principal components need at least two specimens that differ.")
     cores = tucker.multiply(stack, [spectrum.vectors[:, :rank].astype(np.float32) for spectrum in spectra])
@@ -96,7 +97,7 @@ def collection_pca(project: Project, store: Store, progress: Progress = SILENT) 
         f"Core entry {'·'.join(str(i + 1) for i in np.unravel_index(entry, cores.shape[1:]))} ({shares[entry]:.0%})"
         for entry in largest
     )
-    ids = tuple(specimen.id for specimen in setup.sample.specimens)
+    ids = tuple(specimen.id for specimen in usable.sample.specimens)
     return CollectionPca(
         ids, tuple(each.values for each in spectra), titles, scores[:, largest], rank, float(shares.sum())
     )

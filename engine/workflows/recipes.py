@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
-from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Value
 from morphosort.engine.kinds.volumes import distances
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import AUTO, Project, Value
+from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.registry.kinds import RULES
 
-_FOR_STUDIES: dict[Kind, tuple[Setting, ...]] = {"volume": distances.SETTINGS}
+_FOR_STUDIES: dict[KindName, tuple[Setting, ...]] = {"volume": distances.SETTINGS}
 
 
-def settings_of(kind: Kind, method: str) -> dict[str, Setting]:
+def settings_of(kind: KindName, method: str) -> dict[str, Setting]:
     """All that can be fixed. Under `auto` that includes what only the kind's studies use."""
     extra = _FOR_STUDIES.get(kind, ()) if method == AUTO else ()
     return RULES[kind].settings_of(method) | {setting.name: setting for setting in extra}

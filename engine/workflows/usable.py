@@ -9,12 +9,13 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.limits import MAX_CLASSES
 from morphosort.engine.core.problems import Finding, MorphosortError, count_of
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.learning.folds import group_numbers, groups_per_class
 from morphosort.engine.learning.search import Labelled
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Settings, Specimen
-from morphosort.engine.registry.kind import Proposals, Rules
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.registry.kind import Kind, Proposals
 from morphosort.engine.registry.kinds import RULES
 from morphosort.engine.workflows.teaching.classes import class_findings
 from morphosort.engine.workflows.teaching.history import changes_since_validation
@@ -23,8 +24,8 @@ FEWEST_GROUPS = 3
 
 
 @dataclass(frozen=True)
-class Setup:
-    rules: Rules
+class Usable:
+    kind: Kind
     sample: Sample
     values: Proposals
     """The values open to each setting that is fixed or depends on the specimens."""
@@ -53,25 +54,25 @@ def sound(specimens: Sequence[Specimen], store: Store) -> tuple[Sample, list[Fin
     return Sample(tuple(s for s in specimens if s.data in store and not s.flat), store), findings
 
 
-def set_up(
+def usable_specimens(
     project: Project, store: Store, progress: Progress = SILENT, specimens: Sequence[Specimen] | None = None
-) -> Setup:
+) -> Usable:
     """For the project's included specimens, unless others are given."""
-    rules, fixed = RULES[project.kind], project.recipe.settings
+    kind, fixed = RULES[project.kind], project.recipe.settings
     sample, findings = sound(project.included if specimens is None else specimens, store)
     values: Proposals = {name: (value,) for name, value in fixed.items()}
     if sample.specimens:
-        values = rules.propose(sample, fixed, progress) | values
-        sample, refusals = rules.admit(sample, first_values(values), progress.part(1, 1))
+        values = kind.propose(sample, fixed, progress) | values
+        sample, refusals = kind.admit(sample, first_values(values), progress.part(1, 1))
         findings += refusals
     if not sample.specimens:
         raise MorphosortError(" ".join(["No specimen can be used.", *(each.message for each in findings)]))
-    return Setup(rules, sample, values, tuple(findings))
+    return Usable(kind, sample, values, tuple(findings))
 
 
 @dataclass(frozen=True)
-class Teaching:
-    setup: Setup
+class TeachingSet:
+    usable: Usable
     data: Labelled
     classes: tuple[str, ...]
     grouped: bool
@@ -81,11 +82,11 @@ class Teaching:
     """The groups that duplicates alone make."""
 
 
-def set_up_teaching(project: Project, store: Store, progress: Progress = SILENT) -> Teaching:
+def teaching_set(project: Project, store: Store, progress: Progress = SILENT) -> TeachingSet:
     labelled = [specimen for specimen in project.included if specimen.label]
     _require_two_classes({specimen.label for specimen in labelled}, ())
-    setup = set_up(project, store, progress.part(0, 0.3), labelled)
-    specimens, findings = setup.sample.specimens, list(setup.findings)
+    usable = usable_specimens(project, store, progress.part(0, 0.3), labelled)
+    specimens, findings = usable.sample.specimens, list(usable.findings)
     present = {specimen.label for specimen in specimens}
     _require_two_classes(present, findings)
     if len(labelled) < len(project.included):
@@ -95,7 +96,7 @@ def set_up_teaching(project: Project, store: Store, progress: Progress = SILENT)
     classes = tuple(name for name in project.classes if name in present)
     numbers = {name: number for number, name in enumerate(classes)}
     y = np.array([numbers[specimen.label] for specimen in specimens])
-    twins = setup.rules.twins(setup.sample, progress.part(0.3, 1))
+    twins = usable.kind.twins(usable.sample, progress.part(0.3, 1))
     names = list(map(group_of, specimens))
     groups, copies, grouped = group_numbers(names, twins), group_numbers([""] * len(y), twins), any(names)
     if grouped and (groups.max() + 1 < FEWEST_GROUPS or (groups_per_class(y, groups, len(classes)) > 1).sum() < 2):
@@ -110,7 +111,9 @@ def set_up_teaching(project: Project, store: Store, progress: Progress = SILENT)
         ids = tuple(specimens[position].id for position in sorted({each for pair in twins for each in pair}))
         message = f"{count_of(len(ids), 'specimen')} are copies of one another; copies stay in one fold."
         findings.append(Finding("duplicate", message, ids))
-    return Teaching(setup, Labelled(setup.sample, y, groups, len(classes)), classes, grouped, tuple(findings), copies)
+    return TeachingSet(
+        usable, Labelled(usable.sample, y, groups, len(classes)), classes, grouped, tuple(findings), copies
+    )
 
 
 def group_of(specimen: Specimen) -> str:

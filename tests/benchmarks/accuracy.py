@@ -8,7 +8,7 @@ import real_sets
 from morphosort.engine import api
 from morphosort.engine.importing.batch import gather
 from morphosort.engine.importing.labelling import labelled
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
@@ -108,7 +108,7 @@ def strangers():
         trays.with_splits(seeds.project, trays.split_trays(seeds.project.specimens, seeds.store)), seeds.store
     )
     store, points = Store(), np.random.default_rng(0).random((500, 15, 2))
-    batch = gather((Reading("landmarks", str(n), real_sets.DATA, each) for n, each in enumerate(points)), store)
+    batch = gather((RawSpecimen("landmarks", str(n), real_sets.DATA, each) for n, each in enumerate(points)), store)
     random = Opened(edits.add(Project("landmarks"), labelled(batch, {})), store)
     cases = [
         ("tray seeds, whole image", api.train(knees, "texture-svm", {"width": 0}), seeds),

@@ -100,7 +100,7 @@ def crop_drag():
         )
         user.bring_in(folder)
         user.workspace.fix_settings({"width": 2400, "aspect": 0.6})
-        view, updates = user.bench.image, []
+        view, updates = user.presenter.image, []
         view.histogram.sigPlotChanged.connect(lambda: updates.append(time.perf_counter()))
         canvas, middle = user.spot(view.view, (1500, 1000))
         QTest.mousePress(canvas, Qt.MouseButton.LeftButton, pos=middle)

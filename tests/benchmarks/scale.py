@@ -89,7 +89,7 @@ def large_scan():
             with stalls("1024³ scan: decompose"):
                 user.press("Decompose")
                 user.settle()
-        assert user.workspace.studies.pages["decomposition"].found.tucker.retained > 0.9
+        assert user.workspace.result_tabs.pages["decomposition"].found.tucker.retained > 0.9
 
 
 PARTS = [large_scan, xrays, shapes, volumes]

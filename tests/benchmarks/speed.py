@@ -37,7 +37,7 @@ from morphosort.engine.learning.search import Search, tune
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
-from morphosort.engine.workflows.usable import set_up, set_up_teaching
+from morphosort.engine.workflows.usable import teaching_set, usable_specimens
 
 
 def timed(work, repeats=1):
@@ -58,13 +58,13 @@ def report(title, baseline, ours, target):
 
 def _nuts():
     store = Store()
-    return set_up(example_project("hazelnuts", store), store)
+    return usable_specimens(example_project("hazelnuts", store), store)
 
 
 def histograms():
-    setup = _nuts()
+    usable = _nuts()
     crops = [(width, aspect) for aspect, step in ((1.5, 8), (2.5, 5)) for width in range(step, 16 * step, step)]
-    pictures = [setup.sample.store.get(each.data) for each in setup.sample.specimens]
+    pictures = [usable.sample.store.get(each.data) for each in usable.sample.specimens]
     boxes = [crop_box(pictures[0].shape, image_centre(pictures[0].shape), *crop) for crop in crops]
     expected, baseline = timed(
         lambda: [
@@ -72,16 +72,16 @@ def histograms():
             for box in boxes
         ]
     )
-    found, ours = timed(lambda: crop_histograms(setup.sample, setup.settings, crops), 3)
+    found, ours = timed(lambda: crop_histograms(usable.sample, usable.settings, crops), 3)
     np.testing.assert_allclose(found, expected)
     report("Crop histograms", baseline, ours, 20)
 
 
 def mean_psi():
-    setup = _nuts()
-    good = np.array([each.label == "good" for each in setup.sample.specimens])
+    usable = _nuts()
+    good = np.array([each.label == "good" for each in usable.sample.specimens])
     features = mean_and_mode(
-        crop_histograms(setup.sample, setup.settings, [(width, 1.5) for width in range(8, 128, 8)])
+        crop_histograms(usable.sample, usable.settings, [(width, 1.5) for width in range(8, 128, 8)])
     )
     samples = psi.draw_samples(good, 500, 0)
 
@@ -123,8 +123,8 @@ class PlainKrrc(ClassifierMixin, BaseEstimator):
 
 def krrc_tuning():
     opened = real_sets.leaves()
-    teaching = set_up_teaching(opened.project, opened.store)
-    data, method = teaching.data, teaching.setup.rules.method("vw-krrc")
+    teaching = teaching_set(opened.project, opened.store)
+    data, method = teaching.data, teaching.usable.kind.method("vw-krrc")
     grid = {"sigma2": (0.04, 0.12, 0.4, 1.2, 3.4, 12.0), "ridge": (1e-4, 1e-3, 1e-2, 0.1, 1.0)}
     x, folds = data.sample.described(method.describer, {}).view(float), splits(assign_folds(data.y, data.groups, 3, 0))
     search = GridSearchCV(PlainKrrc(), grid, scoring="balanced_accuracy", cv=folds, refit=False)

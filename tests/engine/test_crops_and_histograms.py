@@ -12,7 +12,7 @@ from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.examples.hazelnuts import hazelnuts
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.importing.batch import gather
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.images import copies, crops, filters, histograms, texture
 from morphosort.engine.kinds.images import kind as images
 from morphosort.engine.kinds.images.crop_export import export_crops
@@ -20,7 +20,7 @@ from morphosort.engine.kinds.images.crop_study.study import study_crops
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.workflows.checks import check
-from morphosort.engine.workflows.usable import set_up
+from morphosort.engine.workflows.usable import usable_specimens
 
 
 def plain_histogram(values, high=256):
@@ -29,8 +29,8 @@ def plain_histogram(values, high=256):
 
 def histograms_of(arrays):
     opened = project_of("image", arrays)
-    setup = set_up(opened.project, opened.store)
-    return setup.sample.described(images.HISTOGRAM, setup.settings), codes(check(opened.project, opened.store))
+    usable = usable_specimens(opened.project, opened.store)
+    return usable.sample.described(images.HISTOGRAM, usable.settings), codes(check(opened.project, opened.store))
 
 
 def test_a_crop_is_placed_and_rounded_as_defined():
@@ -154,7 +154,10 @@ def test_exported_crops_keep_their_depth_and_overwrite_nothing(tmp_path):
 
 def test_floats_from_zero_to_one_share_the_range_of_integer_files():
     picture = np.random.default_rng(0).integers(0, 256, (20, 20), dtype=np.uint8)
-    readings = [Reading("image", "a", Path("a"), picture, bits=8), Reading("image", "b", Path("b"), picture / 256)]
+    readings = [
+        RawSpecimen("image", "a", Path("a"), picture, bits=8),
+        RawSpecimen("image", "b", Path("b"), picture / 256),
+    ]
     store = Store()
     specimens = tuple(entry.specimen for entry in gather(readings, store).entries)
     first, second = Sample(specimens, store).described(images.HISTOGRAM, images.propose_grey(specimens))

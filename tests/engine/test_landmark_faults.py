@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.landmarks.landmark_files import read_landmarks
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
 from morphosort.engine.kinds.landmarks.repairs import estimate_missing, reflect
 from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes

@@ -12,7 +12,7 @@ from PIL import Image
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.export import landmark_text
 from morphosort.engine.io.landmarks.landmark_files import read_landmarks
-from morphosort.engine.io.reading import NotSpecimensError, Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
 
 A, B = [[1.5, 2], [3, -4], [5, 6]], [[7, 8], [9, 10], [11, 12.5]]
 ROWS = "a,1.5,2,3,-4,5,6\nb,7,8,9,10,11,12.5\n"
@@ -277,7 +277,7 @@ def test_exports_read_back_exactly(read, suffix, names):
     shapes = rng.normal(size=(3, 5, 2)) * 10.0 ** rng.integers(-8, 8, (3, 5, 2))
     shapes[0, 4], shapes[1, 0] = np.nan, -1
     originals = [
-        Reading("landmarks", name, Path(), data, fields={"class": name}, photo=Path("p.jpg"), scale=scale)
+        RawSpecimen("landmarks", name, Path(), data, fields={"class": name}, photo=Path("p.jpg"), scale=scale)
         for name, data, scale in zip(names, [*shapes[:2], shapes[2, :4]], [0.1 / 3, None, 2], strict=True)
     ]
     for copy, original in zip(read("f" + suffix, landmark_text(suffix, originals)), originals, strict=True):

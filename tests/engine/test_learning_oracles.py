@@ -17,7 +17,7 @@ from morphosort.engine.learning.classifiers.linear import DISCRIMINANT
 from morphosort.engine.learning.classifiers.nearest import nearest
 from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE
 from morphosort.engine.learning.doubt import Calibration, offered
-from morphosort.engine.learning.method import Scratch
+from morphosort.engine.learning.method import SharedWork
 from morphosort.engine.learning.search import calibrated
 
 
@@ -28,9 +28,9 @@ def blobs(sizes, seed=0, features=4):
 
 
 def scores_of(classifier, x, y, queries, **settings):
-    scratch = Scratch(Cache())
-    arrays = classifier.fit(x, y, settings, scratch)
-    return classifier.score(arrays, queries, settings, scratch), arrays
+    shared = SharedWork(Cache())
+    arrays = classifier.fit(x, y, settings, shared)
+    return classifier.score(arrays, queries, settings, shared), arrays
 
 
 @pytest.mark.parametrize("private_solver", [True, False])
@@ -93,8 +93,8 @@ def test_nearest_scores_do_not_depend_on_which_fold_measured_a_pair_first():
     classifier, (x, y), settings, shared = nearest(lopsided), blobs((10, 10)), {"neighbours": 2}, Cache()
 
     def scores(training, held_out, cache):
-        arrays = classifier.fit(x[training], y[training], settings, Scratch(cache))
-        return classifier.score(arrays, x[held_out], settings, Scratch(cache))
+        arrays = classifier.fit(x[training], y[training], settings, SharedWork(cache))
+        return classifier.score(arrays, x[held_out], settings, SharedWork(cache))
 
     scores(slice(10), slice(10, 20), shared)
     found = scores(slice(10, 20), slice(10), shared)

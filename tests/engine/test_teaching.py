@@ -18,7 +18,7 @@ from morphosort.engine.reports.html import as_html
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import comparison, wording
 from morphosort.engine.workflows.teaching.train import teach_model
-from morphosort.engine.workflows.usable import set_up_teaching
+from morphosort.engine.workflows.usable import teaching_set
 
 METHODS = [(kind, method.name) for kind in KINDS for method in RULES[kind].methods]
 NARROW = {"image": {"width": 12}, "landmarks": {}, "volume": {"background": "lowest", "align": "no"}}
@@ -158,7 +158,7 @@ def test_after_one_relabel_no_specimen_is_read_or_described_again(kind, monkeypa
 def test_too_few_trays_fall_back_to_single_specimens(trays, falls_back):
     names = [f"tray {number // 2 % trays}" for number in range(16)]
     opened = project_of("image", *simulated("image", 16), group=names, tray=names)
-    teaching = set_up_teaching(opened.project, opened.store)
+    teaching = teaching_set(opened.project, opened.store)
     assert len(set(teaching.data.groups)) == (16 if falls_back else trays)
     assert any("whole trays cannot be held out" in each.message for each in teaching.findings) == falls_back
 
@@ -249,7 +249,7 @@ def test_a_volume_scanned_more_finely_gets_the_same_answer():
 
 def test_comparison_scores_only_what_it_did_not_teach_with():
     opened = project_of("landmarks", *simulated("landmarks", 96, contrast=0.15), group=[str(n // 4) for n in range(96)])
-    data = set_up_teaching(opened.project, opened.store).data
+    data = teaching_set(opened.project, opened.store).data
     training, rest = comparison._draw(data, 5, grouped=True, seed=0)
     assert np.bincount(data.y[training]).tolist() == [5, 5]
     assert not set(data.groups[training]) & set(data.groups[rest])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from morphosort.engine.core.arrays import Box
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.kinds.images.crops import Box
 from morphosort.engine.segment.cutouts import cut_out
 from morphosort.engine.segment.layout import (
     add_at,

@@ -28,8 +28,8 @@ def open_example(user, name):
     user.settle()
 
 
-def xrays(user, scratch):
-    tray = write_tray(scratch / "simulated tray.png", count=24, seed=3)
+def xrays(user, shared):
+    tray = write_tray(shared / "simulated tray.png", count=24, seed=3)
     user.bring_in(tray)
     user.press("Split tray")
     user.settle()
@@ -40,7 +40,7 @@ def xrays(user, scratch):
     open_example(user, "hazelnuts")
     user.press("Crop study")
     user.settle()
-    user.press(user.workspace.studies.pages["crop-study"].adopt.text())
+    user.press(user.workspace.result_tabs.pages["crop-study"].adopt.text())
     user.press("Gallery")
     keep(user, "xrays-study")
     user.validate()
@@ -58,9 +58,9 @@ def landmarks(user):
     keep(user, "landmarks-shapes")
     user.press("Compare methods")
     keep(user, "landmarks-compare")
-    points = user.bench.view.points.copy()
+    points = user.presenter.view.points.copy()
     points[[3, 11]] = points[[11, 3]]
-    user.bench.view.points_changed.emit("Swap two landmarks", points)
+    user.presenter.view.points_changed.emit("Swap two landmarks", points)
     user.press("Check")
     user.window.docks.docks["Results"].close()
     user.settle()
@@ -91,8 +91,8 @@ def main():
     from technician import Technician
 
     user = Technician()
-    with tempfile.TemporaryDirectory() as scratch:
-        xrays(user, Path(scratch))
+    with tempfile.TemporaryDirectory() as shared:
+        xrays(user, Path(shared))
     landmarks(user)
     volumes(user)
     user.leave()

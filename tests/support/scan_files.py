@@ -10,7 +10,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 
 from morphosort.engine.core.problems import Problem
-from morphosort.engine.io.reading import Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
 from morphosort.engine.io.scan import read_inputs
 
 SPACING = (2.5, 0.75, 0.5)
@@ -25,7 +25,7 @@ def read(*paths, **options):
     found = list(read_inputs(paths, ReadOptions(**options)))
     problems = [item for item in found if isinstance(item, Problem)]
     assert all(problem.code == "unreadable" and len(problem.specimens) == 1 for problem in problems)
-    return [item for item in found if isinstance(item, Reading)], [problem.message for problem in problems]
+    return [item for item in found if isinstance(item, RawSpecimen)], [problem.message for problem in problems]
 
 
 def read_all(*paths, **options):

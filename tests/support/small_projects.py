@@ -12,7 +12,7 @@ from PIL import Image
 
 from morphosort.app.main import main
 from morphosort.engine.importing.batch import as_specimen
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import DATA, ManifestWriter, Opened, make_folders
 from morphosort.engine.project.store import Store
@@ -59,7 +59,7 @@ def project_of(kind, arrays, labels=None, store=None, **columns):
     columns["label"] = [""] * len(arrays) if labels is None else list(map(str, labels))
     for number, array in enumerate(arrays):
         bits = 8 * array.itemsize * (array.dtype.kind == "u")
-        specimen = as_specimen(Reading(kind, f"s{number}", Path("simulated"), array, bits=bits), store)
+        specimen = as_specimen(RawSpecimen(kind, f"s{number}", Path("simulated"), array, bits=bits), store)
         specimens.append(replace(specimen, id=f"{number:04}", **{name: c[number] for name, c in columns.items()}))
     return Opened(edits.add(Project(kind), specimens), store)
 

@@ -51,8 +51,8 @@ class Technician:
         return self.document.project
 
     @property
-    def bench(self):
-        return self.workspace.bench
+    def presenter(self):
+        return self.workspace.presenter
 
     @property
     def notices(self):
@@ -190,7 +190,7 @@ class Technician:
             self.choose("Method", method)
         self.press("Validate")
         self.settle()
-        return self.workspace.studies.pages["model"]
+        return self.workspace.result_tabs.pages["model"]
 
     def spot(self, box, point):
         """The canvas of a pyqtgraph view box, and where a point of the data lies on it."""

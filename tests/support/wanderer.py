@@ -28,9 +28,9 @@ _KEYS = (Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_1, Qt.Key.Key_2, Qt.Key.Key_
 class Wanderer:
     """It does not wait for jobs, so it edits, cancels and switches project in the middle of them."""
 
-    def __init__(self, technician, seed, inputs, scratch, patience):
+    def __init__(self, technician, seed, inputs, shared, patience):
         """An analysis that it does wait for is cancelled after `patience` seconds."""
-        self.user, self.random, self.inputs, self.scratch = technician, random.Random(seed), inputs, scratch
+        self.user, self.random, self.inputs, self.shared = technician, random.Random(seed), inputs, shared
         self.saved, self.patience = 0, patience
 
     def step(self):
@@ -60,14 +60,14 @@ class Wanderer:
         self.user.finish_jobs()
 
     def _drop(self):
-        self.user.drop(self.random.choice([*self.inputs, *self.scratch.glob("*.msmodel")]))
+        self.user.drop(self.random.choice([*self.inputs, *self.shared.glob("*.msmodel")]))
 
     def _answer(self, dialog):
         if isinstance(dialog, QFileDialog):
             if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
                 self.saved += 1
                 dialog.selectNameFilter(self.random.choice(dialog.nameFilters()))
-                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(self.scratch / f"saved {self.saved}"))
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(self.shared / f"saved {self.saved}"))
                 dialog.accept()
             else:
                 dialog.reject()

@@ -55,7 +55,7 @@ def film(request, user, tmp_path, monkeypatch):
         pytest.skip("this screen has no OpenGL")
     frames = project_of("volume", simulated("volume", 12)[0], ["good"] * 12, sequence=["beat"] * 12)
     open_in(user, frames, tmp_path / "beat.morphosort")
-    return Film(user.bench.view.canvas)
+    return Film(user.presenter.view.canvas)
 
 
 def where(user, test):
@@ -76,7 +76,7 @@ def test_actions_reach_the_frame_in_view(user, film):
     user.menu("remove")
     user.settle()
     assert "s8" not in [each.name for each in user.project.specimens]
-    assert user.bench.view.scan.ids[film.frame] == user.document.current.id == "0009"
+    assert user.presenter.view.scan.ids[film.frame] == user.document.current.id == "0009"
 
 
 def test_playing_stops_on_the_frame_that_a_command_is_about(user, film):
@@ -92,7 +92,7 @@ def test_playing_stops_on_the_frame_that_a_command_is_about(user, film):
 def test_the_decomposition_comes_to_rest_on_the_frame_in_view(user, film):
     def decomposed():
         user.settle()
-        return user.workspace.studies.pages["decomposition"].found.original
+        return user.workspace.result_tabs.pages["decomposition"].found.original
 
     user.click_row(7)
     user.press("Decompose")
@@ -106,7 +106,7 @@ def test_the_decomposition_comes_to_rest_on_the_frame_in_view(user, film):
 
 def test_delete_takes_away_the_clicked_landmark(user, tmp_path):
     open_in(user, simulated_project("landmarks"), tmp_path / "shapes.morphosort")
-    view, before = user.bench.view, user.project
+    view, before = user.presenter.view, user.project
     points = view.points.copy()
     user.click_at(view.view, (2, -1.2))
     press(user, Qt.Key.Key_Delete)
@@ -127,8 +127,14 @@ def test_delete_removes_specimens_from_the_list_alone(user, tmp_path):
     user.press("Decompose")
     user.settle()
     user.window.docks.reveal("Check")
-    plot = user.workspace.studies.pages["decomposition"].tabs
-    for widget in (user.bench.image.canvas, user.workspace.checks.tree, plot, user.find("Search"), user.find("Show")):
+    plot = user.workspace.result_tabs.pages["decomposition"].tabs
+    for widget in (
+        user.presenter.image.canvas,
+        user.workspace.checks.tree,
+        plot,
+        user.find("Search"),
+        user.find("Show"),
+    ):
         widget.setFocus()
         press(user, Qt.Key.Key_Delete)
         assert len(user.project.specimens) == 20, widget
@@ -148,7 +154,7 @@ def trays(user, tmp_path):
 
 def test_delete_on_a_tray_spares_the_other_trays(user, trays):
     user.workspace.pick([user.project.specimens[each].id for each in (1, 6)])
-    user.bench.trays.view.canvas.setFocus()
+    user.presenter.trays.view.canvas.setFocus()
     press(user, Qt.Key.Key_Delete)
     assert [each.place for each in user.project.specimens] == [1, 3, 4, 1, 2, 3, 4, 5]
 

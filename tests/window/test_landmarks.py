@@ -39,7 +39,7 @@ def test_landmarks_are_placed_on_photos_and_resumed(start, tmp_path):
     user.dialog(TemplateDialog).points.setPlainText("base\ntip\nc\nd\ne")
     user.press("OK")
     user.settle()
-    view = user.bench.view
+    view = user.presenter.view
     assert "landmark 1 of 5: base" in view.prompt.text()
     for corner in CORNERS:
         user.click_at(view.view, corner)
@@ -69,7 +69,7 @@ def test_landmarks_are_placed_on_photos_and_resumed(start, tmp_path):
     user = start()
     user.drop(folder)
     user.settle()
-    assert (user.document.current.name, user.bench.view.next_point) == ("wing 2", 0)
+    assert (user.document.current.name, user.presenter.view.next_point) == ("wing 2", 0)
 
 
 def test_faults_are_shown_and_mended_in_one_click(user, tmp_path):
@@ -89,7 +89,7 @@ def test_faults_are_shown_and_mended_in_one_click(user, tmp_path):
     user.press("Check")
     user.settle()
     choose_finding(user, "Swapped")
-    np.testing.assert_allclose(np.transpose(user.bench.view.marked.getData()), clean[20][[9, 2]] * (1, -1))
+    np.testing.assert_allclose(np.transpose(user.presenter.view.marked.getData()), clean[20][[9, 2]] * (1, -1))
     for title, fix in (("Swapped", "Swap"), ("Mirrored", "Reflect"), ("Missing", "Estimate")):
         choose_finding(user, title)
         user.press(fix)
@@ -113,11 +113,11 @@ def test_the_outline_is_drawn_and_shape_space_is_linked(user, tmp_path):
     user.bring_in(write_leaves(tmp_path))
     user.press("Outline")
     for point in (0, 4, 8):
-        user.click_at(user.bench.view.view, user.bench.view.points[point] * (1, -1))
+        user.click_at(user.presenter.view.view, user.presenter.view.points[point] * (1, -1))
     assert user.project.template.links == ((0, 4), (4, 8))
     user.press("Shapes")
     user.settle()
-    page = user.workspace.studies.pages["shapes"]
+    page = user.workspace.result_tabs.pages["shapes"]
     assert len(user.showing(Figure)[0].panels) == 4
     user.open_tab(page.tabs, "Deformation")
     user.open_tab(page.tabs, "Shape space")

@@ -117,7 +117,7 @@ def test_a_crop_drawn_off_centre_is_where_lots_are_cropped(user, tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image.clip(0, 255).astype(np.uint8)).save(path)
     user.bring_in(tmp_path / "in")
-    view = user.bench.image
+    view = user.presenter.image
     user.press("Draw crop")
     user.drag(view.view, (20, 20), (50, 50))
     user.press("Use for all")
@@ -127,12 +127,12 @@ def test_a_crop_drawn_off_centre_is_where_lots_are_cropped(user, tmp_path):
     user.settle()
     user.drop(tmp_path / "in")
     user.settle()
-    assert user.bench.image.crop.box == drawn
+    assert user.presenter.image.crop.box == drawn
     assert "30 specimens: 15 bad (50%), 15 good (50%)." in report_of(user, tmp_path / "r.csv")
     user.key("1")
     user.menu("add-to-training")
     user.settle()
-    assert (len(user.project.specimens), user.bench.image.crop.box) == (31, drawn)
+    assert (len(user.project.specimens), user.presenter.image.crop.box) == (31, drawn)
 
 
 def test_changes_after_a_validation_are_told_with_every_later_score(user, tmp_path):

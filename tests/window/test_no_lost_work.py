@@ -49,7 +49,7 @@ def test_a_moved_project_reopens_as_it_was(user, saved, start, tmp_path):
     user.drop(saved.rename(tmp_path / "Blätter 2"))
     user.settle()
     assert user.project == before
-    assert user.workspace.studies.pages["model"].verdict.text() == verdict
+    assert user.workspace.result_tabs.pages["model"].verdict.text() == verdict
     assert not user.document.is_stale("model")
     assert not user.window.docks.docks["Settings"].isVisible()
     user.menu("reset-layout")
@@ -172,7 +172,7 @@ def test_an_edit_during_a_job_marks_its_result(user, saved, slow_validation):
     user.key("x")
     slow_validation.set()
     user.settle()
-    assert user.workspace.studies.pages["model"].stale.isVisible()
+    assert user.workspace.result_tabs.pages["model"].stale.isVisible()
 
 
 def test_quitting_during_a_job_saves_and_ends(user, saved):

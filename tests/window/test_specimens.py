@@ -125,7 +125,7 @@ def test_comparing_methods_gives_advice_in_both_themes(user, tmp_path):
     user.choose("Crop", "This size")
     user.press("Compare methods")
     user.settle()
-    page = user.workspace.studies.pages["comparison"]
+    page = user.workspace.result_tabs.pages["comparison"]
     assert "does best" in page.verdict.text()
     for title, dark in (("Learning curves", True), ("F1 by method", False)):
         user.menu("theme")

@@ -26,7 +26,7 @@ def drawn(user):
     user.pause(0.4)
     for _ in range(20):
         user.breathe()
-    native = user.bench.view.canvas.view.canvas.native
+    native = user.presenter.view.canvas.view.canvas.native
     area = native.mapToGlobal(QPoint()).toTuple() + native.size().toTuple()
     picture = native.screen().grabWindow(0, *area).toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     pixels = np.array(picture.constBits()).reshape(picture.height(), -1, 4)[..., :3].astype(int)
@@ -47,7 +47,7 @@ def test_napari_draws_slices_and_3d_also_when_floating(napari_user, tmp_path):
     assert np.ptp(drawn(user), axis=2).max() > 50
     user.window.docks.docks["Viewer"].setFloating(True)
     assert drawn(user).max() > 100
-    canvas = user.bench.view.canvas
+    canvas = user.presenter.view.canvas
     QTest.keyClick(canvas.view.canvas.native, Qt.Key.Key_Delete, Qt.KeyboardModifier.ControlModifier)
     assert canvas.layer in canvas.model.layers
     assert not canvas.view.acceptDrops()
@@ -57,11 +57,11 @@ def test_the_crop_box_and_threshold_become_part_of_the_model(napari_user, tmp_pa
     user = napari_user
     user.bring_in(write_cells(tmp_path / "in", per_class=3))
     user.press("Draw crop box")
-    native = user.bench.view.canvas.view.canvas.native
+    native = user.presenter.view.canvas.view.canvas.native
     reach = QPoint(1, 1) * (native.height() // 3)
     user.drag_over(native, native.rect().center() - reach, native.rect().center() + reach)
     user.press("Threshold")
-    assert user.bench.view.canvas.model.dims.nsteps[1:] == user.document.current.shape
+    assert user.presenter.view.canvas.model.dims.nsteps[1:] == user.document.current.shape
     settings = user.project.recipe.settings
     assert set(settings) == {"x_from", "x_to", "y_from", "y_to", "threshold"}
     assert settings["x_from"] == pytest.approx(100 - settings["x_to"], abs=3)
@@ -76,13 +76,13 @@ def test_the_cursor_follows_time_and_closing_during_playback_is_safe(napari_user
     user.settle()
     user.press("Distances")
     user.settle()
-    canvas, panel = user.bench.view.canvas, user.showing(Figure)[0].panels[0]
+    canvas, panel = user.presenter.view.canvas, user.showing(Figure)[0].panels[0]
     assert canvas.layer.scale[1] / canvas.layer.scale[2] == pytest.approx(4 / 1.5)
     canvas.model.dims.set_current_step(0, 7)
     assert [item.value() for item in panel.box.addedItems if hasattr(item, "sigDragged")] == [8]
     user.click_at(panel.box, (12, panel.series[0][2][11]))
     assert canvas.model.dims.current_step[0] == 11
-    user.open_tab(user.workspace.studies.pages["distances"].tabs, "Three by three")
+    user.open_tab(user.workspace.result_tabs.pages["distances"].tabs, "Three by three")
     assert len(user.showing(Figure)[0].panels) == 9
     canvas.view.dims.play(0, fps=30)
     user.wait_for(lambda: canvas.model.dims.current_step[0] != 11, 20)
@@ -93,7 +93,7 @@ def test_without_opengl_three_slices_stand_in(user, monkeypatch):
     monkeypatch.setattr("morphosort.app.kinds.volumes.has_opengl", lambda: False)
     user.press(VENTRICLE)
     user.settle()
-    canvas = user.bench.view.canvas
+    canvas = user.presenter.view.canvas
     assert isinstance(canvas, SlicesCanvas)
     assert [view.picture.image.shape for view in canvas.views] == [(64, 64), (28, 64), (28, 64)]
     user.press("Draw crop box")
@@ -103,7 +103,7 @@ def test_without_opengl_three_slices_stand_in(user, monkeypatch):
     user.wait_for(lambda: canvas.time.value() > 1, 20)
     user.press("Decompose")
     user.settle()
-    assert user.workspace.studies.pages["decomposition"].found.original.shape == (28, 24, 32)
+    assert user.workspace.result_tabs.pages["decomposition"].found.original.shape == (28, 24, 32)
 
 
 def test_a_pair_is_chosen_from_the_matrix(user, tmp_path):
@@ -113,7 +113,7 @@ def test_a_pair_is_chosen_from_the_matrix(user, tmp_path):
     user.settle()
     user.choose("Weights", "energy")
     user.settle()
-    page = user.workspace.studies.pages["distances"]
+    page = user.workspace.result_tabs.pages["distances"]
     assert page.study.distances.settings["weights"] == "energy"
     assert not user.project.recipe.settings
     user.click_at(user.showing(Figure)[0].panels[0].box, (1, 6))
@@ -128,5 +128,5 @@ def test_a_pair_is_chosen_from_the_matrix(user, tmp_path):
 @pytest.mark.filterwarnings("ignore:Invalid value for VR")
 def test_the_heart_opens_by_dropping_it_in(user, real_data):
     user.bring_in(real_data / "volumes/heart/SCD0000101")
-    assert user.bench.view.scan.frames.shape == (20, 12, 256, 256)
-    assert user.bench.view.scan.spacing == pytest.approx((10, 1.367, 1.367), abs=1e-3)
+    assert user.presenter.view.scan.frames.shape == (20, 12, 256, 256)
+    assert user.presenter.view.scan.spacing == pytest.approx((10, 1.367, 1.367), abs=1e-3)

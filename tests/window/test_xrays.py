@@ -5,7 +5,7 @@ import pytest
 from lab_files import write_tray, write_xrays
 from PIL import Image
 
-from morphosort.engine.kinds.images.crops import Box
+from morphosort.engine.core.arrays import Box
 from morphosort.engine.segment.layout import places
 from morphosort.engine.workflows.trays import layout_of
 from morphosort.widgets.plots.figure import Figure
@@ -14,7 +14,7 @@ from morphosort.widgets.plots.figure import Figure
 @pytest.fixture
 def view(user, tmp_path):
     user.bring_in(write_xrays(tmp_path / "in", counts=(10, 4, 4)))
-    return user.bench.image
+    return user.presenter.image
 
 
 def test_the_crop_is_drawn_dragged_and_resized_with_its_histogram(user, view):
@@ -53,8 +53,8 @@ def test_typed_sizes_keep_a_locked_aspect_and_crops_export(user, view, tmp_path)
     user.answer_with_text("0,5")
     user.type("Crop width in millimetres", "10")
     assert view.crop.box[2:] == (30, 20)
-    user.open_tab(user.bench.tabs, "Filters")
-    assert {name: each.picture.image.shape for name, each in user.bench.filters.views.items()} == dict.fromkeys(
+    user.open_tab(user.presenter.tabs, "Filters")
+    assert {name: each.picture.image.shape for name, each in user.presenter.filters.views.items()} == dict.fromkeys(
         ("Wiener", "Sobel", "Canny", "Roberts"), (30, 20)
     )
     (tmp_path / "crops").mkdir()
@@ -77,7 +77,7 @@ def test_the_gallery_crosses_out_a_crop_that_leaves_its_image(user, view):
 def test_the_crop_study_moves_the_crop(user, view):
     user.press("Crop study")
     user.settle()
-    page = user.workspace.studies.pages["crop-study"]
+    page = user.workspace.result_tabs.pages["crop-study"]
     study, panel = page.study, user.showing(Figure, within=page)[0].panels[2]
     user.click_at(panel.box, (study.crops[12][0], study.ratios[12, 0, 0]))
     assert view.crop.box.width == study.crops[12][0]
@@ -96,7 +96,7 @@ def test_the_crop_study_moves_the_crop(user, view):
 def test_image_svd_follows_the_rank(user, view):
     user.press("Decompose")
     user.settle()
-    page = user.workspace.studies.pages["decomposition"]
+    page = user.workspace.result_tabs.pages["decomposition"]
     page.rank.setValue(3)
     user.settle()
     values = np.linalg.svd(view.image.astype(float), compute_uv=False) ** 2
@@ -112,7 +112,7 @@ def test_a_tray_is_corrected_by_hand(user, tmp_path):
     user.bring_in(write_tray(tmp_path / "tray.png"))
     user.press("Split tray")
     user.settle()
-    view = user.bench.trays.view.view
+    view = user.presenter.trays.view.view
 
     def centres():
         return [(each.x, each.y) for each in places(layout_of(user.project.trays[0], user.document.store))]

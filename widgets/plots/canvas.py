@@ -8,8 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtWidgets import QGraphicsRectItem
 
-from morphosort.engine.core.arrays import Array
-from morphosort.engine.kinds.images.crops import Box
+from morphosort.engine.core.arrays import Array, Box
 
 BACKGROUND, INK, ACCENT, ALERT = "#14181c", "#d5dbe1", "#ffc247", "#ff5c5c"
 _MOST_PIXELS = 16_000_000

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell, Share, Table
 from morphosort.engine.core.palette import COLOURS
-from morphosort.engine.core.settings import shown
+from morphosort.engine.core.settings import Value, shown
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.search import Trial
-from morphosort.engine.project.types import Project, Value
+from morphosort.engine.project.types import Project
 from morphosort.engine.registry.kinds import RULES
 from morphosort.engine.reports.validation import class_table
 from morphosort.engine.workflows import wording

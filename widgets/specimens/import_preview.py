@@ -9,14 +9,14 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QToolButton, QWidget
 
-from morphosort.engine.core.arrays import Kind
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.importing import name_parts
 from morphosort.engine.importing.batch import NOUNS, Batch
 from morphosort.engine.importing.labelling import Column, Role
 from morphosort.engine.importing.sheet_join import Join
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.project.edits import case_variants
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.notices import problem_text, read_only_text
@@ -160,7 +160,7 @@ class ImportPreview(QDialog):
 
     @property
     def options(self) -> ReadOptions:
-        kind: Kind | None = "image" if self.kind.value == PHOTOS else self.kind.value
+        kind: KindName | None = "image" if self.kind.value == PHOTOS else self.kind.value
         return ReadOptions(kind, self.channel.value() or None, self.y_down.isChecked())
 
     @property

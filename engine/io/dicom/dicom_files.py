@@ -16,7 +16,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.dicom import dicom_codecs
 from morphosort.engine.io.rasters import voxels
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 RADIOGRAPHS = ("CR", "DX", "MG", "IO", "PX", "RG")
 FRAME_TIME_TAGS = (0x00181063, 0x00181065)
@@ -66,7 +66,7 @@ def planes(path: Path) -> list[Plane]:
     return [_plane(path, header, index, count) for index in range(count)]
 
 
-def pictures(wanted: list[Plane]) -> Iterator[Stack]:
+def pictures(wanted: list[Plane]) -> Iterator[FileArray]:
     """The values of planes that share a file, with larger values brighter."""
     dataset = pydicom.dcmread(wanted[0].path, force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:
@@ -85,10 +85,10 @@ def pictures(wanted: list[Plane]) -> Iterator[Stack]:
         elif dataset.PhotometricInterpretation == "PALETTE COLOR":
             data, bits = apply_color_lut(data, dataset), 0
         spacing = dict(zip("ZYX", plane.spacing, strict=True))
-        yield Stack(voxels.rescaled(data, *plane.rescale), "YXS"[: data.ndim], spacing, bits=bits)
+        yield FileArray(voxels.rescaled(data, *plane.rescale), "YXS"[: data.ndim], spacing, bits=bits)
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     """A file of one picture. Series and files of several frames are put together by `dicom_series`."""
     found = planes(path)
     if len(found) != 1:

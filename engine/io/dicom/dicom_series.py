@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.io.dicom import dicom_files as dicom
 from morphosort.engine.io.dicom.dicom_files import Plane
 from morphosort.engine.io.rasters import formats, geometry, voxels
-from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, Stack
+from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, FileArray
 
 ORIENTATION_TOLERANCE = 2e-3
 STEP_TOLERANCE = 0.1
@@ -32,7 +32,7 @@ class Series:
     planes: list[Plane]
 
 
-def gather(planes: Sequence[Plane], kind: Kind | None) -> list[Series]:
+def gather(planes: Sequence[Plane], kind: KindName | None) -> list[Series]:
     """The planes of one folder as specimens or sequences, each with a name of its own."""
     groups = []
     for group in _alike(planes):
@@ -55,7 +55,7 @@ def gather(planes: Sequence[Plane], kind: Kind | None) -> list[Series]:
     return found
 
 
-def read(series: Series, progress: Progress) -> Stack:
+def read(series: Series, progress: Progress) -> FileArray:
     """The axes are T, Z, Y and X, with a single step along T or Z where there is no more."""
     first = series.planes[0]
     if len(series.planes) == 1:
@@ -90,7 +90,7 @@ def _parallel(one: Plane, other: Plane) -> bool:
     return all(abs(a - b) <= ORIENTATION_TOLERANCE for a, b in turns) and all(abs(a - b) <= 1e-3 * a for a, b in sizes)
 
 
-def _belong_together(group: list[Plane], kind: Kind | None) -> bool:
+def _belong_together(group: list[Plane], kind: KindName | None) -> bool:
     first = group[0]
     if not first.position:
         return kind == "volume" and not first.is_radiograph and all(plane.count == 1 for plane in group)
@@ -162,7 +162,7 @@ def _regular_step(depths: Array, slices: list[list[Plane]], unit: str) -> float:
     return float(steps.mean())
 
 
-def _filled(slices: list[list[Plane]], progress: Progress) -> Stack:
+def _filled(slices: list[list[Plane]], progress: Progress) -> FileArray:
     places = {plane: (t, z) for z, frames in enumerate(slices) for t, plane in enumerate(frames)}
     is_rescaled = any(plane.rescale != (1, 0) for plane in places)
     stack = None

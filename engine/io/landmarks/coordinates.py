@@ -23,7 +23,7 @@ class NotPlanarError(MorphosortError):
 
 
 @dataclass
-class Entry:
+class LandmarkRecord:
     """One specimen's coordinates as text (x1, y1, x2…), with the line of each."""
 
     cells: list[str] = field(default_factory=list)
@@ -39,7 +39,7 @@ class Entry:
         self.fault = self.fault or fault
 
 
-def parse_points(entries: Sequence[Entry]) -> list[Array]:
+def parse_points(entries: Sequence[LandmarkRecord]) -> list[Array]:
     """(k, 2) points for each entry. An entry that holds anything but pairs of numbers gets a fault."""
     require_within(len(entries), MAX_SPECIMENS, "specimens")
     sizes = [len(entry.cells) // 2 * 2 for entry in entries]

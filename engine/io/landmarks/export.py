@@ -9,16 +9,16 @@ from typing import Literal
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.io.landmarks.tps import NAME_COMMENT, ids_are_names
 from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.io.tables.cells import as_text
 
 
-def landmark_text(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> str:
+def landmark_text(suffix: Literal[".tps", ".csv"], readings: Sequence[RawSpecimen]) -> str:
     """Lines end in a bare line feed, and y runs up."""
     return "".join(line + "\n" for line in _tps_lines(readings)) if suffix == ".tps" else _csv(readings)
 
 
-def left_out(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> list[Problem]:
+def left_out(suffix: Literal[".tps", ".csv"], readings: Sequence[RawSpecimen]) -> list[Problem]:
     """What these readings hold that the format has no place for."""
     lost = [(reading.name, parts) for reading in readings if (parts := _unwritten(suffix, reading))]
     if not lost:
@@ -31,14 +31,14 @@ def left_out(suffix: Literal[".tps", ".csv"], readings: Sequence[Reading]) -> li
     return [Problem("not-exported", message, tuple(name for name, _ in lost))]
 
 
-def _unwritten(suffix: str, reading: Reading) -> list[str]:
+def _unwritten(suffix: str, reading: RawSpecimen) -> list[str]:
     if suffix == ".tps":
         return [heading for heading, text in reading.fields.items() if text]
     keys = ["curves" if key in CURVE_KEYS else key for key in map(key_of, reading.extras)]
     return keys + [key for key, value in (("IMAGE", reading.photo_name), ("SCALE", reading.scale)) if value]
 
 
-def _tps_lines(readings: Sequence[Reading]) -> Iterator[str]:
+def _tps_lines(readings: Sequence[RawSpecimen]) -> Iterator[str]:
     names = [" ".join(reading.name.splitlines()) for reading in readings]
     ids_suffice = ids_are_names(names)
     for name, reading in zip(names, readings, strict=True):
@@ -59,7 +59,7 @@ def _tps_lines(readings: Sequence[Reading]) -> Iterator[str]:
         yield from (section for section in reading.extras if key_of(section) not in CURVE_KEYS)
 
 
-def _csv(readings: Sequence[Reading]) -> str:
+def _csv(readings: Sequence[RawSpecimen]) -> str:
     fields = list(dict.fromkeys(heading for reading in readings for heading in reading.fields))
     count = max((len(reading.data) for reading in readings), default=0)
     text = io.StringIO()

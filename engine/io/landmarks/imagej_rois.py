@@ -12,13 +12,13 @@ from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES, MAX_LANDMARKS, MAX_
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import NotPlanarError, other_names, unreadable
 from morphosort.engine.io.photos import Photos, file_name, picture_stem, turned_up
-from morphosort.engine.io.reading import NotSpecimensError, Reading
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen
 
 _MOST_BYTES = 2**24  # Far more than a selection of MAX_LANDMARKS points takes.
 _AUTOMATIC_NAME = re.compile(r"\d+(-\d+)+")
 
 
-def read_rois(path: Path) -> list[Reading | Problem]:
+def read_rois(path: Path) -> list[RawSpecimen | Problem]:
     """Each multi-point selection is a specimen. So is a whole zip of single points."""
     selections: list[tuple[str, Array]] = []
     problems: list[Problem] = []
@@ -52,7 +52,7 @@ def read_rois(path: Path) -> list[Reading | Problem]:
             name = f"{path.stem}-{own}" if _AUTOMATIC_NAME.fullmatch(own) else picture_stem(own)
         data, photo = turned_up(points, photos.find(name) or photos.find(path.stem))
         aliases, notices = other_names(name, own), (notice,) if others else ()
-        readings.append(Reading("landmarks", name, path, data, aliases=aliases, photo=photo, notices=notices))
+        readings.append(RawSpecimen("landmarks", name, path, data, aliases=aliases, photo=photo, notices=notices))
     return [*readings, *problems]
 
 

@@ -7,7 +7,7 @@ from morphosort.engine.io.landmarks import morphologika, nts, tps
 from morphosort.engine.io.landmarks.coordinates import NotPlanarError
 from morphosort.engine.io.landmarks.imagej_rois import read_rois
 from morphosort.engine.io.landmarks.landmark_tables import read_tables
-from morphosort.engine.io.reading import NotSpecimensError, Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
 from morphosort.engine.io.tables.grids import SAMPLE_ROWS, WORKBOOK_SUFFIXES, read_grids, text_grid
 from morphosort.engine.io.tables.text import read_lines
 
@@ -16,7 +16,7 @@ LANDMARK_SUFFIXES: frozenset[str] = WORKBOOK_SUFFIXES | frozenset(
 )
 
 
-def read_landmarks(path: Path, options: ReadOptions) -> list[Reading | Problem]:
+def read_landmarks(path: Path, options: ReadOptions) -> list[RawSpecimen | Problem]:
     """A reading for each specimen, or a problem for one that is spoilt.
 
     Raises NotSpecimensError for notes and label sheets, and MorphosortError if the whole file is unusable.
@@ -27,7 +27,7 @@ def read_landmarks(path: Path, options: ReadOptions) -> list[Reading | Problem]:
         raise MorphosortError(f"it cannot be opened ({error.strerror})") from error
 
 
-def _read(path: Path, options: ReadOptions) -> list[Reading | Problem]:
+def _read(path: Path, options: ReadOptions) -> list[RawSpecimen | Problem]:
     suffix = path.suffix.lower()
     if path.name.lower().endswith((".fcsv", ".mrk.json")):
         raise NotPlanarError("from 3D Slicer")

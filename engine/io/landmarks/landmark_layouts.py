@@ -23,7 +23,7 @@ _ADD_HEADINGS = "Add a first row that names the columns, such as name, x1, y1, x
 
 
 @dataclass(frozen=True)
-class Table:
+class TableLayout:
     header: Row
     """Blank, on line 0, where the file has none."""
     rows: list[Row]
@@ -45,7 +45,7 @@ class Table:
         return [c for heading in headings for c in plain if plain[c] == heading]
 
 
-def find_table(grid: Grid) -> Table | None:
+def find_table(grid: Grid) -> TableLayout | None:
     """None if the grid holds no landmarks."""
     table = _headed(grid.rows) or _bare(grid.rows)
     if table and grid.fault:
@@ -60,7 +60,7 @@ def is_counter(cells: list[str]) -> bool:
     return whole and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
 
 
-def _headed(rows: list[Row]) -> Table | None:
+def _headed(rows: list[Row]) -> TableLayout | None:
     for at, header in enumerate(rows[:SAMPLE_ROWS]):
         if _count_numbers(header) > 1 or not (columns := coordinate_columns(header.cells)):
             continue
@@ -68,7 +68,7 @@ def _headed(rows: list[Row]) -> Table | None:
         first = [row.cell(columns.indices[0]) for row in body[:SAMPLE_ROWS]]
         # Prose may mention x and y, so one pair counts only with numbers beneath it.
         if len(columns.indices) > 2 or 2 * sum(map(is_number, first)) > len(first):
-            return Table(header, body, columns)
+            return TableLayout(header, body, columns)
     return None
 
 
@@ -98,7 +98,7 @@ def _count_numbers(row: Row) -> int:
     return sum(map(is_number, row.cells[:SAMPLE_ROWS]))
 
 
-def _bare(rows: list[Row]) -> Table | None:
+def _bare(rows: list[Row]) -> TableLayout | None:
     """A table with no headings: perhaps some text columns, then nothing but coordinates."""
     rows = [row for row in rows if not row.cells[0].startswith("#")]
     titles = list(takewhile(lambda row: _count_numbers(row) < 2, rows[:SAMPLE_ROWS]))
@@ -131,4 +131,4 @@ def _bare(rows: list[Row]) -> Table | None:
         raise MorphosortError(f"it is unclear which numbers on line {rows[0].line} are x and y. {_ADD_HEADINGS}")
     longest = max(len(row.cells) for row in rows)
     columns = Columns(list(range(start, start + count)), paired=False)
-    return Table(Row(0, [""] * longest), _without_notes(rows, columns), columns)
+    return TableLayout(Row(0, [""] * longest), _without_notes(rows, columns), columns)

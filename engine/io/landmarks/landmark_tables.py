@@ -7,17 +7,17 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.io.landmarks.coordinates import (
-    Entry,
+    LandmarkRecord,
     check_pairing,
     numbered_name,
     other_names,
     parse_points,
     unreadable,
 )
-from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, Table, find_table
+from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, TableLayout, find_table
 from morphosort.engine.io.landmarks.long_tables import is_imagej, long_specimens
 from morphosort.engine.io.photos import Photos, file_name, is_picture_name, picture_stem, turned_up
-from morphosort.engine.io.reading import NotSpecimensError, Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
 from morphosort.engine.io.tables.grids import Grid, Row, overflow
 from morphosort.engine.io.tables.text import is_number
 
@@ -25,7 +25,7 @@ _MISSING_CODES = (-9999, -999, -1, 9999)
 _IMAGEJ = Problem("imagej-results", "Tables were read as ImageJ results, in which y runs down the picture.")
 
 
-def read_tables(path: Path, grids: list[Grid], options: ReadOptions) -> list[Reading | Problem]:
+def read_tables(path: Path, grids: list[Grid], options: ReadOptions) -> list[RawSpecimen | Problem]:
     tables = [(grid.worksheet, table) for grid in grids if (table := find_table(grid))]
     if not tables:
         raise NotSpecimensError("it has no columns of coordinates, headed x1, y1, x2, y2… or x, y")
@@ -38,8 +38,8 @@ def read_tables(path: Path, grids: list[Grid], options: ReadOptions) -> list[Rea
 
 
 def _read_table(
-    path: Path, worksheet: str, table: Table, photos: Photos, options: ReadOptions
-) -> list[Reading | Problem]:
+    path: Path, worksheet: str, table: TableLayout, photos: Photos, options: ReadOptions
+) -> list[RawSpecimen | Problem]:
     wide = len(table.coordinates.indices) > 2
     specimens = _wide_specimens(table) if wide else long_specimens(table)
     shapes = parse_points([entry for _, _, entry in specimens])
@@ -49,7 +49,7 @@ def _read_table(
         notices += check_pairing(shapes)
     named = _are_unique([given for given, _, entry in specimens if not entry.fault])
     alone = len(specimens) == 1 and not wide
-    results: list[Reading | Problem] = []
+    results: list[RawSpecimen | Problem] = []
     for index, ((given, fields, entry), points) in enumerate(zip(specimens, shapes, strict=True)):
         own = picture_stem(given) if is_picture_name(given) else given
         fallback = numbered_name(path, index, len(specimens)) + (f" ({worksheet})" if worksheet else "")
@@ -65,12 +65,12 @@ def _read_table(
             fields = {"worksheet": worksheet, **fields}
         aliases = other_names(name, own, given, picture_stem(picture), file_name(picture))
         results.append(
-            Reading("landmarks", name, path, points, fields=fields, aliases=aliases, photo=photo, notices=notices)
+            RawSpecimen("landmarks", name, path, points, fields=fields, aliases=aliases, photo=photo, notices=notices)
         )
     return results
 
 
-def _wide_specimens(table: Table) -> list[tuple[str, dict[str, str], Entry]]:
+def _wide_specimens(table: TableLayout) -> list[tuple[str, dict[str, str], LandmarkRecord]]:
     """Each row's name (empty if it has none), fields and coordinates."""
     entries = [_entry(table, row) for row in table.rows]
     sound = [row for row, entry in zip(table.rows, entries, strict=True) if not entry.fault]
@@ -93,10 +93,10 @@ def _wide_specimens(table: Table) -> list[tuple[str, dict[str, str], Entry]]:
     ]
 
 
-def _entry(table: Table, row: Row) -> Entry:
+def _entry(table: TableLayout, row: Row) -> LandmarkRecord:
     columns, size = table.coordinates.indices, len(row.cells)
     cells = [row.cells[column] for column in columns if column < size]
-    entry = Entry(cells, [row.line] * len(cells), overflow(row, table.header))
+    entry = LandmarkRecord(cells, [row.line] * len(cells), overflow(row, table.header))
     if not any(cells):
         entry.fail(f"line {row.line} has no coordinates")
     elif len(cells) < len(columns) and columns[: len(cells)] != [c for c in columns if c < size]:

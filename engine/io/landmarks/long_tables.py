@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from itertools import groupby
 
-from morphosort.engine.io.landmarks.coordinates import Entry
-from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, Table, is_counter
-from morphosort.engine.io.reading import NotSpecimensError
+from morphosort.engine.io.landmarks.coordinates import LandmarkRecord
+from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, TableLayout, is_counter
+from morphosort.engine.io.raw_specimen import NotSpecimensError
 from morphosort.engine.io.tables.grids import Row, overflow
 from morphosort.engine.io.tables.text import is_number, number
 
@@ -18,7 +18,7 @@ _POINT_HEADINGS = tuple(
 _IMAGEJ_HEADINGS = frozenset({"Area", "Mean", "StdDev", "Min", "Max", "XM", "YM", "Slice", "Counter"})
 
 
-def is_imagej(table: Table) -> bool:
+def is_imagej(table: TableLayout) -> bool:
     headings = set(table.header.cells)
     if not {"X", "Y"} <= headings or table.find(*_POINT_HEADINGS):
         return False
@@ -27,7 +27,7 @@ def is_imagej(table: Table) -> bool:
     return len(headings & _IMAGEJ_HEADINGS) > 1 or (numbered and not table.find(*NAME_HEADINGS))
 
 
-def long_specimens(table: Table) -> list[tuple[str, dict[str, str], Entry]]:
+def long_specimens(table: TableLayout) -> list[tuple[str, dict[str, str], LandmarkRecord]]:
     """Each specimen's name (empty if it has none), fields and coordinates."""
     imagej = is_imagej(table)
     point = None if imagej else _point_column(table)
@@ -40,7 +40,7 @@ def long_specimens(table: Table) -> list[tuple[str, dict[str, str], Entry]]:
     ]
 
 
-def _imagej_groups(table: Table) -> list[tuple[str, list[Row]]]:
+def _imagej_groups(table: TableLayout) -> list[tuple[str, list[Row]]]:
     labels, slices, areas = (table.find(heading)[:1] for heading in ("label", "slice", "area"))
     rows = table.rows
     if any(1 < number(row.cell(c)) < float("inf") for row in rows for c in areas):
@@ -54,7 +54,7 @@ def _imagej_groups(table: Table) -> list[tuple[str, list[Row]]]:
     return list(groups.items())
 
 
-def _point_column(table: Table) -> int | None:
+def _point_column(table: TableLayout) -> int | None:
     if named := table.find(*_POINT_HEADINGS):
         return named[0]
     for column in table.others:  # Under any heading, a count that starts again numbers the landmarks.
@@ -70,7 +70,7 @@ def _filled_down(cells: list[str]) -> list[str]:
     return [above := cell or above for cell in cells]
 
 
-def _specimen_column(table: Table, point: int | None) -> int | None:
+def _specimen_column(table: TableLayout, point: int | None) -> int | None:
     columns = {c: _filled_down(table.column(c)) for c in table.others if c != point}
     named = [c for c in table.find(*NAME_HEADINGS) if c in columns]
     if point is not None:
@@ -95,7 +95,7 @@ def _specimen_column(table: Table, point: int | None) -> int | None:
     return None
 
 
-def _groups(table: Table, name: int | None, point: int | None) -> list[tuple[str, list[Row]]]:
+def _groups(table: TableLayout, name: int | None, point: int | None) -> list[tuple[str, list[Row]]]:
     names = [""] * len(table.rows) if name is None else _filled_down(table.column(name))
     by_name = defaultdict(list)
     for label, row in zip(names, table.rows, strict=True):
@@ -124,8 +124,8 @@ def _usual_points(groups: list[list[Row]], point: int | None) -> list[str]:
     return sorted(usual, key=lambda mark: fullest.index(mark) if mark in fullest else len(fullest))
 
 
-def _entry(table: Table, rows: list[Row], point: int | None, order: list[str]) -> Entry:
-    entry = Entry()
+def _entry(table: TableLayout, rows: list[Row], point: int | None, order: list[str]) -> LandmarkRecord:
+    entry = LandmarkRecord()
     slots: dict[str | int, Row | None] = dict.fromkeys(order)
     for row in rows:
         mark = row.line if point is None else row.cell(point)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import (
-    Entry,
+    LandmarkRecord,
     NotPlanarError,
     numbered_name,
     parse_points,
@@ -15,20 +15,20 @@ from morphosort.engine.io.landmarks.coordinates import (
     stated_count,
     unreadable,
 )
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 
 START = re.compile(r"\s*\[(individuals|rawpoints)\]", re.IGNORECASE)
 
 _Sections: TypeAlias = dict[str, list[tuple[int, str]]]
 
 
-def read_morphologika(path: Path, lines: list[str]) -> list[Reading | Problem]:
+def read_morphologika(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
     sections = _sections(lines)
     if _count(sections, "dimensions", 3) == 3:
         raise NotPlanarError(f"[dimensions] is 3 on line {sections['dimensions'][0][0]}")
     total = _count(sections, "individuals", MAX_SPECIMENS)
     size = 2 * _count(sections, "landmarks", MAX_LANDMARKS)
-    every = Entry()
+    every = LandmarkRecord()
     for line, text in _required(sections, "rawpoints"):
         every.add(line, split_coordinates(text))
     if len(every.cells) != total * size or not every.cells:
@@ -36,10 +36,14 @@ def read_morphologika(path: Path, lines: list[str]) -> list[Reading | Problem]:
             f"[rawpoints] has {len(every.cells):,} numbers up to line {sections['rawpoints'][-1][0]}, and "
             f"{total:,} individuals of {size // 2} landmarks need {total * size:,}. Look for a lost line"
         )
-    entries = [Entry(every.cells[n : n + size], every.lines[n : n + size]) for n in range(0, total * size, size)]
+    entries = [
+        LandmarkRecord(every.cells[n : n + size], every.lines[n : n + size]) for n in range(0, total * size, size)
+    ]
     names = _one_each(sections, "names", total) or [numbered_name(path, n, total) for n in range(total)]
     return [
-        unreadable(path, name, entry.fault) if entry.fault else Reading("landmarks", name, path, points, fields=fields)
+        unreadable(path, name, entry.fault)
+        if entry.fault
+        else RawSpecimen("landmarks", name, path, points, fields=fields)
         for name, entry, points, fields in zip(
             names, entries, parse_points(entries), _fields(sections, total), strict=True
         )

@@ -9,7 +9,7 @@ import numpy as np
 from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import (
-    Entry,
+    LandmarkRecord,
     NotPlanarError,
     check_pairing,
     numbered_name,
@@ -18,7 +18,7 @@ from morphosort.engine.io.landmarks.coordinates import (
     stated_count,
     unreadable,
 )
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.io.tables.text import is_number, number
 
 # Matrix type, rows, columns, and a flag and code for missing values. A letter after a count says where
@@ -37,7 +37,7 @@ def looks_like_nts(lines: list[str]) -> bool:
     return bool(header and (re.search("[A-Za-z]", header[0]) or lines[0].startswith('"')))
 
 
-def read_nts(path: Path, lines: list[str]) -> list[Reading | Problem]:
+def read_nts(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
     content = _content(lines)
     header = _HEADER.fullmatch(content[0][1]) if content else None
     if not header:
@@ -60,7 +60,7 @@ def read_nts(path: Path, lines: list[str]) -> list[Reading | Problem]:
     for points in shapes:
         points[(points == number(header["missing"] or "")).any(axis=1)] = np.nan
     stated = header["dimensions"] or widths == {2} or columns == 2
-    model = Reading("landmarks", "", path, shapes[0], notices=() if stated else check_pairing(shapes))
+    model = RawSpecimen("landmarks", "", path, shapes[0], notices=() if stated else check_pairing(shapes))
     names = labels or [numbered_name(path, index, len(entries)) for index in range(len(entries))]
     return [
         unreadable(path, name, entry.fault) if entry.fault else replace(model, name=name, data=points)
@@ -75,7 +75,7 @@ def _content(lines: list[str]) -> list[tuple[int, str]]:
 
 def _rows(
     header: re.Match[str], start: int, body: list[tuple[int, str]], rows: int, columns: int
-) -> tuple[list[str], list[Entry]]:
+) -> tuple[list[str], list[LandmarkRecord]]:
     """The specimens' labels, if they have any, and their coordinates."""
     place = header["row_labels"].upper()
     first = rows * (place == "L") + columns * bool(header["column_labels"])
@@ -92,13 +92,13 @@ def _rows(
             f"line {body[-1][0] if body else start}. Look for a lost line, or a name with a space in it"
         )
     labels = [word for _, word in words[:rows]] if place == "L" else []
-    entries: list[Entry] = []
+    entries: list[LandmarkRecord] = []
     for offset in range(first, expected, stride):
         row = words[offset : offset + stride]
         if place in {"B", "E"}:
             labels.append(row.pop(0 if place == "B" else -1)[1])
         if columns > 2 or not entries:
-            entries.append(Entry())
+            entries.append(LandmarkRecord())
         for line, word in row:
             entries[-1].add(line, [word])
     return labels if columns > 2 else [], entries

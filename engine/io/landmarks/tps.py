@@ -9,7 +9,7 @@ from pathlib import Path
 from morphosort.engine.core.limits import MAX_LANDMARKS
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.io.landmarks.coordinates import (
-    Entry,
+    LandmarkRecord,
     NotPlanarError,
     numbered_name,
     other_names,
@@ -20,7 +20,7 @@ from morphosort.engine.io.landmarks.coordinates import (
 )
 from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of, plain_row
 from morphosort.engine.io.photos import Photos, file_name, picture_stem
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.io.tables.text import is_missing, is_number, number
 
 NAME_COMMENT = "name: "
@@ -39,10 +39,10 @@ class _Record:
     rows: list[tuple[int, list[str]]] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
     extras: list[list[str]] = field(default_factory=list)
-    entry: Entry = field(default_factory=Entry)
+    entry: LandmarkRecord = field(default_factory=LandmarkRecord)
 
 
-def read_tps(path: Path, lines: list[str]) -> list[Reading | Problem]:
+def read_tps(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
     records = _records(lines)
     for record in records:
         _gather_landmarks(record)
@@ -52,7 +52,7 @@ def read_tps(path: Path, lines: list[str]) -> list[Reading | Problem]:
     # A counter that starts again, as in files that were joined, identifies nothing.
     ids_tell = not _is_counter(ids) or len(set(ids)) == len(ids)
     photos = Photos(path)
-    results: list[Reading | Problem] = []
+    results: list[RawSpecimen | Problem] = []
     for index, (record, points, given) in enumerate(zip(records, shapes, ids, strict=True)):
         image, extras = record.keys.get("IMAGE", ""), ["\n".join(section) for section in record.extras]
         name = (use_ids and given) or picture_stem(image) or numbered_name(path, index, len(records))
@@ -66,7 +66,7 @@ def read_tps(path: Path, lines: list[str]) -> list[Reading | Problem]:
             results.append(unreadable(path, name, record.entry.fault))
             continue
         scale = number(record.keys.get("SCALE", ""))
-        reading = Reading(
+        reading = RawSpecimen(
             "landmarks",
             name,
             path,

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from morphosort.engine.core import limits
-from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.rasters import geometry, voxels
-from morphosort.engine.io.reading import Reading, ReadOptions
+from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
 
 CHOOSE_IMAGES = "Images in the import preview, or --kind image"
 CHOOSE_VOLUMES = "Volumes in the import preview, or --kind volume"
@@ -34,7 +34,7 @@ ASSUMED_TIME = Problem(
 
 
 @dataclass(frozen=True)
-class Stack:
+class FileArray:
     """An array as its format gave it.
 
     `axes` has a letter for each axis: T time, C channel, Z, Y, X, and S for red, green and blue. Where the
@@ -53,14 +53,14 @@ class Stack:
     parts: frozenset[Path] = frozenset()
     """The files that hold its planes, if there are several."""
 
-    def take(self, axis: str, index: int | slice) -> "Stack":
+    def take(self, axis: str, index: int | slice) -> "FileArray":
         data = self.data[(slice(None),) * self.axes.index(axis) + (index,)]
         return replace(self, data=data, axes=self.axes.replace(axis, "") if isinstance(index, int) else self.axes)
 
     def size(self, axis: str) -> int:
         return int(self.data.shape[self.axes.index(axis)]) if axis in self.axes else 1
 
-    def noting(self, notice: Problem) -> "Stack":
+    def noting(self, notice: Problem) -> "FileArray":
         return replace(self, notices=(*self.notices, notice))
 
 
@@ -69,10 +69,10 @@ def unreadable(label: str, cause: object, name: str) -> Problem:
     return Problem("unreadable", f"{label}: {cause}", (name,))
 
 
-def readings(stack: Stack, name: str, source: Path, options: ReadOptions) -> list[Reading | Problem]:
+def readings(stack: FileArray, name: str, source: Path, options: ReadOptions) -> list[RawSpecimen | Problem]:
     """One specimen, or one for each frame in time."""
     stack = plain(stack, options)
-    kind: Kind = "volume" if "Z" in stack.axes else "image"
+    kind: KindName = "volume" if "Z" in stack.axes else "image"
     if options.kind == "image" and kind == "volume":
         raise MorphosortError(f"it is a volume of {stack.size('Z')} slices. Choose {CHOOSE_VOLUMES}.")
     if options.kind == "volume" and kind == "image":
@@ -82,7 +82,7 @@ def readings(stack: Stack, name: str, source: Path, options: ReadOptions) -> lis
         return [_reading(stack, kind, name, source)]
     count = stack.size("T")
     limits.require_within(count, limits.MAX_SPECIMENS, "frames")
-    frames: list[Reading | Problem] = []
+    frames: list[RawSpecimen | Problem] = []
     for index in range(count):
         frame = f"{name} frame {index + 1:0{max(2, len(str(count)))}}"
         try:
@@ -92,7 +92,7 @@ def readings(stack: Stack, name: str, source: Path, options: ReadOptions) -> lis
     return frames
 
 
-def plain(stack: Stack, options: ReadOptions) -> Stack:
+def plain(stack: FileArray, options: ReadOptions) -> FileArray:
     """Grey values in native byte order, with the axes [T][Z]YX."""
     if stack.data.dtype.kind not in "buif":
         raise MorphosortError("its values are not plain numbers. Export it as grey values.")
@@ -116,7 +116,7 @@ def plain(stack: Stack, options: ReadOptions) -> Stack:
     return replace(stack, data=data, axes=axes, bits=bits if data.dtype.kind == "u" else 0)
 
 
-def _settled(stack: Stack, options: ReadOptions) -> Stack:
+def _settled(stack: FileArray, options: ReadOptions) -> FileArray:
     """Drop axes of one step, name those that the file left open, and take the chosen channel."""
     for axis in "TCQZ":
         if axis in stack.axes and stack.size(axis) == 1:
@@ -139,7 +139,7 @@ def _settled(stack: Stack, options: ReadOptions) -> Stack:
     return stack.take("C", options.channel - 1)
 
 
-def _reading(stack: Stack, kind: Kind, name: str, source: Path) -> Reading:
+def _reading(stack: FileArray, kind: KindName, name: str, source: Path) -> RawSpecimen:
     data = stack.data
     if not voxels.is_finite(data):
         data, stack = voxels.made_finite(data), stack.noting(NOT_FINITE)
@@ -165,4 +165,4 @@ def _reading(stack: Stack, kind: Kind, name: str, source: Path) -> Reading:
     if data.nbytes < voxels.MAP_FROM_BYTES:
         data = np.ascontiguousarray(data)
     notices = tuple(replace(notice, specimens=(name,)) for notice in stack.notices)
-    return Reading(kind, name, source, data, spacing, stack.bits, notices=notices)
+    return RawSpecimen(kind, name, source, data, spacing, stack.bits, notices=notices)

@@ -12,7 +12,7 @@ import numpy as np
 
 from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 SUFFIXES = {
     "pictures": ".png .jpg .jpeg .jfif .bmp",
@@ -66,10 +66,10 @@ def format_of(path: Path) -> str | None:
     return "dicom" if re.match(rb"(?s).{128}DICM|\x08\0[\0\5\x08\x16]\0", head) else module
 
 
-def read_stacks(path: Path, module: str | None = None) -> list[Stack]:
+def read_arrays(path: Path, module: str | None = None) -> list[FileArray]:
     """The arrays in a file. Modules load when first needed, since their libraries are slow to import."""
     module = module or format_of(path) or "pictures"
-    stacks: list[Stack] = import_module(f"morphosort.engine.io.rasters.{module}").read(path)
+    stacks: list[FileArray] = import_module(f"morphosort.engine.io.rasters.{module}").read(path)
     return stacks
 
 

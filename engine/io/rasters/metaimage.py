@@ -12,7 +12,7 @@ import numpy as np
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import voxels
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 TYPES = {
     "CHAR": "i1",
@@ -48,7 +48,7 @@ class _Inflated(io.RawIOBase):
         return b"".join(parts)
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     header, start = _header(path)
 
     def stated(*keys: str) -> list[str]:
@@ -83,7 +83,7 @@ def read(path: Path) -> list[Stack]:
     spacing = dict(zip("XYZ", map(float, stated("ElementSpacing", "ElementSize")), strict=False))
     matrix = np.array(stated("TransformMatrix", "Orientation", "Rotation"), float)
     directions = matrix.reshape(len(sizes), -1)[2::-1, :3] if matrix.size and len(sizes) > 2 else None
-    return [Stack(data, axes, spacing, directions)]
+    return [FileArray(data, axes, spacing, directions)]
 
 
 def _header(path: Path) -> tuple[dict[str, str], int]:

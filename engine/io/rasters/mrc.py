@@ -9,10 +9,10 @@ from mrcfile import utils
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import geometry, voxels
-from morphosort.engine.io.rasters.file_array import SKEWED, Stack
+from morphosort.engine.io.rasters.file_array import SKEWED, FileArray
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     # Older programs leave out the format's mark and byte order, which only a permissive reading allows.
     with mrcfile.open(path, header_only=True, permissive=True) as file:
         header = file.header
@@ -36,4 +36,4 @@ def read(path: Path) -> list[Stack]:
         if (steps := int(header[f"m{axis}"]))
     }
     is_skewed = any(angle and abs(angle - 90) > 0.5 for angle in header.cellb.tolist())
-    return [Stack(data, axes[-data.ndim :], spacing, notices=(SKEWED,) if is_skewed else ())]
+    return [FileArray(data, axes[-data.ndim :], spacing, notices=(SKEWED,) if is_skewed else ())]

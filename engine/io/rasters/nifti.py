@@ -9,12 +9,12 @@ import numpy as np
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import voxels
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 UNIT_MILLIMETRES = {1: 1000.0, 2: 1.0, 3: 0.001}
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     with path.open("rb") as probe:  # nibabel takes a file that it cannot read for one of another format.
         probe.read(1)
     image: Any = nibabel.load(path)
@@ -42,4 +42,4 @@ def read(path: Path) -> list[Stack]:
     # Many converters leave the unit out and mean millimetres. Ones at the origin are only defaults.
     is_default = unit is None and (sizes == 1).all() and not (is_oriented and image.affine[:3, 3].any())
     spacing = {} if is_default else dict(zip("ZYX", sizes * (unit or 1), strict=True))
-    return [Stack(data, axes, spacing, steps if is_oriented else None)]
+    return [FileArray(data, axes, spacing, steps if is_oriented else None)]

@@ -6,10 +6,10 @@ from numpy.lib import format as npy_format
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import voxels
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     if path.suffix.lower() == ".npz":
         raise MorphosortError(
             "it is a bundle of arrays, and does not say which are specimens. Save each as its own .npy file."
@@ -26,5 +26,5 @@ def read(path: Path) -> list[Stack]:
     if not 2 <= data.ndim <= 4:
         raise MorphosortError(f"an array of shape {shape} is not an image or a volume. Save one of those.")
     if data.ndim > 2 and data.shape[-1] in (3, 4) and dtype == "uint8":
-        return [Stack(data, "YXP" if data.ndim == 3 else "ZYXS")]
-    return [Stack(data, "QZYX"[-data.ndim :])]
+        return [FileArray(data, "YXP" if data.ndim == 3 else "ZYXS")]
+    return [FileArray(data, "QZYX"[-data.ndim :])]

@@ -13,7 +13,7 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import geometry, voxels
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     "gzip": gzip.open,
@@ -26,7 +26,7 @@ OTHER_KINDS = {"time": "T", "list": "Q", "rgb-color": "S", "rgba-color": "S", "3
 TO_DICOM_FRAME = {"lps": (1, 1, 1), "ras": (-1, -1, 1), "las": (1, -1, 1)}
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     with path.open("rb") as file:
         # The format allows "data file" or "datafile", and likewise for the other fields.
         header = {key.replace(" ", ""): value for key, value in nrrd.read_header(file).items()}
@@ -53,7 +53,7 @@ def read(path: Path) -> list[Stack]:
         axis: geometry.millimetres(size, unit or "mm")
         for axis, size, unit in zip("XYZ", sizes, [*units, "", "", ""], strict=False)
     }
-    return [Stack(data, axes[::-1], spacing, directions)]
+    return [FileArray(data, axes[::-1], spacing, directions)]
 
 
 def _values(header: dict[str, Any], path: Path, start: int) -> Array:
@@ -82,7 +82,7 @@ def _values(header: dict[str, Any], path: Path, start: int) -> Array:
 
 
 def _axes(header: dict[str, Any]) -> str:
-    """A letter of `Stack` for each axis, fastest first."""
+    """A letter of `FileArray` for each axis, fastest first."""
     count = header["dimension"]
     kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * count)]
     steps = header.get("spacedirections", np.zeros((count, 1)))

@@ -10,14 +10,14 @@ from PIL import ExifTags, Image, ImageFile
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import formats, geometry, voxels
-from morphosort.engine.io.rasters.file_array import Stack, plain
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.rasters.file_array import FileArray, plain
+from morphosort.engine.io.raw_specimen import ReadOptions
 
 # Pillow's own limit would refuse a large tray. Ours is tested before any pixel is read.
 Image.MAX_IMAGE_PIXELS = None
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     with _opened(path) as image:
         image.verify()  # Decoding alone does not test a PNG's checksums.
     with _opened(path) as image:
@@ -26,13 +26,13 @@ def read(path: Path) -> list[Stack]:
         orientation = _orientation(image)
         data = _pixels(image, path)
     axes = "YXS"[: data.ndim]
-    return [Stack(geometry.upright(data, axes, orientation), axes)]
+    return [FileArray(geometry.upright(data, axes, orientation), axes)]
 
 
 def read_photo(path: Path) -> Array:
     """Rows × columns, or rows × columns × 3, as uint8 and upright. Deeper pictures are stretched to fit."""
     with formats.plain_errors():
-        stack = formats.read_stacks(path)[0]
+        stack = formats.read_arrays(path)[0]
         data = stack.data[..., :3] if stack.axes == "YXS" else plain(stack, ReadOptions("image", 1)).data
         if stack.axes != "YXS" and data.ndim != 2:
             raise MorphosortError("it is a stack, not a single photo. Save one of its pictures alone.")

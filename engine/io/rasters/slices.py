@@ -14,8 +14,8 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.io.rasters import formats, voxels
-from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, CHOOSE_VOLUMES, Stack, plain
-from morphosort.engine.io.reading import ReadOptions
+from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, CHOOSE_VOLUMES, FileArray, plain
+from morphosort.engine.io.raw_specimen import ReadOptions
 
 MAYBE_SLICES = Problem(
     "maybe-slices",
@@ -69,7 +69,7 @@ def volumes_among(pictures: dict[Path, str], is_all: bool) -> dict[str, dict[Pat
     }
 
 
-def read(run: dict[Path, int], options: ReadOptions, progress: Progress) -> Stack:
+def read(run: dict[Path, int], options: ReadOptions, progress: Progress) -> FileArray:
     paths, notices = list(run), dict.fromkeys(_order_notices(run))
     first = _slice(paths[0], options)
     data = voxels.allocate((len(paths), *first.data.shape), first.data.dtype)
@@ -138,9 +138,9 @@ def _order_notices(run: dict[Path, int]) -> list[Problem]:
     return [Problem("slice-step", f"The slices are numbered in steps of {steps[0]}.")] if steps[0] > 1 else []
 
 
-def _slice(path: Path, options: ReadOptions) -> Stack:
+def _slice(path: Path, options: ReadOptions) -> FileArray:
     with formats.plain_errors(f"slice {path.name}: "):
-        stack = plain(formats.read_stacks(path)[0], replace(options, kind="image"))
+        stack = plain(formats.read_arrays(path)[0], replace(options, kind="image"))
         if stack.axes != "YX":
             raise MorphosortError("it is a stack of its own. Move it to another folder.")
     return stack

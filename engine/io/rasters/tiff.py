@@ -12,13 +12,13 @@ from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage, Tiff
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import geometry, voxels
-from morphosort.engine.io.rasters.file_array import Stack
+from morphosort.engine.io.rasters.file_array import FileArray
 
 DEFAULT_DOTS_PER_INCH = (2.54, 72, 96, 150, 300)
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
-def read(path: Path) -> list[Stack]:
+def read(path: Path) -> list[FileArray]:
     with _open(path) as tiff:
         _require_whole(tiff)
         full_size = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series[:1]
@@ -84,7 +84,7 @@ def _require_whole(tiff: TiffFile) -> None:
             raise MorphosortError(voxels.CUT_SHORT)
 
 
-def _stack(tiff: TiffFile, series: TiffPageSeries) -> Stack:
+def _stack(tiff: TiffFile, series: TiffPageSeries) -> FileArray:
     page, axes = series.keyframe, _axes(series)
     sizes = dict(zip(series.axes, series.shape, strict=True))
     voxels.require_size((series.size // max(1, page.imagelength * page.imagewidth), sizes["Y"], sizes["X"]))
@@ -94,7 +94,7 @@ def _stack(tiff: TiffFile, series: TiffPageSeries) -> Stack:
         data = voxels.map_raw(Path(tiff.filehandle.path), series.dataoffset, series.shape, dtype)
     else:
         data = series.asarray(out=voxels.allocate(series.shape, series.dtype)).reshape(series.shape)
-    stack = _as_shown(Stack(data, axes, bits=page.bitspersample, parts=parts), tiff, page)
+    stack = _as_shown(FileArray(data, axes, bits=page.bitspersample, parts=parts), tiff, page)
     spacing, orientation = _spacing(tiff, series), _orientation(page)
     if geometry.swaps_sides(orientation):
         spacing |= {"Y": spacing["X"], "X": spacing["Y"]}
@@ -118,7 +118,7 @@ def _parts(series: TiffPageSeries) -> frozenset[Path]:
 
 
 def _axes(series: TiffPageSeries) -> str:
-    """The letters of `Stack`. The last unnamed axis is depth."""
+    """The letters of `FileArray`. The last unnamed axis is depth."""
     page = series.keyframe
     axes = "".join(axis if axis in "TCZYXS" else "Q" for axis in series.axes)
     if "Z" not in axes:
@@ -130,7 +130,7 @@ def _axes(series: TiffPageSeries) -> str:
     return "PYX" if series.kind == "shaped" and axes == "SYX" else axes
 
 
-def _as_shown(stack: Stack, tiff: TiffFile, page: TiffPage) -> Stack:
+def _as_shown(stack: FileArray, tiff: TiffFile, page: TiffPage) -> FileArray:
     """Larger values brighter, and a palette looked up."""
     if stack.size("S") == 2:
         stack = stack.take("S", 0)

@@ -42,8 +42,8 @@ def allocate(shape: Sequence[int], dtype: DTypeLike) -> Array:
             limits.require_memory(shape, item_bytes)
         return np.empty(shape, dtype)
     limits.require_disk(Path(tempfile.gettempdir()), needed)
-    with tempfile.TemporaryFile() as scratch:
-        return np.memmap(scratch, dtype, "w+", shape=tuple(shape))
+    with tempfile.TemporaryFile() as shared:
+        return np.memmap(shared, dtype, "w+", shape=tuple(shape))
 
 
 def map_raw(path: Path, offset: int, shape: Sequence[int], dtype: DTypeLike) -> Array:

@@ -11,16 +11,16 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.images.kind import box_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.workflows.usable import set_up
+from morphosort.engine.workflows.usable import usable_specimens
 
 
 def export_crops(
     project: Project, store: Store, folder: Path, progress: Progress = SILENT
 ) -> tuple[int, tuple[Finding, ...]]:
     """At full depth, in a subfolder for each class, overwriting nothing. Returns how many, and why not all."""
-    setup = set_up(project, store, progress.part(0, 0.1))
-    for specimen in progress.part(0.1, 1).over(setup.sample.specimens, "Saving crops"):
-        crop = box_of(specimen, setup.settings).cut(store.get(specimen.data))
+    usable = usable_specimens(project, store, progress.part(0, 0.1))
+    for specimen in progress.part(0.1, 1).over(usable.sample.specimens, "Saving crops"):
+        crop = box_of(specimen, usable.settings).cut(store.get(specimen.data))
         is_png = crop.dtype in (np.uint8, np.uint16)
         parent = folder / file_name(specimen.label) if specimen.label else folder
         try:
@@ -32,4 +32,4 @@ def export_crops(
             copy += 1
         with replacing(path) as stream:
             Image.fromarray(crop if is_png else crop.astype(np.float32)).save(stream, "PNG" if is_png else "TIFF")
-    return len(setup.sample), setup.findings
+    return len(usable.sample), usable.findings

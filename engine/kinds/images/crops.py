@@ -1,36 +1,10 @@
 """Where a crop lies in an image."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array
-
-
-class Box(NamedTuple):
-    top: int
-    left: int
-    height: int
-    width: int
-
-    @property
-    def bottom(self) -> int:
-        return self.top + self.height
-
-    @property
-    def right(self) -> int:
-        return self.left + self.width
-
-    @property
-    def centre(self) -> tuple[int, int]:
-        return self.top + self.height // 2, self.left + self.width // 2
-
-    def fits(self, shape: tuple[int, ...]) -> bool:
-        return self.top >= 0 and self.left >= 0 and self.bottom <= shape[0] and self.right <= shape[1]
-
-    def cut(self, image: Array) -> Array:
-        return image[self.top : self.bottom, self.left : self.right]
+from morphosort.engine.core.arrays import Array, Box
 
 
 def crop_height(width: int, aspect: float) -> int:

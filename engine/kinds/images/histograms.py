@@ -5,8 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array
-from morphosort.engine.kinds.images.crops import Box
+from morphosort.engine.core.arrays import Array, Box
 
 BINS = 256
 JEFFREYS_FLOOR = 1e-6

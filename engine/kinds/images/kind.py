@@ -9,10 +9,10 @@ from statistics import median
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.features.vectors import STANDARDISED, squared_euclidean, standardised_blocks
 from morphosort.engine.kinds.images import copies, crops, texture
@@ -20,8 +20,8 @@ from morphosort.engine.kinds.images.histograms import grey_levels, histogram, me
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Method, through
-from morphosort.engine.project.types import Settings, Specimen
-from morphosort.engine.registry.kind import Proposals, Rules, small_picture
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.kind import Kind, Proposals, small_picture
 
 WIDTH = Setting("width", "Crop width (ε)", "0 takes the whole image.", 0, unit="pixels", maximum=100_000)
 ASPECT = Setting("aspect", "Crop aspect (ρ)", "Height divided by width.", 1.5, minimum=1e-4, maximum=1e4)
@@ -97,7 +97,7 @@ def centre_of(specimen: Specimen) -> tuple[int, int]:
     return specimen.centre or crops.image_centre(specimen.shape)
 
 
-def box_of(specimen: Specimen, settings: Settings) -> crops.Box:
+def box_of(specimen: Specimen, settings: Settings) -> Box:
     """The crop of a specimen that `placed` has given its centre."""
     width, aspect = int(settings.get("width", 0)), float(settings.get("aspect", ASPECT.default))
     return crops.crop_box(specimen.shape, centre_of(specimen), width, aspect)
@@ -222,7 +222,7 @@ HISTOGRAM = Describer(lambda levels, *_: histogram(levels), after=LEVELS)
 _TEXTURE = Describer(lambda levels, *_: texture.texture_features(levels), after=LEVELS)
 _WHOLE_TEXTURE = Describer(_whole_texture, GREY)
 
-RULES = Rules(
+RULES = Kind(
     methods=(
         Method(
             "texture-svm",

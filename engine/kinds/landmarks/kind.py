@@ -8,8 +8,9 @@ from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.matching import as_pairs
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer, Sample
-from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED
+from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, Embedding
 from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.kinds.landmarks.copies import first_copies
 from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
@@ -17,9 +18,9 @@ from morphosort.engine.learning.classifiers.linear import DISCRIMINANT, KERNEL_F
 from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE, kernel_ridge
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Embedding, Method, through
-from morphosort.engine.project.types import Settings, Specimen
-from morphosort.engine.registry.kind import Proposals, Rules
+from morphosort.engine.learning.method import Method, through
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.kind import Kind, Proposals
 
 POINTS = Describer(lambda points, *_: points)
 PRESHAPE = Describer(lambda points, *_: shapes.preshapes(points))
@@ -101,7 +102,7 @@ def _fit_mean(x: Array, settings: Settings) -> Arrays:
 _ALIGNED = Embedding(_fit_mean, lambda arrays, x, settings: shapes.aligned_coordinates(x, arrays["target"]))
 _EXTRINSIC = shapes.squared_extrinsic_distances
 
-RULES = Rules(
+RULES = Kind(
     methods=(
         Method(
             "vw-krrc",

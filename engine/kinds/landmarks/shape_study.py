@@ -16,7 +16,7 @@ from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.io.landmarks import tps_extras
 from morphosort.engine.io.landmarks.export import landmark_text, left_out
 from morphosort.engine.io.rasters.pictures import read_photo
-from morphosort.engine.io.reading import Reading
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.landmarks import repairs, shapes
 from morphosort.engine.kinds.landmarks.kind import POINTS, PRESHAPE, usual_count
 from morphosort.engine.kinds.landmarks.shape_space import ShapeSpace, shape_space
@@ -24,7 +24,7 @@ from morphosort.engine.project.photos import get_photo, put_photo
 from morphosort.engine.project.specimens import extras_of, with_extras, with_points
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Template, new_id
-from morphosort.engine.workflows.usable import set_up
+from morphosort.engine.workflows.usable import usable_specimens
 
 _MOST_REFERENCES = 1500
 
@@ -41,7 +41,7 @@ class ShapeStudy:
 
 
 def study_shapes(project: Project, store: Store, progress: Progress = SILENT) -> ShapeStudy:
-    sample = set_up(project, store, progress.part(0, 0.1)).sample
+    sample = usable_specimens(project, store, progress.part(0, 0.1)).sample
     preshapes = sample.described(PRESHAPE, {}, progress.part(0.1, 0.9))
     space = shape_space(preshapes)
     present = {specimen.label for specimen in sample.specimens}
@@ -135,7 +135,7 @@ def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem
     """As TPS or CSV, by the file's extension. Returns what the file lacks."""
     all_points = Sample(project.included, store).each_described(POINTS, {})
     readings = [
-        Reading(
+        RawSpecimen(
             "landmarks",
             specimen.name,
             path,

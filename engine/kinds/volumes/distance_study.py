@@ -17,7 +17,7 @@ from morphosort.engine.kinds.volumes.distances import (
 )
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.workflows.usable import set_up
+from morphosort.engine.workflows.usable import usable_specimens
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ def study_distances(
     count = len(distances.ids)
     if count < 2:
         raise MorphosortError("Distances need at least two volumes.")
-    setup = set_up(project, store)
+    usable = usable_specimens(project, store)
     joins = hierarchy.linkage(squareform(distances.matrix, checks=False), "average")
     order = hierarchy.leaves_list(joins)
     nodes = [(float(position), 0.0) for position in np.argsort(order)]
@@ -69,12 +69,12 @@ def study_distances(
     )
     return DistanceStudy(
         distances,
-        frames_of(setup, distances.resampled, progress.part(0.8, 0.9)),
-        tuple(specimen.sequence for specimen in setup.sample.specimens),
+        frames_of(usable, distances.resampled, progress.part(0.8, 0.9)),
+        tuple(specimen.sequence for specimen in usable.sample.specimens),
         order,
         np.array(branches),
         vectors[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 0)),
-        between_classes(setup, project.classes, progress.part(0.9, 1)),
+        between_classes(usable, project.classes, progress.part(0.9, 1)),
     )
 
 

@@ -10,14 +10,14 @@ from morphosort.engine.core.arrays import Array, slab_slices
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features import tucker
 from morphosort.engine.features.sample import Describer
 from morphosort.engine.kinds.volumes import kind as volumes
 from morphosort.engine.kinds.volumes import preparation, subspaces, transport
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Settings, Specimen
-from morphosort.engine.workflows.usable import Setup, set_up
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.workflows.usable import Usable, usable_specimens
 
 NAMES = ("transport", "angles", "euclidean", "intensity")
 MOST_VOLUMES = 5000
@@ -54,28 +54,28 @@ _FRAME_AS_IT_IS = Describer(volumes.frame, (volumes.RANK,), after=_AS_IT_IS)
 _PROFILE = Describer(_profile, (OFFSET,), after=_AS_IT_IS)
 
 
-def _settings(setup: Setup) -> Settings:
-    return {setting.name: setting.default for setting in SETTINGS} | setup.settings
+def _settings(usable: Usable) -> Settings:
+    return {setting.name: setting.default for setting in SETTINGS} | usable.settings
 
 
-def needs_resampling(project: Project, setup: Setup) -> bool:
-    fixed, first = project.recipe.settings, setup.sample.specimens[0]
+def needs_resampling(project: Project, usable: Usable) -> bool:
+    fixed, first = project.recipe.settings, usable.sample.specimens[0]
     alike = all(
         specimen.shape == first.shape and np.allclose(specimen.spacing or 1, first.spacing or 1, rtol=1e-3, atol=0)
-        for specimen in setup.sample.specimens
+        for specimen in usable.sample.specimens
     )
     return not alike or fixed.get("align") == "yes" or any(name in fixed for name in _RESAMPLING)
 
 
-def frames_of(setup: Setup, resampled: bool, progress: Progress = SILENT) -> Array:
-    return setup.sample.described(volumes.FRAME if resampled else _FRAME_AS_IT_IS, _settings(setup), progress)
+def frames_of(usable: Usable, resampled: bool, progress: Progress = SILENT) -> Array:
+    return usable.sample.described(volumes.FRAME if resampled else _FRAME_AS_IT_IS, _settings(usable), progress)
 
 
 def measure_distances(project: Project, store: Store, progress: Progress = SILENT, name: str = NAMES[0]) -> Distances:
     if project.kind != "volume":
         raise MorphosortError("Distances are between volumes. For a folder of slices, choose --kind volume.")
-    setup = set_up(project, store, progress.part(0, 0.05))
-    sample, settings, resampled = setup.sample, _settings(setup), needs_resampling(project, setup)
+    usable = usable_specimens(project, store, progress.part(0, 0.05))
+    sample, settings, resampled = usable.sample, _settings(usable), needs_resampling(project, usable)
     if len(sample) > MOST_VOLUMES:
         raise MorphosortError(f"Distances are limited to {MOST_VOLUMES:,} volumes. Exclude some.")
     describing, measuring = progress.part(0.05, 0.4), progress.part(0.4, 1)
@@ -90,9 +90,9 @@ def measure_distances(project: Project, store: Store, progress: Progress = SILEN
 
         matrix = _symmetric(moved, len(sample), measuring)
     else:
-        matrix = between_frames(frames_of(setup, resampled, describing), name, settings, measuring)
+        matrix = between_frames(frames_of(usable, resampled, describing), name, settings, measuring)
     ids, names = zip(*((specimen.id, specimen.name) for specimen in sample.specimens), strict=True)
-    return Distances(name, settings, ids, names, matrix, resampled, project.problems(setup.findings))
+    return Distances(name, settings, ids, names, matrix, resampled, project.problems(usable.findings))
 
 
 def between_frames(frames: Array, name: str, settings: Settings, progress: Progress = SILENT) -> Array:
@@ -135,13 +135,13 @@ class ClassDistances:
     matrices: dict[str, Array]
 
 
-def between_classes(setup: Setup, classes: tuple[str, ...], progress: Progress = SILENT) -> ClassDistances:
+def between_classes(usable: Usable, classes: tuple[str, ...], progress: Progress = SILENT) -> ClassDistances:
     """Through each class's tensor principal axes, and its ordinary ones with the volumes as vectors."""
-    settings, labels = _settings(setup), np.array([specimen.label for specimen in setup.sample.specimens])
+    settings, labels = _settings(usable), np.array([specimen.label for specimen in usable.sample.specimens])
     classes, rank = tuple(name for name in classes if name in labels), int(settings["rank"])
     if len(classes) < 2:
         return ClassDistances(classes, {})
-    cubes = setup.sample.described(volumes.COARSE, settings, progress.part(0, 0.8))
+    cubes = usable.sample.described(volumes.COARSE, settings, progress.part(0, 0.8))
 
     def frames(name: str, progress: Progress) -> tuple[Array, Array]:
         members = cubes[labels == name]

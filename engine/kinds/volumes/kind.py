@@ -6,19 +6,19 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features import tucker
 from morphosort.engine.features.sample import Describer, Sample
-from morphosort.engine.features.vectors import STANDARDISED, squared_euclidean
+from morphosort.engine.features.vectors import STANDARDISED, Embedding, squared_euclidean
 from morphosort.engine.kinds.volumes import copies, preparation, subspaces, transport
 from morphosort.engine.kinds.volumes.resampling import block_means
 from morphosort.engine.kinds.volumes.shape_features import shape_measurements
 from morphosort.engine.learning.classifiers.nearest import nearest
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Classifier, Embedding, Method, Scratch, through
-from morphosort.engine.project.types import Settings, Specimen
-from morphosort.engine.registry.kind import Rules, small_picture
+from morphosort.engine.learning.method import Classifier, Method, SharedWork, through
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.kind import Kind, small_picture
 
 RANK = Setting("rank", "Rank", "How many principal vectors each axis keeps.", 8, minimum=1, maximum=256)
 WEIGHTS = Setting(
@@ -71,14 +71,14 @@ def _cores(arrays: Arrays, x: Array, settings: Settings) -> Array:
     return tucker.multiply(x, list(arrays["bases"])).reshape(len(x), -1).astype(float)
 
 
-def _fit_subspaces(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+def _fit_subspaces(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
     def every_axis() -> Array:
         return np.array([_bases(x[y == each], x.shape[1], centred=False) for each in range(y.max() + 1)])
 
-    return {"bases": scratch.keep("bases", (), every_axis)[..., : int(settings["rank"])]}
+    return {"bases": shared.keep("bases", (), every_axis)[..., : int(settings["rank"])]}
 
 
-def _score_subspaces(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+def _score_subspaces(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
     """The share of each volume's energy that lies in each class's subspace."""
     kept = [(_cores({"bases": bases}, x, settings) ** 2).sum(axis=1) for bases in arrays["bases"]]
     shares: Array = np.array(kept).T / np.einsum("nzyx,nzyx->n", x, x)[:, None]
@@ -99,7 +99,7 @@ FRAME = Describer(frame, (RANK,), after=preparation.CUBE)
 COARSE = Describer(_coarse, after=preparation.CUBE)
 _MEASUREMENTS = Describer(lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES)
 
-RULES = Rules(
+RULES = Kind(
     methods=(
         Method(
             "shape-svm",

@@ -9,10 +9,10 @@ from skimage.filters import threshold_otsu
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.core.settings import YES_NO, Setting
+from morphosort.engine.core.settings import YES_NO, Setting, Settings
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.kinds.volumes.resampling import Fractions, box_slices, on_grid
-from morphosort.engine.project.types import Settings, Specimen
+from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Proposals
 
 AXES = "zyx"

@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
-from morphosort.engine.core.settings import Setting
-from morphosort.engine.features.vectors import evenly_spaced, squared_euclidean, typical_distance
+from morphosort.engine.core.settings import Setting, Settings
+from morphosort.engine.features.vectors import Embedding, evenly_spaced, squared_euclidean, typical_distance
 from morphosort.engine.learning.classifiers.svm import GAMMA
-from morphosort.engine.learning.method import Classifier, Embedding, Scratch, through
-from morphosort.engine.project.types import Settings
+from morphosort.engine.learning.method import Classifier, SharedWork, through
 
 KERNEL_BASIS = 700
 
@@ -34,19 +33,19 @@ PENALTY = Setting(
 )
 
 
-def _score_linear(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+def _score_linear(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
     scores: Array = x @ arrays["weights"].T + arrays["offsets"]
     return scores
 
 
-def _fit_discriminant(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+def _fit_discriminant(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
     def decompose() -> tuple[Array, Array, Array]:
         means = np.array([x[y == each].mean(axis=0) for each in range(y.max() + 1)])
         residuals = x - means[y]
         values, vectors = np.linalg.eigh(residuals.T @ residuals / len(x))
         return means, np.maximum(values, 0), vectors
 
-    means, values, vectors = scratch.keep("within", (), decompose)
+    means, values, vectors = shared.keep("within", (), decompose)
     shrinkage, centre = float(settings["shrinkage"]), means.mean(axis=0)
     variances = (1 - shrinkage) * values + shrinkage * max(values.mean(), 1e-12)
     weights = ((means - centre) @ vectors / variances) @ vectors.T
@@ -74,7 +73,7 @@ KERNEL_FISHER = through(
 )
 
 
-def _fit_logistic(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+def _fit_logistic(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 

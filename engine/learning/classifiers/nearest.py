@@ -8,9 +8,8 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.core.settings import Setting
-from morphosort.engine.learning.method import Classifier, Scratch
-from morphosort.engine.project.types import Settings
+from morphosort.engine.core.settings import Setting, Settings
+from morphosort.engine.learning.method import Classifier, SharedWork
 
 NEIGHBOURS = Setting(
     "neighbours",
@@ -63,16 +62,16 @@ class _KnownDistances:
 def nearest(distances: Callable[[Array, Array, Settings], Array], *settings: Setting) -> Classifier:
     """`distances` goes from one descriptor to many, is symmetric, and depends on `settings`."""
 
-    def fit(x: Array, y: Array, values: Settings, scratch: Scratch) -> Arrays:
+    def fit(x: Array, y: Array, values: Settings, shared: SharedWork) -> Arrays:
         return {"references": x, "labels": y}
 
-    def score(arrays: Arrays, x: Array, values: Settings, scratch: Scratch) -> Array:
+    def score(arrays: Arrays, x: Array, values: Settings, shared: SharedWork) -> Array:
         key = distances, *(values[setting.name] for setting in settings)
-        known = scratch.cache.get(key, _KnownDistances)
-        matrix = scratch.keep(
+        known = shared.cache.get(key, _KnownDistances)
+        matrix = shared.keep(
             "distances",
             key,
-            lambda: known.between(x, arrays["references"], lambda a, b: distances(a, b, values), scratch.progress),
+            lambda: known.between(x, arrays["references"], lambda a, b: distances(a, b, values), shared.progress),
         )
         labels, count = arrays["labels"], int(values["neighbours"])
         closest = [np.sort(matrix[:, labels == each], axis=1)[:, :count] for each in np.unique(labels)]

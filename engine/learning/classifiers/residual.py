@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.vectors import KERNEL_CAPACITY, SquaredDistances, typical_distance
-from morphosort.engine.learning.method import Classifier, Scratch
-from morphosort.engine.project.types import Settings
+from morphosort.engine.learning.method import Classifier, SharedWork
 
 
 def _ridge(*search: float) -> Setting:
@@ -19,9 +18,9 @@ def _ridge(*search: float) -> Setting:
 def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:
     """Scores are the negative of Lee and Patrangenaru's, so one minus a score is the squared residual."""
 
-    def fit(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+    def fit(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
         members = [x[y == each] for each in range(y.max() + 1)]
-        within = scratch.keep("within", (), lambda: [squared_distances(m, m) for m in members])
+        within = shared.keep("within", (), lambda: [squared_distances(m, m) for m in members])
 
         def decompose() -> Arrays:
             arrays = {"classes": np.array(len(members))}
@@ -30,12 +29,12 @@ def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:
                 arrays |= {f"shapes{each}": members[each], f"values{each}": values, f"vectors{each}": vectors}
             return arrays
 
-        return scratch.keep("spectra", settings["sigma2"], decompose)
+        return shared.keep("spectra", settings["sigma2"], decompose)
 
-    def score(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
+    def score(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
         classes, sigma2, ridge = range(arrays["classes"]), float(settings["sigma2"]), float(settings["ridge"])
-        across = scratch.keep("across", (), lambda: [squared_distances(x, arrays[f"shapes{c}"]) for c in classes])
-        energies = scratch.keep(
+        across = shared.keep("across", (), lambda: [squared_distances(x, arrays[f"shapes{c}"]) for c in classes])
+        energies = shared.keep(
             "energies",
             sigma2,
             lambda: [(np.exp(across[c] / -sigma2) @ arrays[f"vectors{c}"]) ** 2 for c in classes],
@@ -59,17 +58,17 @@ def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:
     return Classifier(fit, score, (sigma2, _ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0)), KERNEL_CAPACITY)
 
 
-def _fit_linear(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
+def _fit_linear(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
     def decompose() -> Arrays:
         scatters = [x[y == each].T @ x[y == each].conj() for each in range(y.max() + 1)]
         values, vectors = np.linalg.eigh(np.array(scatters))
         return {"values": np.maximum(values, 0), "vectors": vectors}
 
-    return scratch.keep("spectra", (), decompose)
+    return shared.keep("spectra", (), decompose)
 
 
-def _score_linear(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
-    energies = scratch.keep("energies", (), lambda: np.abs(x @ arrays["vectors"].conj()) ** 2)
+def _score_linear(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
+    energies = shared.keep("energies", (), lambda: np.abs(x @ arrays["vectors"].conj()) ** 2)
     ridge = float(settings["ridge"])
     scores: Array = 1 - np.einsum("cnk,ck->nc", energies, (ridge / (arrays["values"] + ridge)) ** 2)
     return scores

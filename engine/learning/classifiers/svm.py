@@ -6,10 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
-from morphosort.engine.core.settings import Setting
+from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.vectors import KERNEL_CAPACITY, SquaredDistances, squared_euclidean, typical_distance
-from morphosort.engine.learning.method import Classifier, Scratch
-from morphosort.engine.project.types import Settings
+from morphosort.engine.learning.method import Classifier, SharedWork
 
 KERNEL = Setting(
     "kernel", "Boundary", "A curved (RBF) or a straight (linear) boundary.", "rbf", choices=("rbf", "linear")
@@ -79,20 +78,20 @@ def svm(
     gammas: tuple[float, ...] = (1.0, 0.25, 3.0),
     costs: tuple[float, ...] = (1.0, 6.0, 40.0),
 ) -> Classifier:
-    def kernel_of(slot: str, x: Array, references: Array, unit: float, settings: Settings, scratch: Scratch) -> Array:
+    def kernel_of(slot: str, x: Array, references: Array, unit: float, settings: Settings, shared: SharedWork) -> Array:
         if settings.get("kernel") == "linear":
-            return scratch.keep(f"{slot} kernel", "linear", lambda: x @ references.T)
-        squared = scratch.keep(f"{slot} distances", (), lambda: squared_distances(x, references))
+            return shared.keep(f"{slot} kernel", "linear", lambda: x @ references.T)
+        squared = shared.keep(f"{slot} distances", (), lambda: squared_distances(x, references))
         gamma = float(settings["gamma"])
-        return scratch.keep(f"{slot} kernel", gamma, lambda: np.exp(squared * (-gamma / unit)))
+        return shared.keep(f"{slot} kernel", gamma, lambda: np.exp(squared * (-gamma / unit)))
 
-    def fit(x: Array, y: Array, settings: Settings, scratch: Scratch) -> Arrays:
-        unit = scratch.keep("unit", (), lambda: typical_distance(x, squared_distances))
-        machine = solve(kernel_of("training", x, x, unit, settings, scratch), y, float(settings["cost"]))
+    def fit(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
+        unit = shared.keep("unit", (), lambda: typical_distance(x, squared_distances))
+        machine = solve(kernel_of("training", x, x, unit, settings, shared), y, float(settings["cost"]))
         return machine | {"references": x, "unit": np.array(unit)}
 
-    def score(arrays: Arrays, x: Array, settings: Settings, scratch: Scratch) -> Array:
-        kernel = kernel_of("query", x, arrays["references"], float(arrays["unit"]), settings, scratch)
+    def score(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
+        kernel = kernel_of("query", x, arrays["references"], float(arrays["unit"]), settings, shared)
         return class_scores(arrays, kernel.take(arrays["support"], axis=1))
 
     tuned = replace(GAMMA, search=gammas), replace(COST, search=costs)

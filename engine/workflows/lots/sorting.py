@@ -69,19 +69,19 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
     earlier = recorded_answers(model, project, store) or _no_answers(model)
     if earlier.contents == project.contents:
         return earlier
-    rules, references = RULES[model.kind], model.references
+    kind, references = RULES[model.kind], model.references
     whole, findings = sound(project.included, store)
     sample, faults = whole, []
     if whole.specimens:
         with _blaming_the_model():
-            for setting in rules.settings_of(model.method).values():  # A grid of a million would take all the memory.
+            for setting in kind.settings_of(model.method).values():  # A grid of a million would take all the memory.
                 for settings in (model.settings, references.settings):
                     setting.checked(settings.get(setting.name, setting.default))
-            rules.admit(whole.subset([0]), model.settings, SILENT)
-            rules.faults(whole.subset([0]), references.likeness["references"], SILENT)
-        sample, refusals = rules.admit(whole, model.settings, progress.part(0, 0.1))
-        faults = rules.faults(whole, references.likeness["references"], progress.part(0.1, 0.15))
-        faults += duplicates(whole, rules.twins(whole, progress.part(0.15, 0.25)))
+            kind.admit(whole.subset([0]), model.settings, SILENT)
+            kind.faults(whole.subset([0]), references.likeness["references"], SILENT)
+        sample, refusals = kind.admit(whole, model.settings, progress.part(0, 0.1))
+        faults = kind.faults(whole, references.likeness["references"], progress.part(0.1, 0.15))
+        faults += duplicates(whole, kind.twins(whole, progress.part(0.15, 0.25)))
         findings += refusals
     versions = {specimen.id: _version(specimen) for specimen in project.specimens}
     kept = [row for row, each in enumerate(earlier.ids) if versions.get(each) in (None, earlier.versions[each])]
@@ -137,9 +137,9 @@ def _blaming_the_model() -> Iterator[None]:
 
 
 def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> Answers:
-    rules, references = RULES[model.kind], model.references
-    method = rules.method(model.method)
-    views = [(method.describer, model.settings), (rules.likeness.describer, references.settings)]
+    kind, references = RULES[model.kind], model.references
+    method = kind.method(model.method)
+    views = [(method.describer, model.settings), (kind.likeness.describer, references.settings)]
     failures = tuple(sample.prepare(views, progress.part(0, 0.6)))
     failed = {each for failure in failures for each in failure.ids}
     sample = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in failed))
@@ -149,11 +149,11 @@ def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> 
     first = sample.subset([0])
     with _blaming_the_model():
         model.calibration.p_values(fitted.scores(first))
-        rules.likeness.nearest(references.likeness, first.described(*views[1]))
+        kind.likeness.nearest(references.likeness, first.described(*views[1]))
     scores = fitted.scores(sample, progress.part(0.6, 0.95))
     if not np.isfinite(scores).all():
         raise MorphosortError("The model gave a score that is not a number. Check the files, or teach it again.")
-    nearest, unlike = rules.likeness.nearest(references.likeness, sample.described(*views[1]))
+    nearest, unlike = kind.likeness.nearest(references.likeness, sample.described(*views[1]))
     ids = tuple(specimen.id for specimen in sample.specimens)
     unlike |= [each in odd for each in ids]
     return Answers(ids, scores, model.calibration.p_values(scores), unlike, nearest, {}, failures)

@@ -10,6 +10,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import Finding, MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.learning.folds import (
     assign_folds,
@@ -23,10 +24,10 @@ from morphosort.engine.learning.model import Model, References
 from morphosort.engine.learning.search import TUNING_CAPACITY, Fitted, Labelled, Search, rescored, teach
 from morphosort.engine.learning.validation import Teacher, Validation
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import AUTO, Project, Settings, Specimen
+from morphosort.engine.project.types import AUTO, Project, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.workflows.lots.drift import intake_of
-from morphosort.engine.workflows.usable import Setup, Teaching, group_of, set_up_teaching, sound
+from morphosort.engine.workflows.usable import TeachingSet, Usable, group_of, sound, teaching_set
 
 Parts = list[tuple[Array, Array]]
 _NESTED_GAIN_LIMIT = 300
@@ -41,24 +42,24 @@ def teach_model(
     test: Sequence[Specimen] | None = None,
 ) -> Model:
     """Validated in folds, or on the `test` specimens. `so_far` hears of each fold as it ends."""
-    teaching = set_up_teaching(project, store, progress.part(0, 0.05))
-    setup, data, recipe = teaching.setup, teaching.data, project.recipe
+    teaching = teaching_set(project, store, progress.part(0, 0.05))
+    usable, data, recipe = teaching.usable, teaching.data, project.recipe
     search, notes = _search(teaching, recipe.method)
     if test is None:
         everything, (parts, plan, findings) = data, _folds(teaching, recipe.folds, recipe.seed)
     else:
         everything, parts, plan, findings = _test_split(teaching, test, progress.part(0.05, 0.05))
-    teacher = Teacher(search, setup.rules.likeness, setup.settings, recipe.seed)
+    teacher = Teacher(search, usable.kind.likeness, usable.settings, recipe.seed)
     known = replace(project, specimens=(*project.specimens, *(test or ())))
-    as_lot, by_hand = _as_in_a_lot(everything, known, setup)
+    as_lot, by_hand = _as_in_a_lot(everything, known, usable)
     validation, lesson = teacher.validate(
         everything, teaching.classes, parts, progress.part(0.05, 0.85), so_far, as_lot
     )
     fitted, shown = lesson.fitted, data.sample.subset(lesson.references)
-    settings = setup.settings | fitted.settings
+    settings = usable.settings | fitted.settings
     # For every crop on offer, so that a later validation that chooses another reads nothing again.
     shown.prepare(
-        [(setup.rules.preview, setup.settings | view) for _, view in search.views()], progress.part(0.85, 0.87)
+        [(usable.kind.preview, usable.settings | view) for _, view in search.views()], progress.part(0.85, 0.87)
     )
     unscored = {each for finding in findings if finding.code == "small-class" for each in finding.ids}
     general = (each for each in teaching.findings if each.code != "small-class" or each.ids[0] not in unscored)
@@ -79,7 +80,7 @@ def teach_model(
         references=References(
             names=tuple(specimen.name for specimen in shown.specimens),
             labels=data.y[lesson.references],
-            previews=shown.described(setup.rules.preview, settings),
+            previews=shown.described(usable.kind.preview, settings),
             likeness=lesson.likeness,
             settings=settings,
         ),
@@ -100,19 +101,19 @@ def teach_model(
     )
 
 
-def _search(teaching: Teaching, name: str) -> tuple[Search, list[Problem]]:
-    rules, count = teaching.setup.rules, len(teaching.data.y)
+def _search(teaching: TeachingSet, name: str) -> tuple[Search, list[Problem]]:
+    kind, count = teaching.usable.kind, len(teaching.data.y)
     if name != AUTO:
-        return Search((rules.method(name),), teaching.setup.values), []
-    slow = [method for method in rules.methods if count > (method.auto_limit or count)]
+        return Search((kind.method(name),), teaching.usable.values), []
+    slow = [method for method in kind.methods if count > (method.auto_limit or count)]
     notes = [
         Problem("method-skipped", f"{method.name} was not tried, being slow beyond {method.auto_limit} specimens.")
         for method in slow
     ]
-    return Search(tuple(method for method in rules.methods if method not in slow), teaching.setup.values), notes
+    return Search(tuple(method for method in kind.methods if method not in slow), teaching.usable.values), notes
 
 
-def _folds(teaching: Teaching, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:
+def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:
     data = teaching.data
     scored = groups_per_class(data.y, data.groups, data.classes) > 1
     if scored.sum() < 2:
@@ -136,19 +137,19 @@ def _folds(teaching: Teaching, count: int, seed: int) -> tuple[Parts, str, list[
 
 
 def _test_split(
-    teaching: Teaching, test: Sequence[Specimen], progress: Progress
+    teaching: TeachingSet, test: Sequence[Specimen], progress: Progress
 ) -> tuple[Labelled, Parts, str, list[Finding]]:
-    data, setup = teaching.data, teaching.setup
+    data, usable = teaching.data, teaching.usable
     sample, findings = sound([specimen for specimen in test if specimen.label in teaching.classes], data.sample.store)
     strangers = tuple(specimen.id for specimen in test if specimen.label not in teaching.classes)
     if strangers:
         findings.append(Finding("unlabelled", "Left out: test specimens without a taught class.", strangers))
-    sample, refusals = setup.rules.admit(sample, _widest(setup), progress) if sample.specimens else (sample, [])
+    sample, refusals = usable.kind.admit(sample, _widest(usable), progress) if sample.specimens else (sample, [])
     if not sample.specimens:
         raise MorphosortError(f"No test specimen can be scored. Each needs one of: {', '.join(teaching.classes)}.")
     both = Sample(data.sample.specimens + sample.specimens, sample.store)
     taught = len(data.y)
-    kin = group_numbers(list(map(group_of, both.specimens)), setup.rules.twins(both, progress))
+    kin = group_numbers(list(map(group_of, both.specimens)), usable.kind.twins(both, progress))
     seen = (taught + np.flatnonzero(np.isin(kin[taught:], kin[:taught]))).tolist()
     if seen:
         message = "These test specimens have a copy, or a member of their group, among the taught ones."
@@ -159,19 +160,19 @@ def _test_split(
     return Labelled(both, y, groups, data.classes), parts, "a separate test set", [*findings, *refusals]
 
 
-def _widest(setup: Setup) -> Settings:
+def _widest(usable: Usable) -> Settings:
     """Any crop that tuning may choose has to fit the held-out specimens too."""
-    return setup.settings | {name: max(values) for name, values in setup.values.items() if name == "width"}
+    return usable.settings | {name: max(values) for name, values in usable.values.items() if name == "width"}
 
 
-def _as_in_a_lot(data: Labelled, project: Project, setup: Setup) -> tuple[Labelled, list[Finding]]:
+def _as_in_a_lot(data: Labelled, project: Project, usable: Usable) -> tuple[Labelled, list[Finding]]:
     """Nobody places a lot's crops by hand, so a held-out specimen must do without that help."""
     by_hand = [replace(each, centre=None) for each in data.sample.specimens if project.by_id[each.id].centre]
     if not by_hand:
         return data, []
     usual = {
         s.id: s
-        for s in setup.rules.admit(Sample(tuple(by_hand), data.sample.store), _widest(setup), SILENT)[0].specimens
+        for s in usable.kind.admit(Sample(tuple(by_hand), data.sample.store), _widest(usable), SILENT)[0].specimens
     }
     moved = tuple(each.id for each in data.sample.specimens if usual.get(each.id, each) != each)
     message = (
@@ -197,7 +198,7 @@ def _approximations(fitted: Fitted, count: int) -> list[Problem]:
     ]
 
 
-def _ungrouped_gain(grouped: Validation, teaching: Teaching, teacher: Teacher, progress: Progress) -> float | None:
+def _ungrouped_gain(grouped: Validation, teaching: TeachingSet, teacher: Teacher, progress: Progress) -> float | None:
     """With its own tuning, which may choose quite another method. Copies stay together either way."""
     if not teaching.grouped:
         return None

@@ -7,8 +7,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
-from morphosort.engine.kinds.images.crops import Box, crop_height, widest_crop
-from morphosort.engine.project.types import Settings, Specimen
+from morphosort.engine.core.arrays import Box
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.kinds.images.crops import crop_height, widest_crop
+from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.plots.canvas import ACCENT, ALERT, Drag, Point, ToolBox, rect_of
 

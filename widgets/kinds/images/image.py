@@ -8,9 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.palette import COLOURS
-from morphosort.engine.kinds.images.crops import Box, crop_height
+from morphosort.engine.kinds.images.crops import crop_height
 from morphosort.engine.kinds.images.histograms import BINS, HistogramIndex
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.images.crop import CropRectangle

@@ -11,9 +11,10 @@ from shiboken6 import isValid
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.palette import COLOURS
+from morphosort.engine.core.settings import Settings, Value
 from morphosort.engine.kinds.volumes import distances, transport
 from morphosort.engine.kinds.volumes.distance_study import DistanceStudy, Pair
-from morphosort.engine.project.types import Project, Settings, Value
+from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink
 from morphosort.widgets.plots.panel import Panel

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.kinds.volumes.preparation import BOX, box_of
-from morphosort.engine.project.types import Settings
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
 

@@ -11,6 +11,7 @@ from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.images import kind as images
 from morphosort.engine.kinds.images.crop_study import psi, scales
@@ -22,8 +23,8 @@ from morphosort.engine.learning.metrics import Confusion, balanced_accuracy_inte
 from morphosort.engine.learning.search import Labelled, held_out_scores
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Settings
-from morphosort.engine.workflows.usable import set_up_teaching
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.usable import teaching_set
 from morphosort.engine.workflows.wording import good_class
 
 Crop = tuple[int, float]
@@ -125,11 +126,11 @@ def study_crops(
 ) -> CropStudy:
     if project.kind != "image":
         raise MorphosortError("The crop study is for x-ray images.")
-    teaching = set_up_teaching(edits.fix_settings(project, {"width": None}), store, progress.part(0, 0.05))
+    teaching = teaching_set(edits.fix_settings(project, {"width": None}), store, progress.part(0, 0.05))
     data, classes, settings, seed = (
         teaching.data,
         teaching.classes,
-        teaching.setup.settings,
+        teaching.usable.settings,
         project.recipe.seed,
     )
     good = good or good_class(classes) or classes[np.bincount(data.y).argmax()]

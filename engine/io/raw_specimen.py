@@ -1,10 +1,10 @@
-"""What every reader gives: one `Reading` for each specimen in a file."""
+"""What every reader gives: one `RawSpecimen` for each specimen in a file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from morphosort.engine.core.arrays import Array, Kind
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.io.photos import is_picture_name
 
@@ -13,7 +13,7 @@ from morphosort.engine.io.photos import is_picture_name
 class ReadOptions:
     """The user's answers to what the files leave open."""
 
-    kind: Kind | None = None
+    kind: KindName | None = None
     channel: int | None = None
     """Which channel of a stack to take, counted from 1."""
     y_down: bool = False
@@ -21,7 +21,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Reading:
+class RawSpecimen:
     """One specimen as its file gave it.
 
     `data` is rows × columns for an image and Z × Y × X for a volume, in native byte order, finite,
@@ -30,7 +30,7 @@ class Reading:
     and row (photo height − y).
     """
 
-    kind: Kind
+    kind: KindName
     name: str
     source: Path
     """The file, or the folder of a series. Its parent folder is the default class."""

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Figure
+from morphosort.engine.core.blocks import Picture
 from morphosort.engine.kinds.images.texture import resized
 from morphosort.engine.segment.layout import Layout, outlines, places
 
@@ -15,13 +15,13 @@ _WIDTH = 1400
 _INK, _RULE = "#1d2329", "#d8dee3"
 
 
-def _figure(title: str, picture: Image.Image) -> Figure:
+def _picture(title: str, picture: Image.Image) -> Picture:
     content = io.BytesIO()
     picture.save(content, "PNG", compress_level=3)
-    return Figure(title, content.getvalue(), picture.size)
+    return Picture(title, content.getvalue(), picture.size)
 
 
-def tray_figure(title: str, image: Array, layout: Layout, colours: Mapping[int, str]) -> Figure:
+def tray_picture(title: str, image: Array, layout: Layout, colours: Mapping[int, str]) -> Picture:
     """Each place outlined and numbered in its colour."""
     scale, step = _WIDTH / max(image.shape), max(1, max(image.shape) // (2 * _WIDTH))
     grey = resized(image[::step, ::step], (round(image.shape[0] * scale), round(image.shape[1] * scale)))
@@ -35,10 +35,10 @@ def tray_figure(title: str, image: Array, layout: Layout, colours: Mapping[int, 
             draw.line((outline * scale).ravel().tolist(), colours[place.number], width=5, joint="curve")
             draw.circle((x, y), size, _INK, colours[place.number], 4)
             draw.text((x, y), str(place.number), "white", ImageFont.load_default(size), "mm")
-    return _figure(title, picture)
+    return _picture(title, picture)
 
 
-def share_figure(title: str, shares: Sequence[tuple[float, float, float]], colours: Sequence[str]) -> Figure:
+def share_picture(title: str, shares: Sequence[tuple[float, float, float]], colours: Sequence[str]) -> Picture:
     """A numbered bar for each (share, low, high)."""
     pitch, left, span = (46 if len(shares) <= 12 else 28), 60, _WIDTH - 130
     bottom = pitch * len(shares) + 10
@@ -54,4 +54,4 @@ def share_figure(title: str, shares: Sequence[tuple[float, float, float]], colou
         draw.rectangle((left, y - pitch / 3, end, y + pitch / 3), colour)
         for line in ((low, y, high, y), (low, y - 7, low, y + 7), (high, y - 7, high, y + 7)):
             draw.line(line, _INK, 2)
-    return _figure(title, picture)
+    return _picture(title, picture)
