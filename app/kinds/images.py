@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QTabWidget
 
-from morphosort.app.kinds.decomposing import Decomposing
-from morphosort.app.kinds.presenter import Presenter
-from morphosort.app.kinds.trays import Trays
-from morphosort.app.shell import exports
-from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers import exports
+from morphosort.app.controllers.decomposing import Decomposing
+from morphosort.app.controllers.presenter import Presenter
+from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.trays import Trays
 from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.kinds.images import kind as images
+from morphosort.engine.kinds.images import cropping as images
 from morphosort.engine.kinds.images.crop_export import export_crops
 from morphosort.engine.kinds.images.crop_study.study import CropStudy, study_crops
 from morphosort.engine.kinds.images.crops import crop_box
@@ -39,9 +39,9 @@ _SNAP = 0.06
 
 
 class ImagePresenter(Presenter):
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        self.image, self.filters, self.crop = ImageView(editable=workspace.teaches), FilterView(), CropControls()
+    def __init__(self, context: "Workspace") -> None:
+        super().__init__(context)
+        self.image, self.filters, self.crop = ImageView(editable=context.teaches), FilterView(), CropControls()
         self.tabs = ui.named(QTabWidget(), "Views of the specimen")
         self.tabs.setDocumentMode(True)
         self.tabs.setTabPosition(QTabWidget.TabPosition.South)
@@ -54,36 +54,36 @@ class ImagePresenter(Presenter):
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
         """The data key of the image in view, and its centre were the crop not placed by hand."""
         self._grey: tuple[object, Settings] = (None, {})
-        if workspace.teaches:
+        if context.teaches:
             self.controls = self.crop
         else:
             self.crop.setParent(self.viewer)
             self.crop.hide()
         self.image.crop_changed.connect(self._take_crop)
-        self.image.save_wanted.connect(partial(exports.save_figure, workspace))
-        self.crop.settings_chosen.connect(lambda values: workspace.fix_settings(values, "Change the crop"))
+        self.image.save_wanted.connect(partial(exports.save_figure, context))
+        self.crop.settings_chosen.connect(lambda values: context.fix_settings(values, "Change the crop"))
         self.crop.lock.toggled.connect(self.refresh)
         self.crop.centre_shared.connect(self._share_centre)
         self.crop.centres_reset.connect(lambda: self._place(self.document.selection, None))
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
-        self.workspace.bind(_STUDY, self._study, self.workspace.without_classes)
-        self.workspace.bind("export-crops", self._choose_crop_folder, self.workspace.without_specimens)
+        self.context.bind(_STUDY, self._study, self.context.without_classes)
+        self.context.bind("export-crops", self._choose_crop_folder, self.context.without_specimens)
         result_tabs.add(_STUDY, ResultSource("Crop study", self._study, self._study_page))
         result_tabs.shown_changed.connect(self._show_crop)
-        Decomposing(self.workspace, result_tabs)
+        Decomposing(self.context, result_tabs)
 
     @property
     def _settings(self) -> Settings:
         specimens = self.document.project.specimens
         if self._grey[0] is not specimens:
-            place = images.shared_place(specimens) if self.workspace.teaches else {}
+            place = images.shared_place(specimens) if self.context.teaches else {}
             self._grey = (
                 specimens,
                 images.propose_grey(specimens) | place | {"aspect": images.own_aspect(specimens[:500])},
             )
-        return self._grey[1] | self.workspace.settings
+        return self._grey[1] | self.context.settings
 
     def show_specimen(self, specimen: Specimen) -> None:
         store, settings = self.document.store, self._settings
@@ -115,7 +115,7 @@ class ImagePresenter(Presenter):
         centre, image = specimen.centre or self._shown[1], self.image.image
         box = images.box_of(replace(specimen, centre=centre), self._settings)
         self.image.show_crop(box)
-        self.crop.show_crop(self.workspace.settings, specimen, box)
+        self.crop.show_crop(self.context.settings, specimen, box)
         self.image.locked_aspect = self.crop.locked_aspect
         page = self._result_tabs.pages.get(_STUDY) if self._result_tabs and self._result_tabs.is_shown(_STUDY) else None
         nest = [page.study.crops[each] for each in page.nest] if isinstance(page, CropStudyPage) else []
@@ -135,7 +135,7 @@ class ImagePresenter(Presenter):
         if not finished or specimen is None or specimen.data != self._shown[0]:
             return
         usual, before = self._shown[1], images.box_of(specimen, self._settings)
-        resized = (box.height, box.width) != (before.height, before.width) or not self.workspace.settings.get("width")
+        resized = (box.height, box.width) != (before.height, before.width) or not self.context.settings.get("width")
         near = all(abs(a - b) <= _SNAP * side * resized for a, b, side in zip(box.centre, usual, box[2:], strict=True))
         centred = near and crop_box(specimen.shape, usual, box.width, box.height / box.width).fits(specimen.shape)
         if resized:
@@ -170,14 +170,14 @@ class ImagePresenter(Presenter):
     def _study_page(self, project: Project, study: CropStudy) -> CropStudyPage:
         page = CropStudyPage(project, study)
         page.crop_chosen.connect(
-            lambda width, aspect: self.workspace.fix_settings(
+            lambda width, aspect: self.context.fix_settings(
                 {"width": width, "aspect": aspect or None}, "Change the crop"
             )
         )
         return page
 
     def _choose_crop_folder(self) -> None:
-        window, project, store = self.workspace.window, self.document.project, self.document.store
+        window, project, store = self.context.window, self.document.project, self.document.store
 
         def start(folder: Path) -> None:
             def done(outcome: tuple[int, tuple[Finding, ...]]) -> None:

@@ -9,16 +9,16 @@ import numpy as np
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers import exports
+from morphosort.app.controllers.presenter import Presenter
+from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.document.results import MODEL
-from morphosort.app.kinds.presenter import Presenter
-from morphosort.app.shell import exports
-from morphosort.app.workspaces.result_tabs import ResultTabs
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.kinds.landmarks import shape_study as tasks
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.kind import usual_count
+from morphosort.engine.kinds.landmarks.methods import usual_count
 from morphosort.engine.kinds.landmarks.outline import Links, likely_links
 from morphosort.engine.kinds.landmarks.repairs import estimate_missing
 from morphosort.engine.learning.model import Model
@@ -45,9 +45,9 @@ _FEWEST_FOR_A_GUIDE = 3
 class LandmarkPresenter(Presenter):
     has_pixels = False
 
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        self.view = LandmarkView(may_outline=workspace.teaches)
+    def __init__(self, context: "Workspace") -> None:
+        super().__init__(context)
+        self.view = LandmarkView(may_outline=context.teaches)
         self.viewer.addWidget(self.view)
         self.view.points_changed.connect(self._move)
         self.view.links_changed.connect(
@@ -61,15 +61,15 @@ class LandmarkPresenter(Presenter):
         self._guessed: Links = ()
         self._taught: Array | None = None
         self._scores: Array | None = None
-        workspace.bind("export-landmarks", self._export, workspace.without_specimens)
+        context.bind("export-landmarks", self._export, context.without_specimens)
 
     def begin(self) -> None:
-        add_shortcut(self.workspace.browser, "", "N", self._next)
+        add_shortcut(self.context.browser, "", "N", self._next)
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
-        self.workspace.bind(_SHAPES, lambda: self._study(reveal=True), self.workspace.without_specimens)
-        self.workspace.bind("template", self._edit_template, self.workspace.without_specimens)
+        self.context.bind(_SHAPES, lambda: self._study(reveal=True), self.context.without_specimens)
+        self.context.bind("template", self._edit_template, self.context.without_specimens)
 
     @property
     def _links(self) -> Links:
@@ -123,7 +123,7 @@ class LandmarkPresenter(Presenter):
                 guide,
                 lambda found: self._show_guide(specimen, *found),
             )
-        own = [finding for finding in self.workspace.findings if finding.ids == (specimen.id,)]
+        own = [finding for finding in self.context.findings if finding.ids == (specimen.id,)]
         self.view.show_faults(" ".join(each.message for each in own), [point for each in own for point in each.points])
 
     def _show_guide(self, specimen: Specimen, expected: Array | None, mean: Array | None) -> None:
@@ -131,7 +131,7 @@ class LandmarkPresenter(Presenter):
             self.view.show_expected(expected)
         if mean is not None and (self._mean is None or len(mean) != len(self._mean)):
             self._mean, self._guessed = mean, likely_links(mean)
-            self.workspace.refresh()
+            self.context.refresh()
 
     def _move(self, text: str, points: Array) -> None:
         specimen = self.document.current
@@ -141,7 +141,7 @@ class LandmarkPresenter(Presenter):
             )
 
     def _next(self) -> None:
-        if self.document.current and (following := self.workspace.browser.following(self.document.current.id)):
+        if self.document.current and (following := self.context.browser.following(self.document.current.id)):
             self.document.select([following])
 
     def _use_template(self, text: str, template: Template) -> None:
@@ -149,7 +149,7 @@ class LandmarkPresenter(Presenter):
 
     def _edit_template(self) -> None:
         project = self.document.project
-        dialog = TemplateDialog(self.workspace.window, project.template, usual_count(project.included))
+        dialog = TemplateDialog(self.context.window, project.template, usual_count(project.included))
         dialog.accepted.connect(lambda: self._use_template("Change the template", dialog.template))
         dialog.open()
 
@@ -166,12 +166,12 @@ class LandmarkPresenter(Presenter):
             if document.project is project:
                 document.edit(name, replace(edits.substitute(project, mended[0]), template=mended[1]))
                 # Until the next check, so that one fault cannot be mended twice.
-                gone = set(self.workspace.findings if name == "Drop landmark" else findings)
-                left = [each for each in self.workspace.findings if each not in gone]
-                self.workspace.show_findings(left, complete=False)
+                gone = set(self.context.findings if name == "Drop landmark" else findings)
+                left = [each for each in self.context.findings if each not in gone]
+                self.context.show_findings(left, complete=False)
                 self.view.fit()
 
-        self.workspace.run("view", work, done, title=name, key="mend")
+        self.context.run("view", work, done, title=name, key="mend")
 
     def settled(self) -> None:
         if self._result_tabs and _SHAPES in self._result_tabs.pages and self._studied != self._state:
@@ -200,7 +200,7 @@ class LandmarkPresenter(Presenter):
 
         if project.included:
             work = partial(tasks.study_shapes, project, store)
-            job = self.workspace.run("checks", work, done, title="Aligning shapes", key=_SHAPES)
+            job = self.context.run("checks", work, done, title="Aligning shapes", key=_SHAPES)
             job.on_cancel = job.on_failure = stopped
         else:
             stopped()
@@ -225,14 +225,14 @@ class LandmarkPresenter(Presenter):
 
     def _export(self) -> None:
         project, store = self.document.project, self.document.store
-        notices = self.workspace.window.notices
+        notices = self.context.window.notices
 
         def tell(problems: list[Problem]) -> None:
             notices.withdraw("not-exported")
             notices.post_problems("not-exported", problems)
 
         exports.export(
-            self.workspace,
+            self.context,
             "Export the landmarks",
             self.document.name,
             ("TPS (*.tps)", "CSV (*.csv)"),

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
-from morphosort.app.kinds.decomposing import Decomposing
-from morphosort.app.kinds.presenter import Presenter
-from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.decomposing import Decomposing
+from morphosort.app.controllers.presenter import Presenter
+from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Value
 from morphosort.engine.kinds.volumes.distance_study import DistanceStudy, examine_pair, study_distances
@@ -45,14 +45,14 @@ def _scan(frames: list[Specimen], store: Store) -> Scan:
 
 
 class VolumePresenter(Presenter):
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        session = workspace.session
+    def __init__(self, context: "Workspace") -> None:
+        super().__init__(context)
+        session = context.session
         if session.volume_view is None:
             session.volume_view = VolumeView()
         self.view = session.volume_view
         self.viewer.addWidget(self.view)
-        self.view.preparing.setVisible(workspace.teaches)
+        self.view.preparing.setVisible(context.teaches)
         self.view.settings_chosen.connect(self._prepare)
         self.view.frame_shown.connect(self._follow_frame)
         self.document.changed.connect(self.pause)
@@ -71,21 +71,21 @@ class VolumePresenter(Presenter):
         )
         self.grid.on_pick(lambda: self._prepare({"grid": self.grid.value}))
         self.controls = ui.holding(ui.form(("Align", self.align), ("Resample", self.grid)))
-        if not workspace.teaches:
+        if not context.teaches:
             self.controls.setParent(self.viewer)
             self.controls.hide()
 
     def begin(self) -> None:
         if self.view.canvas is None:  # Probing the driver takes a moment, so the panels are shown first.
-            self.workspace.run("files", lambda progress: None, lambda _: self._choose_canvas())
+            self.context.run("files", lambda progress: None, lambda _: self._choose_canvas())
 
     def _choose_canvas(self) -> None:
         if has_opengl():
             # The first OpenGL child recreates the window: better now, as its panels change, than in a few seconds.
             # Not at the start, as from here on every repaint goes through OpenGL, which is slow in software.
-            QOpenGLWidget(self.workspace.window).hide()
+            QOpenGLWidget(self.context.window).hide()
             module = "morphosort.widgets.kinds.volumes.napari_canvas"
-            self.workspace.run("files", lambda progress: import_module(module), self._embed)
+            self.context.run("files", lambda progress: import_module(module), self._embed)
         else:
             self.view.use_canvas(SlicesCanvas(), renders=False)
 
@@ -104,7 +104,7 @@ class VolumePresenter(Presenter):
         self.view.frame_shown.disconnect(self._follow_frame)
         self.view.show_scan(None)
         self.viewer.removeWidget(self.view)
-        self.view.setParent(self.workspace.window)
+        self.view.setParent(self.context.window)
 
     def pause(self) -> None:
         if self.view.canvas:
@@ -112,17 +112,17 @@ class VolumePresenter(Presenter):
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
-        self.workspace.bind(
+        self.context.bind(
             _DISTANCES,
             self._measure,
             lambda: "" if len(self.document.project.included) > 1 else "Import two or more volumes first.",
         )
         result_tabs.add(_DISTANCES, ResultSource("Distances", self._measure, self._distances_page))
         self.document.selection_changed.connect(self._follow_pair)
-        Decomposing(self.workspace, result_tabs)
+        Decomposing(self.context, result_tabs)
 
     def show_specimen(self, specimen: Specimen) -> None:
-        settings, store, frames = self.workspace.settings, self.document.store, [specimen]
+        settings, store, frames = self.context.settings, self.document.store, [specimen]
         if settings is not self._shown_settings:
             self._shown_settings = settings
             self.view.show_settings(settings)
@@ -150,7 +150,7 @@ class VolumePresenter(Presenter):
         self._shown_id = specimen.id
 
     def _prepare(self, values: dict[str, Value | None]) -> None:
-        self.workspace.fix_settings(values, "Change the preparation")
+        self.context.fix_settings(values, "Change the preparation")
 
     @property
     def _page(self) -> DistancesPage | None:
@@ -171,7 +171,7 @@ class VolumePresenter(Presenter):
         page, slack = DistancesPage(project, study), float(study.distances.settings["slack"])
 
         def measure_grid(rows: list[int], origin: int) -> None:
-            self.workspace.run(
+            self.context.run(
                 "checks",
                 lambda progress: transport_grid(study.frames[rows], rows.index(origin), slack, progress),
                 lambda curves: page.show_grid(origin, curves) if page is self._page else None,
@@ -191,13 +191,13 @@ class VolumePresenter(Presenter):
         in_view = scan and selection and selection[0] in scan.ids and specimen_id in self.document.project.by_id
         if in_view and specimen_id != selection[0]:
             others = [each for each in selection if each != specimen_id] if specimen_id in selection else []
-            self.workspace.pick([specimen_id, *others], quietly=True)
+            self.context.pick([specimen_id, *others], quietly=True)
         if self._page:
             self._page.show_frame(specimen_id)
 
     def _choose_pair(self, first: int, second: int) -> None:
         if page := self._page:
-            self.workspace.pick([page.study.distances.ids[each] for each in (first, second)])
+            self.context.pick([page.study.distances.ids[each] for each in (first, second)])
             self._examine(page, first, second, reveal=True)
 
     def _follow_pair(self) -> None:
@@ -207,7 +207,7 @@ class VolumePresenter(Presenter):
 
     def _examine(self, page: DistancesPage, first: int, second: int, *, reveal: bool) -> None:
         project, store = self.document.project, self.document.store
-        self.workspace.run(
+        self.context.run(
             "checks",
             lambda progress: examine_pair(page.study, project, store, first, second),
             lambda pair: page.show_pair(pair, reveal=reveal) if page is self._page else None,

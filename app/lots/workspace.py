@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers import exports
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
 from morphosort.app.lots.decisions import add_to_training
-from morphosort.app.shell import exports
 from morphosort.app.workspaces.importing import read_for
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of

@@ -17,7 +17,7 @@ from morphosort.engine.importing.batch import Batch, read_batch
 from morphosort.engine.importing.inputs import joined_sheet
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.scan import find_sheets
-from morphosort.engine.kinds.landmarks.kind import usual_count
+from morphosort.engine.kinds.landmarks.methods import usual_count
 from morphosort.engine.kinds.landmarks.shape_study import blank_on_photo
 from morphosort.engine.project import edits, storage
 from morphosort.engine.project.store import Store

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers import exports
+from morphosort.app.controllers.labelling import Labelling
+from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
-from morphosort.app.shell import exports
 from morphosort.app.workspaces.importing import Import
-from morphosort.app.workspaces.labelling import Labelling
-from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.settings import Settings

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers import exports
+from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.document.document import Document
 from morphosort.app.kinds.images import ImagePresenter
 from morphosort.app.kinds.landmarks import LandmarkPresenter
-from morphosort.app.kinds.presenter import Presenter
 from morphosort.app.kinds.volumes import VolumePresenter
-from morphosort.app.shell import exports
 from morphosort.app.shell.jobs import Job, Lane
 from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import Finding, count_of

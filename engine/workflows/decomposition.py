@@ -12,9 +12,9 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features import tucker
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.kinds.images import kind as images
+from morphosort.engine.kinds.images import cropping as images
 from morphosort.engine.kinds.images.texture import resized
-from morphosort.engine.kinds.volumes import kind as volumes
+from morphosort.engine.kinds.volumes import methods as volumes
 from morphosort.engine.kinds.volumes import preparation as volume_preparation
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen

@@ -14,7 +14,7 @@ from morphosort.engine.features.sample import Sample
 from morphosort.engine.importing.batch import gather
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.images import copies, crops, filters, histograms, texture
-from morphosort.engine.kinds.images import kind as images
+from morphosort.engine.kinds.images import cropping as images
 from morphosort.engine.kinds.images.crop_export import export_crops
 from morphosort.engine.kinds.images.crop_study.study import study_crops
 from morphosort.engine.project import edits

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 from sklearn.metrics import balanced_accuracy_score
 
-from morphosort.app.shell.exports import as_pdf
+from morphosort.app.controllers.exports import as_pdf
 from morphosort.engine import api
 from morphosort.engine.core.blocks import Report, Table
 

@@ -8,7 +8,7 @@ from PIL import Image
 from morphosort.engine.core.files import WriteError, cause_of, file_name, replacing
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.kinds.images.kind import box_of
+from morphosort.engine.kinds.images.cropping import box_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.usable import usable_specimens

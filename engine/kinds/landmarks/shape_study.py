@@ -18,7 +18,7 @@ from morphosort.engine.io.landmarks.export import landmark_text, left_out
 from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.landmarks import repairs, shapes
-from morphosort.engine.kinds.landmarks.kind import POINTS, PRESHAPE, usual_count
+from morphosort.engine.kinds.landmarks.methods import POINTS, PRESHAPE, usual_count
 from morphosort.engine.kinds.landmarks.shape_space import ShapeSpace, shape_space
 from morphosort.engine.project.photos import get_photo, put_photo
 from morphosort.engine.project.specimens import extras_of, with_extras, with_points

@@ -13,7 +13,7 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features import tucker
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.kinds.volumes import kind as volumes
+from morphosort.engine.kinds.volumes import methods as volumes
 from morphosort.engine.kinds.volumes import preparation, subspaces, transport
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen

@@ -13,7 +13,7 @@ from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
-from morphosort.engine.kinds.images import kind as images
+from morphosort.engine.kinds.images import cropping as images
 from morphosort.engine.kinds.images.crop_study import psi, scales
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.histograms import DISTANCES, grey_levels, mean_and_mode, nested_histograms

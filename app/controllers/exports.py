@@ -26,7 +26,7 @@ _MOST_PRINTED_ROWS = 600
 
 
 def export(
-    workspace: "Workspace",
+    context: "Workspace",
     title: str,
     name: str,
     filters: Sequence[str],
@@ -36,7 +36,7 @@ def export(
     output: Output,
 ) -> None:
     """Ask where, and write in the background. Closing the project does not stop it."""
-    window, project = workspace.window, workspace.document.project
+    window, project = context.window, context.document.project
 
     def start(path: Path) -> None:
         def done(outcome: T) -> None:
@@ -53,14 +53,14 @@ def export(
     window.dialogs.save(title, file_name(name), filters, start)
 
 
-def save_report(workspace: "Workspace", name: str, make: Callable[[], Report]) -> None:
+def save_report(context: "Workspace", name: str, make: Callable[[], Report]) -> None:
     def write(path: Path) -> None:
         if path.suffix.lower() == ".pdf":
             write_file(path, as_pdf(make()))
         else:
             write_report(path, make())
 
-    export(workspace, "Save the report", name, _REPORT_FILTERS, write, output="report")
+    export(context, "Save the report", name, _REPORT_FILTERS, write, output="report")
 
 
 def as_pdf(report: Report) -> bytes:
@@ -83,7 +83,7 @@ def as_pdf(report: Report) -> bytes:
     return bytes(content.data().data())
 
 
-def save_figure(workspace: "Workspace", figure: Figure) -> None:
+def save_figure(context: "Workspace", figure: Figure) -> None:
     # Drawn now, as the figure may be gone by the time a place is chosen.
     pictures, numbers = {suffix: figure.picture(suffix) for suffix in (".png", ".svg")}, figure.numbers()
 
@@ -94,7 +94,7 @@ def save_figure(workspace: "Workspace", figure: Figure) -> None:
             write_csv(path, numbers)
 
     export(
-        workspace,
+        context,
         "Save the plot",
         figure.name,
         ("Picture (*.png)", "Drawing (*.svg)", "Its numbers (*.csv)"),

@@ -13,7 +13,7 @@ from morphosort.engine.project.types import Specimen, Tray
 from morphosort.engine.segment.layout import Layout, Place, outlines, places
 from morphosort.engine.workflows import trays
 from morphosort.widgets.common.tables import add_shortcut
-from morphosort.widgets.kinds.images.tray import Edit, TrayView
+from morphosort.widgets.specimens.tray import Edit, TrayView
 
 if TYPE_CHECKING:
     from morphosort.app.kinds.images import ImagePresenter
@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 class Trays(QObject):
     def __init__(self, presenter: "ImagePresenter") -> None:
         super().__init__(presenter)
-        self._presenter, self._workspace, self._document = presenter, presenter.workspace, presenter.document
+        self._presenter, self._context, self._document = presenter, presenter.context, presenter.document
         self._waiting: deque[tuple[str, str, Edit]] = deque()
         self.view = TrayView()
         self.view.place_picked.connect(self._pick)
         self.view.edited.connect(self._queue)
         add_shortcut(self.view.canvas, "", QKeySequence.StandardKey.Delete, self._remove)
-        self._workspace.bind(
+        self._context.bind(
             "split-tray", self._split, lambda: "" if self._whole() else "Select one or more tray pictures first."
         )
 
@@ -42,14 +42,12 @@ class Trays(QObject):
         return [specimen for specimen in self._document.project.specimens if specimen.tray == key]
 
     def refresh(self, specimen: Specimen) -> None:
-        tray, store, workspace = self._tray(specimen.tray), self._document.store, self._workspace
+        tray, store, context = self._tray(specimen.tray), self._document.store, self._context
         if tray is None:
             return
         levels, own = (tray.picture.levels[0], tray.picture.levels[2]), self._on(specimen.tray)
-        names = {each.place: workspace.class_of(each) for each in own}
-        colours = {
-            place: workspace.marks.colour(name) for place, name in names.items() if name or not workspace.teaches
-        }
+        names = {each.place: context.class_of(each) for each in own}
+        colours = {place: context.marks.colour(name) for place, name in names.items() if name or not context.teaches}
 
         def trace(progress: Progress) -> tuple[Layout, list[Place], list[Array]]:
             layout = trays.layout_of(tray, store)
@@ -75,13 +73,13 @@ class Trays(QObject):
 
     def _pick(self, place: int) -> None:
         if current := self._document.current:
-            self._workspace.pick([specimen.id for specimen in self._on(current.tray) if specimen.place == place])
+            self._context.pick([specimen.id for specimen in self._on(current.tray) if specimen.place == place])
 
     def _remove(self) -> None:
         """Only those that are marked on the tray in view."""
         if current := self._document.current:
-            self._workspace.pick([each.id for each in self._document.selected if each.tray == current.tray])
-            self._workspace.window.commands.run("remove")
+            self._context.pick([each.id for each in self._document.selected if each.tray == current.tray])
+            self._context.window.commands.run("remove")
 
     def _split(self) -> None:
         pictures, store = self._whole(), self._document.store
@@ -90,7 +88,7 @@ class Trays(QObject):
             self._apply(f"Split {count_of(len(splits), 'tray')}", splits)
             self._presenter.show_imported()
 
-        self._workspace.run(
+        self._context.run(
             "files",
             lambda progress: trays.split_trays(pictures, store, progress),
             done,
@@ -103,15 +101,15 @@ class Trays(QObject):
         was = document.current
         document.edit(text, trays.with_splits(document.project, splits))
         if was and was.id in document.project.by_id:
-            self._workspace.pick([was.id])
+            self._context.pick([was.id])
         else:
             nearest = sorted(self._on(key), key=lambda each: abs(each.place - (was.place if was else 0)))
-            self._workspace.pick([each.id for each in nearest[:1]])
+            self._context.pick([each.id for each in nearest[:1]])
 
     def _queue(self, text: str, edit: Edit) -> None:
         """Quick clicks wait their turn, so that each edit builds on the one before."""
         if self._document.current:
-            if not self._workspace.jobs.is_running("tray edit"):
+            if not self._context.jobs.is_running("tray edit"):
                 self._waiting.clear()
             self._waiting.append((self._document.current.tray, text, edit))
             if len(self._waiting) == 1:
@@ -134,4 +132,4 @@ class Trays(QObject):
             if self._waiting:
                 self._edit_next()
 
-        self._workspace.run("view", work, done, key="tray edit")
+        self._context.run("view", work, done, key="tray edit")

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from morphosort.app.workspaces.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
 from morphosort.engine.core.problems import MorphosortError, sentence
-from morphosort.engine.kinds.volumes.kind import RANK
+from morphosort.engine.kinds.volumes.methods import RANK
 from morphosort.engine.workflows.decomposition import collection_pca, decompose_specimen
 from morphosort.widgets.results.decomposition import DecompositionPage, PcaPage
 
@@ -18,12 +18,12 @@ _REST_MS = 300
 
 
 class Decomposing(QObject):
-    def __init__(self, workspace: "Workspace", result_tabs: ResultTabs) -> None:
-        super().__init__(workspace)
-        self._workspace, self._document, self._result_tabs = workspace, workspace.document, result_tabs
+    def __init__(self, context: "Workspace", result_tabs: ResultTabs) -> None:
+        super().__init__(context)
+        self._context, self._document, self._result_tabs = context, context.document, result_tabs
         self._state: object = None
-        workspace.bind("decompose", self._open, workspace.without_selection)
-        workspace.bind("pca", self._pca, workspace.without_specimens)
+        context.bind("decompose", self._open, context.without_selection)
+        context.bind("pca", self._pca, context.without_specimens)
         result_tabs.add("pca", ResultSource("Principal components", self._pca, PcaPage))
         self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
         self._resting.timeout.connect(self._follow)
@@ -36,7 +36,7 @@ class Decomposing(QObject):
 
     def _open(self) -> None:
         self._state = None
-        page = DecompositionPage(self._document.project, int(self._workspace.settings.get("rank", RANK.default)))
+        page = DecompositionPage(self._document.project, int(self._context.settings.get("rank", RANK.default)))
         page.changed.connect(self._follow)
         self._result_tabs.show(_NAME, "Decomposition", page)
 
@@ -60,7 +60,7 @@ class Decomposing(QObject):
                 raise error
             page.verdict.setText(sentence(str(error)))
 
-        job = self._workspace.run(
+        job = self._context.run(
             "checks",
             lambda progress: decompose_specimen(project, store, specimen, rank, refine, progress),
             page.show_decomposition,

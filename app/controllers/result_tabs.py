@@ -30,9 +30,9 @@ class ResultSource:
 class ResultTabs(QObject):
     shown_changed = Signal()
 
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        self._workspace, self._document = workspace, workspace.document
+    def __init__(self, context: "Workspace") -> None:
+        super().__init__(context)
+        self._context, self._document = context, context.document
         self._result_tabs: dict[str, ResultSource] = {}
         self.pages: dict[str, ResultPage] = {}
         self._slots: dict[str, ui.Slot] = {}
@@ -54,8 +54,8 @@ class ResultTabs(QObject):
     def run(self, name: str, title: str, work: Work) -> Job:
         """The result is kept with the project."""
         project, store = self._document.project, self._document.store
-        self._workspace.window.notices.withdraw("error")
-        return self._workspace.run(
+        self._context.window.notices.withdraw("error")
+        return self._context.run(
             "analysis",
             lambda progress: work(project, store, progress),
             lambda value: self._document.keep_result(name, value, project),
@@ -73,7 +73,7 @@ class ResultTabs(QObject):
         self.show(name, study.title, page, reveal=reveal)
 
     def show(self, name: str, title: str, page: ResultPage, *, reveal: bool = True) -> None:
-        self.pages[name] = self._workspace.linked(page)
+        self.pages[name] = self._context.linked(page)
         if name not in self._slots:
             self._slots[name] = ui.Slot()
             self.tabs.addTab(self._slots[name], title)
@@ -86,7 +86,7 @@ class ResultTabs(QObject):
 
     def reveal(self, name: str) -> None:
         self.tabs.setCurrentWidget(self._slots[name])
-        self._workspace.window.docks.reveal("Results")
+        self._context.window.docks.reveal("Results")
 
     def refresh(self) -> None:
         for name, page in self.pages.items():

@@ -17,7 +17,7 @@ from morphosort.widgets.common.marks import thumbnail
 from morphosort.widgets.results.page import ResultPage
 
 if TYPE_CHECKING:
-    from morphosort.app.workspaces.result_tabs import ResultTabs
+    from morphosort.app.controllers.result_tabs import ResultTabs
     from morphosort.app.workspaces.workspace import Workspace
 
 T = TypeVar("T")
@@ -30,10 +30,10 @@ class Presenter(QObject):
     look: Hashable = None
     """Changes when `thumbnail` would draw differently."""
 
-    def __init__(self, workspace: "Workspace") -> None:
-        super().__init__(workspace)
-        self.workspace: Workspace = workspace
-        self.document: Document = workspace.document
+    def __init__(self, context: "Workspace") -> None:
+        super().__init__(context)
+        self.context: Workspace = context
+        self.document: Document = context.document
         self._blank, self.viewer = ui.hint(""), QStackedWidget()
         self.viewer.addWidget(self._blank)
         self._loaded: dict[str, Hashable] = {}
@@ -44,7 +44,7 @@ class Presenter(QObject):
     def refresh(self) -> None:
         """Follow the project and the selection."""
         specimen = self.document.current
-        self.workspace.window.docks.retitle("Viewer", self._title(specimen) if specimen else "")
+        self.context.window.docks.retitle("Viewer", self._title(specimen) if specimen else "")
         if specimen and specimen.data in self.document.store:
             self.viewer.setCurrentIndex(1)
             self.show_specimen(specimen)
@@ -67,9 +67,9 @@ class Presenter(QObject):
         def failed(error: Exception) -> None:
             if not isinstance(error, MorphosortError):
                 raise error
-            self.workspace.window.statusBar().showMessage(f"Cannot show the {what}: {error}", 8000)
+            self.context.window.statusBar().showMessage(f"Cannot show the {what}: {error}", 8000)
 
-        job = self.workspace.run("view", work, done, key=what, failed=failed)
+        job = self.context.run("view", work, done, key=what, failed=failed)
         job.on_cancel = lambda: self._loaded.pop(what, None)
         self._loaded[what] = state
 
@@ -77,7 +77,7 @@ class Presenter(QObject):
         return thumbnail(preview)
 
     def first_specimen(self) -> Specimen | None:
-        return next(iter(self.workspace.browser.rows.rows), None)
+        return next(iter(self.context.browser.rows.rows), None)
 
     # The rest do nothing unless a kind has something to add.
 

@@ -18,8 +18,8 @@ _NEW = 0
 
 
 class Labelling:
-    def __init__(self, workspace: "ProjectWorkspace") -> None:
-        self._workspace, self._document, self._dialogs = workspace, workspace.document, workspace.window.dialogs
+    def __init__(self, context: "ProjectWorkspace") -> None:
+        self._context, self._document, self._dialogs = context, context.document, context.window.dialogs
         self.classes = ui.Choice(
             "Class of the selection", tooltip="Give the selected specimens a class. The digit keys do the same."
         )
@@ -27,20 +27,20 @@ class Labelling:
         self.exclude = ui.tool(
             "Exclude",
             "Leave the selected specimens out, or take them back in (X)",
-            lambda: workspace.window.commands.run("exclude"),
+            lambda: context.window.commands.run("exclude"),
         )
         self.tools: QWidget = ui.holding(
             ui.row(ui.label("Class", wrap=False), self.classes, self.exclude, grow=self.classes)
         )
-        workspace.bind("new-class", self._new_class, workspace.without_selection)
-        workspace.bind("set-group", self._set_group, workspace.without_selection)
-        workspace.bind(
+        context.bind("new-class", self._new_class, context.without_selection)
+        context.bind("set-group", self._set_group, context.without_selection)
+        context.bind(
             "rename-class",
             self._rename,
             lambda: "" if self._current_class else "Select a specimen of that class first.",
         )
-        if workspace.presenter.has_pixels:
-            workspace.bind("set-spacing", self._set_spacing, workspace.without_selection)
+        if context.presenter.has_pixels:
+            context.bind("set-spacing", self._set_spacing, context.without_selection)
 
     @property
     def _current_class(self) -> str:
@@ -55,7 +55,7 @@ class Labelling:
         options += [("No class  (key 0)", ""), ("New class…", _NEW), *[("Several", None)] * (len(labels) > 1)]
         self.classes.offer(options, labels.pop() if len(labels) == 1 else None if labels else "")
         for position, name in enumerate(classes):
-            self.classes.setItemIcon(position, self._workspace.marks.icon(name))
+            self.classes.setItemIcon(position, self._context.marks.icon(name))
         self.exclude.setText("Include" if selected and all(specimen.excluded for specimen in selected) else "Exclude")
         self.tools.setEnabled(bool(selected))
 
@@ -82,11 +82,11 @@ class Labelling:
         )
 
     def _new_class(self) -> None:
-        self._workspace.presenter.pause()
+        self._context.presenter.pause()
         ids = self._document.selection
 
         def give(name: str) -> None:
-            document, notices = self._document, self._workspace.window.notices
+            document, notices = self._document, self._context.window.notices
             alike = class_named(name, document.project.classes)
             self._give(name, ids)
 
@@ -134,7 +134,7 @@ class Labelling:
             except ValueError:
                 sizes = ()
             if len(sizes) not in (1, axes) or not all(0 < size < math.inf for size in sizes):
-                self._workspace.window.notices.post(
+                self._context.window.notices.post(
                     "error", f"“{text}” is not a size. Type one number above 0, or {axes} with spaces between."
                 )
                 return

@@ -1,0 +1,1 @@
+"""The parts of a workspace. Each sees a `Context`, and never the workspace or the session."""
