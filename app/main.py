@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-INTERRUPTED = 130
+from morphosort.app.exit_codes import INTERRUPTED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

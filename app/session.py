@@ -6,15 +6,16 @@ from datetime import date
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
+from morphosort.app.controllers.context import Context
 from morphosort.app.document.autosave import Autosave, lock_of
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import Loaded, MissingModelError, load, rescued
 from morphosort.app.document.results import MODEL, Result
 from morphosort.app.lots.workspace import LotWorkspace
+from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.preferences import is_unnamed, unnamed_folder
 from morphosort.app.unnamed import UnnamedWork
 from morphosort.app.workspaces.importing import Import
@@ -28,20 +29,18 @@ from morphosort.engine.project import storage
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project
 from morphosort.widgets.common.controls import finish_typing
-from morphosort.widgets.kinds.volumes.view import VolumeView
 from morphosort.widgets.panels.welcome import EXAMPLES
 
-if TYPE_CHECKING:
-    from morphosort.app.window import MainWindow
+Then = Callable[[Context], object]
+"""What to do once a project is in the window."""
 
 
 class Session(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Frame) -> None:
         super().__init__(window)
         self.window, self.jobs = window, window.jobs
         self.workspace: Workspace | None = None
-        self.unnamed = UnnamedWork(self)
-        self.volume_view: VolumeView | None = None
+        self.unnamed = UnnamedWork(window, self.open, self.list_recent)
         self._autosave: Autosave | None = None
         self._after_leaving: Callable[[], object] | None = None
         # scikit-learn takes seconds to load, and the first Validate should not wait for it.
@@ -54,16 +53,19 @@ class Session(QObject):
             self.open(paths[0])
         elif models:
             self.sort_with(models[0], [path for path in paths if path not in models])
-        elif paths and self.workspace:
+        elif paths and isinstance(self.workspace, LotWorkspace):
             self.workspace.take(paths)
         elif paths:
-            Import(self, paths)
+            Import(self.window, self.workspace, self.show_new, paths)
 
     def digitise(self) -> None:
-        self.window.dialogs.folder("Choose a folder of photos", lambda path: Import(self, [path], photos=True))
+        self.window.dialogs.folder(
+            "Choose a folder of photos",
+            lambda path: Import(self.window, self.workspace, self.show_new, [path], photos=True),
+        )
 
     def open(
-        self, path: Path, then: Callable[[], object] = lambda: None, read: Callable[[Path, Progress], Loaded] = load
+        self, path: Path, then: Then = lambda context: None, read: Callable[[Path, Progress], Loaded] = load
     ) -> None:
         folder = storage.project_folder(path.resolve())
         if folder is None:
@@ -85,7 +87,7 @@ class Session(QObject):
         folder: Path,
         make: Callable[[Store, Progress], Project],
         results: dict[str, Result] | None = None,
-        then: Callable[[], object] = lambda: None,
+        then: Then = lambda context: None,
     ) -> None:
         def work(progress: Progress) -> Loaded:
             storage.make_folders(folder)
@@ -115,10 +117,10 @@ class Session(QObject):
             unnamed_folder(f"Lot {lot.name}"),
             lambda *_: project,
             {MODEL: Result(model, "")},
-            lambda: self.take(specimens),
+            lambda context: self.take(specimens),
         )
 
-    def _bring(self, title: str, work: Callable[[Progress], Loaded], then: Callable[[], object]) -> None:
+    def _bring(self, title: str, work: Callable[[Progress], Loaded], then: Then) -> None:
         """What is open stays open until its successor has loaded."""
         self.jobs.start(
             "files", work, lambda loaded: self.show(loaded, then), title=title, key="open", failed=self._refuse
@@ -140,10 +142,10 @@ class Session(QObject):
         }
         self.window.notices.post("error", str(error), remedies)
 
-    def show_new(self, folder: Path, project: Project, store: Store, then: Callable[[], object]) -> None:
+    def show_new(self, folder: Path, project: Project, store: Store, then: Then) -> None:
         self.show(Loaded(folder, project, store, lock_of(folder)), then)
 
-    def show(self, loaded: Loaded, then: Callable[[], object]) -> None:
+    def show(self, loaded: Loaded, then: Then) -> None:
         if self.workspace:
             self.leave(lambda: self.show(loaded, then))
             return
@@ -156,7 +158,10 @@ class Session(QObject):
         self._autosave.moved.connect(self._show_moved)
         window.clear_notices()
         window.welcome.hide()
-        self.workspace = (LotWorkspace if loaded.project.lot else ProjectWorkspace)(self, document)
+        if loaded.project.lot:
+            self.workspace = LotWorkspace(window, document, self.start_lot, self.open)
+        else:
+            self.workspace = ProjectWorkspace(window, document, self.start_lot)
         window.commands.bind(self, "save-as", self.save_as)
         window.commands.bind(self, "close", self.leave)
         window.commands.bind(self, "reset-layout", window.docks.reset)
@@ -166,7 +171,7 @@ class Session(QObject):
         window.notices.post_problems("opening", loaded.problems)
         if loaded.lock is None:
             self._show_trouble(f"{loaded.folder} is read-only.")
-        then()
+        then(self.workspace)
 
     def _show_moved(self) -> None:
         self._show_name()
@@ -176,7 +181,7 @@ class Session(QObject):
                 specimen.name for specimen in document.project.specimens if specimen.data not in document.store
             )
             message = f"The labels are saved, but the data of {count_of(len(lost), 'specimen')} must be imported again."
-            self.window.notices.post_problems("moved", [Problem("damaged", message, lost)] * bool(lost))
+            self.window.notices.post_problems("moved", ([Problem("damaged", message, lost)] if lost else []))
 
     def _show_name(self) -> None:
         if self.workspace:
@@ -256,7 +261,3 @@ class Session(QObject):
     def list_recent(self) -> None:
         if self.workspace is None:
             self.window.show_welcome()
-
-    def shut_down(self) -> None:
-        if self.volume_view and self.volume_view.canvas:
-            self.volume_view.canvas.shut_down()

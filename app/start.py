@@ -13,9 +13,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from morphosort.app.main import INTERRUPTED
+from morphosort.app.exit_codes import INTERRUPTED
+from morphosort.app.shell.frame import LOG
 from morphosort.app.shell.preferences import home
-from morphosort.app.window import LOG, MainWindow
+from morphosort.app.window import MainWindow
 
 
 def prepare_qt() -> None:

@@ -2,19 +2,17 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from morphosort.app.document.autosave import lock_of
+from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.preferences import LOCK, is_unnamed, unnamed_folders
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
-
-if TYPE_CHECKING:
-    from morphosort.app.session import Session
 
 # Another window may be in the middle of its first import.
 _ABANDONED_SECONDS = 7 * 24 * 3600
@@ -35,22 +33,24 @@ def _sweep(progress: Progress) -> None:
 
 
 class UnnamedWork:
-    def __init__(self, session: "Session") -> None:
-        self._session, self._window = session, session.window
-        session.jobs.start("files", _sweep, lambda _: None)
+    def __init__(
+        self, window: Frame, open_project: Callable[[Path], object], list_recent: Callable[[], object]
+    ) -> None:
+        self._window, self._open, self._list_recent = window, open_project, list_recent
+        window.jobs.start("files", _sweep, lambda _: None)
 
     def forget(self, folder: Path) -> None:
         """Take it off the welcome page. A named project stays on disk."""
 
         def delete() -> None:
-            self._window.jobs.start("save", partial(_delete, folder), lambda _: self._session.list_recent())
+            self._window.jobs.start("save", partial(_delete, folder), lambda _: self._list_recent())
 
         if is_unnamed(folder):
             question = f"“{folder.stem}” was never saved under a name. Delete it for good?"
             self._window.dialogs.choice(question, {"Delete": delete})
         else:
             self._window.preferences.note_recent(folder, keep=False)
-            self._session.list_recent()
+            self._list_recent()
 
     def offer_recovery(self) -> None:
         """A lock that nobody holds means that the last run did not end well."""
@@ -61,5 +61,5 @@ class UnnamedWork:
                 except MorphosortError:
                     continue
                 text = f"Morphosort did not close properly. Your work on “{folder.stem}” was recovered."
-                self._window.notices.post("recovered", text, {"Open it": partial(self._session.open, folder)})
+                self._window.notices.post("recovered", text, {"Open it": partial(self._open, folder)})
                 return

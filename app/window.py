@@ -1,84 +1,35 @@
 """The main window. It shows at once; the libraries behind it load in the background."""
 
 import gc
-import logging
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QToolBar
 
-from morphosort.app.shell.commands import Commands
-from morphosort.app.shell.dialogs import Dialogs
-from morphosort.app.shell.docks import Docks
-from morphosort.app.shell.jobs import Jobs
-from morphosort.app.shell.preferences import Preferences, home
-from morphosort.app.shell.status import JobStatus
-from morphosort.engine.core.problems import MorphosortError, sentence
-from morphosort.engine.core.progress import Progress
-from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.widgets.common.notices import Notices, problem_text, show_text
-from morphosort.widgets.common.theme import apply_theme
-from morphosort.widgets.panels.help import Manual
-from morphosort.widgets.panels.welcome import Welcome
+from morphosort.app.shell.frame import Frame
 
 if TYPE_CHECKING:
     from morphosort.app.session import Session
 
-T = TypeVar("T")
-LOG = "morphosort.log"
 
-
-class MainWindow(QMainWindow):
+class MainWindow(Frame):
     def __init__(self) -> None:
         super().__init__()
-        self.preferences, self.jobs = Preferences(), Jobs(self)
         self.session: Session | None = None
         self._waiting: list[Callable[[Session], object]] = []
-        self._quitting = self._leaving = False
-        self._export_failures: list[str] = []
-        self._apply_theme()
-        self.dialogs, self.notices, self.welcome = Dialogs(self, self.preferences), Notices(), Welcome()
-        self.toolbar = self._bar("Actions")
-        self.addToolBarBreak()
-        self._notice_bar = self._bar("Notices")
-        self._notice_bar.addWidget(self.notices)
-        self.notices.changed.connect(self.show_bars)
-        self.commands = Commands(self, self.toolbar)
-        self.docks = Docks(self, self.commands.menus["&View"], self.preferences)
-        self.status = JobStatus(self.jobs)
-        self.statusBar().addPermanentWidget(self.status)
-        self.jobs.failed.connect(self.show_error)
-        self.setCentralWidget(self.welcome)
+        self._leaving = False
         self.setAcceptDrops(True)
         self._bind()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 960)))
-        self.restoreGeometry(self.preferences.state("geometry"))
         self.show_welcome()
         self.jobs.start(
             "files",
             lambda progress: import_module("morphosort.app.session"),
             lambda module: self._begin(module.Session(self)),
         )
-
-    def show_fitted(self) -> None:
-        """A window as large as the screen would push its status bar off it, by the height of the title."""
-        if self.height() >= self.screen().availableSize().height():
-            self.resize(self.size() * 0.9)
-            self.showMaximized()
-        else:
-            self.show()
-
-    def _bar(self, name: str) -> QToolBar:
-        bar = self.addToolBar(name)
-        bar.setObjectName(name)
-        bar.setMovable(False)
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        return bar
 
     def _bind(self) -> None:
         def later(act: Callable[["Session"], object]) -> Callable[[], None]:
@@ -90,19 +41,9 @@ class MainWindow(QMainWindow):
             "digitise": later(lambda session: session.digitise()),
             "open": later(lambda session: self.dialogs.folder("Open a project folder", session.open)),
             "sort-with": later(lambda session: session.choose_model()),
-            "quit": self.close,
-            "theme": self._switch_theme,
-            "manual": lambda: Manual(self).show(),
-            "log": self._show_log,
-            "about": lambda: self.notices.post(
-                "about", f"Morphosort {SOFTWARE_VERSION}. It works offline, and sends nothing anywhere."
-            ),
         }
         for name, handler in handlers.items():
             self.commands.bind(self, name, handler)
-        self.commands.actions["theme"].setCheckable(True)
-        self.commands.actions["theme"].setChecked(self.preferences.text("theme") == "dark")
-        self.welcome.command_chosen.connect(self.commands.run)
         self.welcome.example_chosen.connect(lambda name: self.when_ready(lambda session: session.open_example(name)))
         self.welcome.project_chosen.connect(lambda path: self.when_ready(lambda session: session.open(path)))
         self.welcome.forget_chosen.connect(lambda path: self.when_ready(lambda session: session.unnamed.forget(path)))
@@ -121,73 +62,6 @@ class MainWindow(QMainWindow):
 
     def take(self, paths: list[Path]) -> None:
         self.when_ready(lambda session: session.take(paths))
-
-    def show_welcome(self) -> None:
-        self.setWindowTitle("Morphosort")
-        self.welcome.show_recent(self.preferences.openable())
-        self.welcome.show()
-        self.commands.refresh()
-        self.show_bars()
-
-    def show_bars(self) -> None:
-        self.toolbar.setVisible(self.welcome.isHidden())
-        self._notice_bar.setVisible(bool(self.notices.texts))
-
-    def start_export(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
-        """It outlives its project, and quitting waits for it. If it fails, the window stays to say so."""
-
-        def failed(error: Exception) -> None:
-            self._quitting = False
-            self.setEnabled(True)
-            self.statusBar().clearMessage()
-            if not isinstance(error, MorphosortError):
-                self.show_error(error)
-            cause = sentence(str(error)) or "There is not enough memory."
-            self._export_failures = [*self._unread_failures(), f"{title} failed. {cause}"]
-            self.notices.post("export", " ".join(self._export_failures))
-
-        self.notices.withdraw("export")
-        self.jobs.start("export", work, done, title=title, failed=failed)
-
-    def clear_notices(self) -> None:
-        """For a change of project. A failed export is still news after it."""
-        unread = self._unread_failures()
-        self.notices.clear()
-        if unread:
-            self.notices.post("export", " ".join(unread))
-
-    def _unread_failures(self) -> list[str]:
-        return self._export_failures if " ".join(self._export_failures) in self.notices.texts else []
-
-    def show_error(self, error: BaseException) -> None:
-        if isinstance(error, MorphosortError):
-            details = partial(show_text, self, "Details", problem_text(error.problems))
-            self.notices.post("error", sentence(str(error)), {"Details…": details} if error.problems else None)
-        elif isinstance(error, MemoryError):
-            self.notices.post("error", "There is not enough memory. Close other programs, or choose a smaller grid.")
-        else:
-            logging.getLogger(__name__).error("Unexpected error", exc_info=error)
-            text = f"Something unexpected went wrong ({type(error).__name__}: {error}). The project is unharmed."
-            self.notices.post("unexpected", text, {"Show the log": self._show_log})
-
-    def _show_log(self) -> None:
-        path = home() / LOG
-        text = path.read_text(encoding="utf-8", errors="replace")[-100_000:] if path.exists() else ""
-        show_text(self, str(path), text or "Nothing has gone wrong.")
-
-    def _apply_theme(self) -> None:
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        apply_theme(application, "dark" if self.preferences.text("theme") == "dark" else "light")
-
-    def _switch_theme(self) -> None:
-        self.preferences.remember("theme", "light" if self.preferences.text("theme") == "dark" else "dark")
-        self._apply_theme()
-        if self.session and self.session.workspace:
-            self.session.workspace.redraw()
-
-    def createPopupMenu(self) -> QMenu:
-        return QMenu(self)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -220,6 +94,5 @@ class MainWindow(QMainWindow):
         elif not self._leaving:
             self._leaving = True
             self.preferences.remember("geometry", self.saveGeometry())
-            if self.session:
-                self.session.shut_down()
+            self.shutting_down.emit()
             self.jobs.shut_down()

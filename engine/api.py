@@ -9,9 +9,9 @@ from typing import Any
 
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying
 from morphosort.engine.core.settings import Value
-from morphosort.engine.importing.inputs import InputOptions, open_inputs
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project.storage import Opened
+from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model

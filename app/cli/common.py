@@ -9,13 +9,14 @@ from typing import Any
 from morphosort.engine.core.blocks import Cell, cell_text
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.importing.inputs import InputOptions, open_inputs
 from morphosort.engine.project.outputs import project_sources, require_distinct, require_free
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.writers import require_known_suffix
 from morphosort.engine.workflows import checks, trays
+from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.recipes import with_choices
 
 
@@ -44,10 +45,10 @@ def opened_inputs(
     options.notices += opened.problems
     require_writable(options, project_sources(project))
     if options.trays:
-        if project.kind != "image":
-            raise MorphosortError("--trays is for x-ray pictures.")
         whole = [specimen for specimen in project.specimens if not specimen.tray]
-        project = trays.with_splits(project, trays.split_trays(whole, opened.store, progress.part(0.1, 0.1)))
+        project = trays.with_splits(
+            project, trays.split_trays(kind_named(project.kind), whole, opened.store, progress.part(0.1, 0.1))
+        )
     if hasattr(options, "set"):
         if wrong := [each for each in options.set if "=" not in each]:
             raise MorphosortError(f"--set needs NAME=VALUE, not “{wrong[0]}”.")

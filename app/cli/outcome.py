@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, TextIO
 
+from morphosort.app.exit_codes import DONE, REFUSED, SOME_SKIPPED
 from morphosort.engine.core.problems import MorphosortError, Problem, sentence
 
-DONE, SOME_SKIPPED, REFUSED = 0, 1, 2
 _SKIPPED_CODES = ("unreadable", "other-kind", "damaged", "cannot-sort")
 
 

@@ -11,15 +11,17 @@ from morphosort.engine.project.versions import SOFTWARE_VERSION
 N = TypeVar("N", int, float)
 
 COMMANDS = {
-    "inspect": "List what was read, with any problems.",
-    "evaluate": "Validate in five folds, or on a separate test set.",
-    "train": "Validate, teach and save a model.",
-    "classify": "Sort specimens with a saved model.",
-    "compare": "Compare methods against training size.",
-    "scales": "Run the crop study: the good class against the rest.",
-    "distances": "Measure distances between volumes, or between the frames of one sequence.",
-    "split": "Find the specimens in a tray image.",
+    "inspect": ("study_commands", "List what was read, with any problems."),
+    "evaluate": ("model_commands", "Validate in five folds, or on a separate test set."),
+    "train": ("model_commands", "Validate, teach and save a model."),
+    "classify": ("lot_commands", "Sort specimens with a saved model."),
+    "compare": ("study_commands", "Compare methods against training size."),
+    "scales": ("kinds.images", "Run the crop study: the good class against the rest."),
+    "distances": ("kinds.volumes", "Measure distances between volumes, or between the frames of one sequence."),
+    "split": ("tray_commands", "Find the specimens in a tray image."),
+    "study": ("study_commands", "Run any study of the window, and print its tables."),
 }
+"""The module that has a function of each command's name, and its help. Only the one in use is loaded."""
 
 
 def _number(kind: Callable[[str], N], least: float, most: float = math.inf) -> Callable[[str], N]:
@@ -27,9 +29,11 @@ def _number(kind: Callable[[str], N], least: float, most: float = math.inf) -> C
         try:
             value = kind(text)
         except ValueError:
-            raise ArgumentTypeError(f"“{text}” is not a {'whole ' * (kind is int)}number") from None
+            raise ArgumentTypeError(f"“{text}” is not a {'whole number' if kind is int else 'number'}") from None
         if not least <= value <= most or value == math.inf:
-            raise ArgumentTypeError(f"{text} must be at least {least:g}" + f" and at most {most:g}" * (most < math.inf))
+            raise ArgumentTypeError(
+                f"{text} must be at least {least:g}" + (f" and at most {most:g}" if most < math.inf else "")
+            )
         return value
 
     return parse
@@ -51,8 +55,9 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"Morphosort {SOFTWARE_VERSION}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    commands = {name: subparsers.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()}
+    commands = {name: subparsers.add_parser(name, help=text, description=text) for name, (_, text) in COMMANDS.items()}
     commands["classify"].add_argument("model", type=Path, metavar="MODEL")
+    commands["study"].add_argument("name", metavar="STUDY")
     commands["split"].add_argument("tray", type=Path, metavar="TRAY")
     for name, command in commands.items():
         command.add_argument("--json", action="store_true", help="print one JSON object")

@@ -3,19 +3,11 @@
 import sys
 import time
 from argparse import Namespace
+from importlib import import_module
 
-from morphosort.app.cli import model_commands, study_commands
 from morphosort.app.cli.outcome import Outcome, failure
+from morphosort.app.cli.parser import COMMANDS
 from morphosort.engine.core.progress import SILENT, Progress
-
-_COMMANDS = {
-    command.__name__: command
-    for command in (
-        *(model_commands.evaluate, model_commands.train, model_commands.classify),
-        *(study_commands.inspect, study_commands.compare, study_commands.scales),
-        *(study_commands.distances, study_commands.split),
-    )
-}
 
 
 def run(options: Namespace) -> Outcome:
@@ -23,7 +15,9 @@ def run(options: Namespace) -> Outcome:
     options.notices = []
     is_watched = sys.stderr is not None and sys.stderr.isatty()
     try:
-        return _COMMANDS[options.command](options, _progress() if is_watched else SILENT)
+        command = getattr(import_module(f"morphosort.app.cli.{COMMANDS[options.command][0]}"), options.command)
+        outcome: Outcome = command(options, _progress() if is_watched else SILENT)
+        return outcome
     except Exception as error:
         return failure(error, options.notices)
     finally:

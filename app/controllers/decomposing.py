@@ -1,38 +1,29 @@
 """Decomposition and principal components, which x-rays and volumes share."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject, QTimer
 
-from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.engine.core.problems import MorphosortError, sentence
-from morphosort.engine.kinds.volumes.methods import RANK
-from morphosort.engine.workflows.decomposition import collection_pca, decompose_specimen
-from morphosort.widgets.results.decomposition import DecompositionPage, PcaPage
-
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.workspace import Workspace
+from morphosort.engine.features.tucker import RANK
+from morphosort.engine.workflows.decomposition import decompose_specimen
+from morphosort.widgets.results.decomposition import DecompositionPage
 
 _NAME = "decomposition"
 _REST_MS = 300
 
 
 class Decomposing(QObject):
-    def __init__(self, context: "Workspace", result_tabs: ResultTabs) -> None:
+    def __init__(self, context: Context, result_tabs: ResultTabs) -> None:
         super().__init__(context)
         self._context, self._document, self._result_tabs = context, context.document, result_tabs
         self._state: object = None
         context.bind("decompose", self._open, context.without_selection)
-        context.bind("pca", self._pca, context.without_specimens)
-        result_tabs.add("pca", ResultSource("Principal components", self._pca, PcaPage))
         self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
         self._resting.timeout.connect(self._follow)
         self._document.selection_changed.connect(self._follow_selection)
         for signal in (self._document.changed, result_tabs.shown_changed):
             signal.connect(self._follow)
-
-    def _pca(self) -> None:
-        self._result_tabs.run("pca", "Finding principal components", collection_pca)
 
     def _open(self) -> None:
         self._state = None

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QBuffer, QMarginsF, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
+from morphosort.app.controllers.context import Context
 from morphosort.engine.core.blocks import Note, Report, Table
 from morphosort.engine.core.files import file_name, write_file
 from morphosort.engine.core.progress import Progress
@@ -14,9 +15,6 @@ from morphosort.engine.project.outputs import MAKER, Output, project_sources, re
 from morphosort.engine.reports.html import as_html
 from morphosort.engine.reports.writers import write_csv, write_report
 from morphosort.widgets.plots.figure import Figure
-
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -26,7 +24,7 @@ _MOST_PRINTED_ROWS = 600
 
 
 def export(
-    context: "Workspace",
+    context: Context,
     title: str,
     name: str,
     filters: Sequence[str],
@@ -53,7 +51,7 @@ def export(
     window.dialogs.save(title, file_name(name), filters, start)
 
 
-def save_report(context: "Workspace", name: str, make: Callable[[], Report]) -> None:
+def save_report(context: Context, name: str, make: Callable[[], Report]) -> None:
     def write(path: Path) -> None:
         if path.suffix.lower() == ".pdf":
             write_file(path, as_pdf(make()))
@@ -83,7 +81,7 @@ def as_pdf(report: Report) -> bytes:
     return bytes(content.data().data())
 
 
-def save_figure(context: "Workspace", figure: Figure) -> None:
+def save_figure(context: Context, figure: Figure) -> None:
     # Drawn now, as the figure may be gone by the time a place is chosen.
     pictures, numbers = {suffix: figure.picture(suffix) for suffix in (".png", ".svg")}, figure.numbers()
 

@@ -1,24 +1,21 @@
 """Editing the classes, groups and pixel size of a project's specimens."""
 
 import math
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers.context import Context
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.importing.labelling import class_named
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
 
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.project import ProjectWorkspace
-
 _NEW = 0
 
 
 class Labelling:
-    def __init__(self, context: "ProjectWorkspace") -> None:
+    def __init__(self, context: Context) -> None:
         self._context, self._document, self._dialogs = context, context.document, context.window.dialogs
         self.classes = ui.Choice(
             "Class of the selection", tooltip="Give the selected specimens a class. The digit keys do the same."
@@ -39,7 +36,7 @@ class Labelling:
             self._rename,
             lambda: "" if self._current_class else "Select a specimen of that class first.",
         )
-        if context.presenter.has_pixels:
+        if context.kind.axes:
             context.bind("set-spacing", self._set_spacing, context.without_selection)
 
     @property
@@ -52,7 +49,7 @@ class Labelling:
         options: list[tuple[str, str | int | None]] = [
             (f"{name}  (key {key})" if key < 10 else name, name) for key, name in enumerate(classes, 1)
         ]
-        options += [("No class  (key 0)", ""), ("New class…", _NEW), *[("Several", None)] * (len(labels) > 1)]
+        options += [("No class  (key 0)", ""), ("New class…", _NEW), *([("Several", None)] if len(labels) > 1 else [])]
         self.classes.offer(options, labels.pop() if len(labels) == 1 else None if labels else "")
         for position, name in enumerate(classes):
             self.classes.setItemIcon(position, self._context.marks.icon(name))
@@ -82,7 +79,7 @@ class Labelling:
         )
 
     def _new_class(self) -> None:
-        self._context.presenter.pause()
+        self._context.pausing.emit()
         ids = self._document.selection
 
         def give(name: str) -> None:

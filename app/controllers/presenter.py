@@ -1,42 +1,49 @@
 """The one interface through which a workspace meets a kind of specimen."""
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.result_tabs import ResultTabs, Work
 from morphosort.app.document.document import Document
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.problems import Finding, MorphosortError
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.project.types import Specimen
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.registry.parts import Study
+from morphosort.engine.workflows.comparison import Comparison
+from morphosort.engine.workflows.decomposition import CollectionPca
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.marks import thumbnail
+from morphosort.widgets.results.comparison import ComparisonPage
+from morphosort.widgets.results.decomposition import PcaPage
 from morphosort.widgets.results.page import ResultPage
-
-if TYPE_CHECKING:
-    from morphosort.app.controllers.result_tabs import ResultTabs
-    from morphosort.app.workspaces.workspace import Workspace
+from morphosort.widgets.results.tables import TablesPage
 
 T = TypeVar("T")
+_SHARED_PAGES: dict[type, Callable[[Project, Any], ResultPage]] = {Comparison: ComparisonPage, CollectionPca: PcaPage}
 
 
 class Presenter(QObject):
     controls: QWidget | None = None
     """The kind's own part of the Settings panel."""
-    has_pixels = True
     look: Hashable = None
     """Changes when `thumbnail` would draw differently."""
 
-    def __init__(self, context: "Workspace") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.context: Workspace = context
+        self.context: Context = context
         self.document: Document = context.document
         self._blank, self.viewer = ui.hint(""), QStackedWidget()
         self.viewer.addWidget(self._blank)
         self._loaded: dict[str, Hashable] = {}
+        context.pausing.connect(self.pause)
+        context.findings_changed.connect(self.refresh)
+        context.imported.connect(self.show_imported)
 
     def show_specimen(self, specimen: Specimen) -> None:
         raise NotImplementedError
@@ -53,7 +60,7 @@ class Presenter(QObject):
             self.viewer.setCurrentIndex(0)
 
     def _title(self, specimen: Specimen) -> str:
-        if not self.has_pixels:
+        if not self.context.kind.axes:
             return specimen.name
         sizes = [f"{size:.4g}" for size in specimen.spacing or ()]
         size = " × ".join(sizes if len(set(sizes)) > 1 else sizes[:1])
@@ -79,6 +86,13 @@ class Presenter(QObject):
     def first_specimen(self) -> Specimen | None:
         return next(iter(self.context.browser.rows.rows), None)
 
+    def study_work(self, study: Study) -> Work:
+        return study.run
+
+    def study_page(self, project: Project, result: Any) -> ResultPage:
+        """A result that has no page of its own is shown as its tables."""
+        return _SHARED_PAGES.get(type(result), TablesPage)(project, result)
+
     # The rest do nothing unless a kind has something to add.
 
     def begin(self) -> None: ...
@@ -90,7 +104,7 @@ class Presenter(QObject):
 
     def settled(self) -> None: ...
 
-    def add_results(self, result_tabs: "ResultTabs") -> None: ...
+    def add_results(self, result_tabs: ResultTabs) -> None: ...
 
     def show_imported(self) -> None: ...
 
@@ -98,4 +112,4 @@ class Presenter(QObject):
 
     def show_scores(self, scores: Array | None) -> None: ...
 
-    def fix(self, name: str, findings: list[Finding]) -> None: ...
+    def show_fixed(self) -> None: ...

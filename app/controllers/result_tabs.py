@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
+from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.exports import save_figure
 from morphosort.app.shell.jobs import Job
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.store import Store
@@ -14,9 +17,7 @@ from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.results.page import ResultPage
 
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.workspace import Workspace
-
+P = TypeVar("P", bound=ResultPage)
 Work = Callable[[Project, Store, Progress], object]
 
 
@@ -27,13 +28,21 @@ class ResultSource:
     page: Callable[[Project, Any], ResultPage]
 
 
+def linked(context: Context, page: P) -> P:
+    """The page, selecting and saving through this context."""
+    page.picked.connect(context.pick)
+    page.save_wanted.connect(partial(save_figure, context))
+    page.show_selection(context.document.selection)
+    return page
+
+
 class ResultTabs(QObject):
     shown_changed = Signal()
 
-    def __init__(self, context: "Workspace") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context, self._document = context, context.document
-        self._result_tabs: dict[str, ResultSource] = {}
+        self._sources: dict[str, ResultSource] = {}
         self.pages: dict[str, ResultPage] = {}
         self._slots: dict[str, ui.Slot] = {}
         self.tabs = ui.named(QTabWidget(), "Results")
@@ -46,8 +55,8 @@ class ResultTabs(QObject):
         self.panel.addWidget(self.tabs)
         self._document.result_changed.connect(self._show_kept)
 
-    def add(self, name: str, study: ResultSource) -> None:
-        self._result_tabs[name] = study
+    def add(self, name: str, source: ResultSource) -> None:
+        self._sources[name] = source
         if name in self._document.results:
             self._show_kept(name, reveal=False)
 
@@ -67,13 +76,13 @@ class ResultTabs(QObject):
         return name in self._slots and self.tabs.currentWidget() is self._slots[name]
 
     def _show_kept(self, name: str, *, reveal: bool = True) -> None:
-        study = self._result_tabs[name]
-        page = study.page(self._document.project, self._document.results[name].value)
-        page.again_wanted.connect(study.start)
-        self.show(name, study.title, page, reveal=reveal)
+        source = self._sources[name]
+        page = source.page(self._document.project, self._document.results[name].value)
+        page.again_wanted.connect(source.start)
+        self.show(name, source.title, page, reveal=reveal)
 
     def show(self, name: str, title: str, page: ResultPage, *, reveal: bool = True) -> None:
-        self.pages[name] = self._context.linked(page)
+        self.pages[name] = linked(self._context, page)
         if name not in self._slots:
             self._slots[name] = ui.Slot()
             self.tabs.addTab(self._slots[name], title)

@@ -1,11 +1,11 @@
 """Splitting trays in the window, and correcting them by hand."""
 
 from collections import deque
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
 
+from morphosort.app.controllers.presenter import Presenter
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
@@ -15,12 +15,9 @@ from morphosort.engine.workflows import trays
 from morphosort.widgets.common.tables import add_shortcut
 from morphosort.widgets.specimens.tray import Edit, TrayView
 
-if TYPE_CHECKING:
-    from morphosort.app.kinds.images import ImagePresenter
-
 
 class Trays(QObject):
-    def __init__(self, presenter: "ImagePresenter") -> None:
+    def __init__(self, presenter: Presenter) -> None:
         super().__init__(presenter)
         self._presenter, self._context, self._document = presenter, presenter.context, presenter.document
         self._waiting: deque[tuple[str, str, Edit]] = deque()
@@ -45,7 +42,7 @@ class Trays(QObject):
         tray, store, context = self._tray(specimen.tray), self._document.store, self._context
         if tray is None:
             return
-        levels, own = (tray.picture.levels[0], tray.picture.levels[2]), self._on(specimen.tray)
+        levels, own = (tray.picture.pixels.levels[0], tray.picture.pixels.levels[2]), self._on(specimen.tray)
         names = {each.place: context.class_of(each) for each in own}
         colours = {place: context.marks.colour(name) for place, name in names.items() if name or not context.teaches}
 
@@ -90,7 +87,7 @@ class Trays(QObject):
 
         self._context.run(
             "files",
-            lambda progress: trays.split_trays(pictures, store, progress),
+            lambda progress: trays.split_trays(self._context.kind, pictures, store, progress),
             done,
             title="Splitting trays",
             key="split",

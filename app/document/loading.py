@@ -14,7 +14,7 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project import storage
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, new_id
-from morphosort.engine.workflows.teaching.history import with_earlier_validation
+from morphosort.engine.workflows.history import with_earlier_validation
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def load(folder: Path, progress: Progress, found: Model | None = None) -> Loaded
     lock = lock_of(folder)
     try:
         opened = with_earlier_validation(storage.open_project(folder, progress), folder)
-        results, problems = read_results(folder)
+        results, problems = read_results(folder, opened.project.kind)
         if opened.project.lot:
             _require_its_model(folder, opened.project, found or (results[MODEL].value if MODEL in results else None))
         if found:

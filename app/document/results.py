@@ -4,27 +4,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.files import UnavailableError
 from morphosort.engine.core.problems import MorphosortError, Problem
-from morphosort.engine.kinds.images.crop_study.study import CropStudy
-from morphosort.engine.kinds.volumes.distance_study import DistanceStudy
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.archive import read_archive, write_archive
 from morphosort.engine.project.storage import RESULT_FORMAT, RESULTS
 from morphosort.engine.project.types import AUTO, Project
-from morphosort.engine.workflows.comparison import Comparison
-from morphosort.engine.workflows.decomposition import CollectionPca
+from morphosort.engine.workflows.studies import studies_of
 
 MODEL = "model"
 """In a project, the latest validation; in a lot, the model that sorts it."""
-
-_KEPT: dict[str, type] = {
-    MODEL: Model,
-    "comparison": Comparison,
-    "crop-study": CropStudy,
-    "pca": CollectionPca,
-    "distances": DistanceStudy,
-}
 
 
 @dataclass(frozen=True)
@@ -36,10 +26,10 @@ class Result:
 def inputs_of(name: str, project: Project) -> str:
     """A fingerprint of what a result depends on, so that undo makes it current again."""
     recipe = project.recipe if name == MODEL else replace(project.recipe, method=AUTO)
-    ignored = ("width", "aspect") if name == "crop-study" else ()
+    ignored = () if name == MODEL else studies_of(project.kind)[name].ignores
     settings = sorted((key, value) for key, value in recipe.settings.items() if key not in ignored)
     # Format 1 left the place of such crops out of its models, so those have to be validated again.
-    by_hand = " by hand" if name == MODEL and any(each.centre for each in project.included) else ""
+    by_hand = " by hand" if name == MODEL and any(each.main.centre for each in project.included) else ""
     return f"{project.contents} {recipe.method} {recipe.folds} {recipe.seed} {settings}{by_hand}"
 
 
@@ -47,13 +37,14 @@ def write_result(folder: Path, name: str, result: Result) -> None:
     write_archive(folder / RESULTS / f"{name}.zip", RESULT_FORMAT, (result.inputs, result.value))
 
 
-def read_results(folder: Path) -> tuple[dict[str, Result], list[Problem]]:
+def read_results(folder: Path, kind: KindName) -> tuple[dict[str, Result], list[Problem]]:
     results, problems = {}, []
-    for name, kind in _KEPT.items():
+    forms: dict[str, type] = {MODEL: Model} | {name: study.result for name, study in studies_of(kind).items()}
+    for name, form in forms.items():
         path = folder / RESULTS / f"{name}.zip"
         if path.exists():
             try:
-                inputs, value = read_archive(path, RESULT_FORMAT, tuple[str, kind])  # type: ignore[valid-type]
+                inputs, value = read_archive(path, RESULT_FORMAT, tuple[str, form])  # type: ignore[valid-type]
                 results[name] = Result(value, inputs)
             except UnavailableError:
                 raise

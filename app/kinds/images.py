@@ -1,25 +1,25 @@
 """X-rays in the window: the crop, the filters and the crop study."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from PySide6.QtWidgets import QTabWidget
 
 from morphosort.app.controllers import exports
+from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.decomposing import Decomposing
 from morphosort.app.controllers.presenter import Presenter
-from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.controllers.trays import Trays
 from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.kinds.images import cropping as images
+from morphosort.engine.kinds.images import cropping
 from morphosort.engine.kinds.images.crop_export import export_crops
-from morphosort.engine.kinds.images.crop_study.study import CropStudy, study_crops
+from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY, CropStudy
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.filters import filtered_views
 from morphosort.engine.kinds.images.histograms import HistogramIndex, grey_levels
@@ -29,17 +29,14 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.images.crop import CropControls
 from morphosort.widgets.kinds.images.crop_study import CropStudyPage
 from morphosort.widgets.kinds.images.image import FilterView, ImageView
+from morphosort.widgets.results.page import ResultPage
 
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.workspace import Workspace
-
-_STUDY = "crop-study"
 _SNAP = 0.06
 """A crop drawn this near the usual centre, as a share of its size, is taken to be centred."""
 
 
 class ImagePresenter(Presenter):
-    def __init__(self, context: "Workspace") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.image, self.filters, self.crop = ImageView(editable=context.teaches), FilterView(), CropControls()
         self.tabs = ui.named(QTabWidget(), "Views of the specimen")
@@ -68,9 +65,7 @@ class ImagePresenter(Presenter):
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
-        self.context.bind(_STUDY, self._study, self.context.without_classes)
         self.context.bind("export-crops", self._choose_crop_folder, self.context.without_specimens)
-        result_tabs.add(_STUDY, ResultSource("Crop study", self._study, self._study_page))
         result_tabs.shown_changed.connect(self._show_crop)
         Decomposing(self.context, result_tabs)
 
@@ -78,23 +73,23 @@ class ImagePresenter(Presenter):
     def _settings(self) -> Settings:
         specimens = self.document.project.specimens
         if self._grey[0] is not specimens:
-            place = images.shared_place(specimens) if self.context.teaches else {}
+            place = cropping.shared_place(specimens) if self.context.teaches else {}
             self._grey = (
                 specimens,
-                images.propose_grey(specimens) | place | {"aspect": images.own_aspect(specimens[:500])},
+                cropping.propose_grey(specimens) | place | {"aspect": cropping.own_aspect(specimens[:500])},
             )
         return self._grey[1] | self.context.settings
 
     def show_specimen(self, specimen: Specimen) -> None:
         store, settings = self.document.store, self._settings
         self.tabs.setTabVisible(2, bool(specimen.tray))
-        levels = specimen.levels[0], specimen.levels[2]
-        place = tuple(settings.get(each.name) for each in (images.CENTRE, *images.PLACE))
-        grey_settings = tuple(settings[each.name] for each in images.GREY)
+        levels = specimen.pixels.levels[0], specimen.pixels.levels[2]
+        place = tuple(settings.get(each.name) for each in (cropping.CENTRE, *cropping.PLACE))
+        grey_settings = tuple(settings[each.name] for each in cropping.GREY)
 
         def load(progress: Progress) -> tuple[Array, HistogramIndex, tuple[float, float], tuple[int, int]]:
-            image, grey = store.get(specimen.data), images.grey_range(specimen, settings)
-            usual = images.centre_of(images.with_centre(replace(specimen, centre=None), image, settings))
+            image, grey = store.get(specimen.data), cropping.grey_range(specimen, settings)
+            usual = cropping.centre_of(cropping.with_centre(specimen.with_main(centre=None), image, settings))
             return image, HistogramIndex(grey_levels(image, *grey)), grey, usual
 
         def show(loaded: tuple[Array, HistogramIndex, tuple[float, float], tuple[int, int]]) -> None:
@@ -103,7 +98,7 @@ class ImagePresenter(Presenter):
             self.image.show_image(image, levels, index, grey)
             self._show_crop()
 
-        self.load("x-ray", (specimen.data, specimen.bits, grey_settings, place), load, show)
+        self.load("x-ray", (specimen.data, specimen.pixels.bits, grey_settings, place), load, show)
         self._show_crop()
         if self.tabs.currentWidget() is self.trays.view:
             self.trays.refresh(specimen)
@@ -112,12 +107,16 @@ class ImagePresenter(Presenter):
         specimen = self.document.current
         if specimen is None or specimen.data != self._shown[0]:
             return
-        centre, image = specimen.centre or self._shown[1], self.image.image
-        box = images.box_of(replace(specimen, centre=centre), self._settings)
+        centre, image = specimen.main.centre or self._shown[1], self.image.image
+        box = cropping.box_of(specimen.with_main(centre=centre), self._settings)
         self.image.show_crop(box)
         self.crop.show_crop(self.context.settings, specimen, box)
         self.image.locked_aspect = self.crop.locked_aspect
-        page = self._result_tabs.pages.get(_STUDY) if self._result_tabs and self._result_tabs.is_shown(_STUDY) else None
+        page = (
+            self._result_tabs.pages.get(CROP_STUDY.name)
+            if self._result_tabs and self._result_tabs.is_shown(CROP_STUDY.name)
+            else None
+        )
         nest = [page.study.crops[each] for each in page.nest] if isinstance(page, CropStudyPage) else []
         self.image.show_nest([crop_box(specimen.shape, centre, *crop) for crop in nest])
 
@@ -134,7 +133,7 @@ class ImagePresenter(Presenter):
         specimen, project = self.document.current, self.document.project
         if not finished or specimen is None or specimen.data != self._shown[0]:
             return
-        usual, before = self._shown[1], images.box_of(specimen, self._settings)
+        usual, before = self._shown[1], cropping.box_of(specimen, self._settings)
         resized = (box.height, box.width) != (before.height, before.width) or not self.context.settings.get("width")
         near = all(abs(a - b) <= _SNAP * side * resized for a, b, side in zip(box.centre, usual, box[2:], strict=True))
         centred = near and crop_box(specimen.shape, usual, box.width, box.height / box.width).fits(specimen.shape)
@@ -143,32 +142,30 @@ class ImagePresenter(Presenter):
                 project, {"width": box.width, "aspect": self.crop.locked_aspect or box.height / box.width}
             )
         self.document.edit(
-            "Change the crop", edits.change(project, [specimen.id], centre=None if centred else box.centre)
+            "Change the crop", edits.change_main(project, [specimen.id], centre=None if centred else box.centre)
         )
         self._show_crop()
 
     def _share_centre(self) -> None:
         """The place goes into the recipe, so that later imports and every lot get it too."""
         project, current = self.document.project, self.document.current
-        if current and current.centre:
-            place = dict(zip((each.name for each in images.PLACE), current.centre, strict=True))
+        if current and current.main.centre:
+            place = dict(zip((each.name for each in cropping.PLACE), current.main.centre, strict=True))
             self.document.edit(
-                "Place the crops", edits.fix_settings(edits.change(project, project.by_id, centre=None), place)
+                "Place the crops", edits.fix_settings(edits.change_main(project, project.by_id, centre=None), place)
             )
 
     def _place(self, ids: Sequence[str], centre: tuple[int, int] | None) -> None:
-        self.document.edit("Place the crops", edits.change(self.document.project, ids, centre=centre))
+        self.document.edit("Place the crops", edits.change_main(self.document.project, ids, centre=centre))
 
     def show_imported(self) -> None:
         if self.document.current and self.document.current.tray:
             self.tabs.setCurrentWidget(self.trays.view)
 
-    def _study(self) -> None:
-        if self._result_tabs:
-            self._result_tabs.run(_STUDY, "Studying crops", study_crops)
-
-    def _study_page(self, project: Project, study: CropStudy) -> CropStudyPage:
-        page = CropStudyPage(project, study)
+    def study_page(self, project: Project, result: Any) -> ResultPage:
+        if not isinstance(result, CropStudy):
+            return super().study_page(project, result)
+        page = CropStudyPage(project, result)
         page.crop_chosen.connect(
             lambda width, aspect: self.context.fix_settings(
                 {"width": width, "aspect": aspect or None}, "Change the crop"

@@ -3,49 +3,45 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
+from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.document.results import MODEL
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.problems import Finding, Problem
+from morphosort.engine.core.problems import Problem
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.kinds.landmarks import shape_study as tasks
-from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.methods import usual_count
-from morphosort.engine.kinds.landmarks.outline import Links, likely_links
+from morphosort.engine.kinds.landmarks import shape_study, shapes
+from morphosort.engine.kinds.landmarks.files import export_landmarks
+from morphosort.engine.kinds.landmarks.mending import whole_shapes
+from morphosort.engine.kinds.landmarks.outline import likely_links
 from morphosort.engine.kinds.landmarks.repairs import estimate_missing
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
+from morphosort.engine.project.assets import PHOTO
 from morphosort.engine.project.photos import get_photo
-from morphosort.engine.project.specimens import with_points
-from morphosort.engine.project.types import Specimen, Template
+from morphosort.engine.project.specimens import usual_shape, with_points
+from morphosort.engine.project.types import Links, Specimen, Template
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.marks import thumbnail
 from morphosort.widgets.common.tables import add_shortcut
 from morphosort.widgets.kinds.landmarks.residuals import residual_figure
 from morphosort.widgets.kinds.landmarks.shapes import ShapesPage
-from morphosort.widgets.kinds.landmarks.template import TemplateDialog
 from morphosort.widgets.kinds.landmarks.view import LandmarkView
 from morphosort.widgets.results.page import ResultPage
-
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.workspace import Workspace
+from morphosort.widgets.specimens.template import TemplateDialog
 
 _SHAPES = "shapes"
 _FEWEST_FOR_A_GUIDE = 3
 
 
 class LandmarkPresenter(Presenter):
-    has_pixels = False
-
-    def __init__(self, context: "Workspace") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.view = LandmarkView(may_outline=context.teaches)
         self.viewer.addWidget(self.view)
@@ -81,8 +77,8 @@ class LandmarkPresenter(Presenter):
 
     def first_specimen(self) -> Specimen | None:
         """Placing resumes where it stopped."""
-        photos = [each for each in self.document.project.included if each.photo and each.missing]
-        return next((each for each in photos if each.missing > each.shape[0] / 2), super().first_specimen())
+        photos = [each for each in self.document.project.included if each.key_of(PHOTO) and each.points.missing]
+        return next((each for each in photos if each.points.missing > each.shape[0] / 2), super().first_specimen())
 
     def thumbnail(self, preview: Array) -> QPixmap:
         if self._mean is not None and len(preview) == len(self._mean) and np.ptp(preview, axis=0).max() > 0:
@@ -93,7 +89,9 @@ class LandmarkPresenter(Presenter):
         project, store, taught = self.document.project, self.document.store, self._taught
 
         def load(progress: Progress) -> tuple[Array, Array | None]:
-            return store.get(specimen.data), get_photo(specimen.photo, store) if specimen.photo in store else None
+            return store.get(specimen.data), get_photo(specimen.key_of(PHOTO), store) if specimen.key_of(
+                PHOTO
+            ) in store else None
 
         def show(loaded: tuple[Array, Array | None]) -> None:
             self._shown = specimen.id
@@ -102,21 +100,25 @@ class LandmarkPresenter(Presenter):
 
         def guide(progress: Progress) -> tuple[Array | None, Array | None]:
             count, points = len(store.get(specimen.data)), store.get(specimen.data)
-            reference = tasks.whole_shapes(project, store, count) if taught is None else taught
+            reference = whole_shapes(project, store, count) if taught is None else taught
             if not len(reference) or reference.shape[1] != count:
                 return None, None
-            enough = specimen.missing and len(np.unique(points[~np.isnan(points[:, 0])], axis=0)) >= _FEWEST_FOR_A_GUIDE
+            enough = (
+                specimen.points.missing
+                and len(np.unique(points[~np.isnan(points[:, 0])], axis=0)) >= _FEWEST_FOR_A_GUIDE
+            )
             return estimate_missing(points, reference) if enough else None, shapes.extrinsic_mean(reference)
 
-        self.load("photo", (specimen.id, specimen.photo), load, show)
+        self.load("photo", (specimen.id, specimen.key_of(PHOTO)), load, show)
         if self._shown != specimen.id:
             return
         self.view.show_points(store.get(specimen.data))
         self.view.show_outline(
-            project.template.links or (() if specimen.photo or self.view.outline.isChecked() else self._guessed),
+            project.template.links
+            or (() if specimen.key_of(PHOTO) or self.view.outline.isChecked() else self._guessed),
             project.template.points,
         )
-        if specimen.missing or self._mean is None or len(self._mean) != specimen.shape[0]:
+        if specimen.points.missing or self._mean is None or len(self._mean) != specimen.shape[0]:
             self.load(
                 "expected landmarks",
                 (specimen.id, specimen.data),
@@ -131,7 +133,7 @@ class LandmarkPresenter(Presenter):
             self.view.show_expected(expected)
         if mean is not None and (self._mean is None or len(mean) != len(self._mean)):
             self._mean, self._guessed = mean, likely_links(mean)
-            self.context.refresh()
+            self.context.look_changed.emit()
 
     def _move(self, text: str, points: Array) -> None:
         specimen = self.document.current
@@ -149,29 +151,12 @@ class LandmarkPresenter(Presenter):
 
     def _edit_template(self) -> None:
         project = self.document.project
-        dialog = TemplateDialog(self.context.window, project.template, usual_count(project.included))
+        dialog = TemplateDialog(self.context.window, project.template, usual_shape(project.included)[0])
         dialog.accepted.connect(lambda: self._use_template("Change the template", dialog.template))
         dialog.open()
 
-    def fix(self, name: str, findings: list[Finding]) -> None:
-        document = self.document
-        project, store = document.project, document.store
-
-        def work(progress: Progress) -> tuple[list[Specimen], Template]:
-            if name == "Drop landmark":
-                return tasks.without_landmarks(project, store, [point for each in findings for point in each.points])
-            return tasks.mended(project, store, findings, self._taught), project.template
-
-        def done(mended: tuple[list[Specimen], Template]) -> None:
-            if document.project is project:
-                document.edit(name, replace(edits.substitute(project, mended[0]), template=mended[1]))
-                # Until the next check, so that one fault cannot be mended twice.
-                gone = set(self.context.findings if name == "Drop landmark" else findings)
-                left = [each for each in self.context.findings if each not in gone]
-                self.context.show_findings(left, complete=False)
-                self.view.fit()
-
-        self.context.run("view", work, done, title=name, key="mend")
+    def show_fixed(self) -> None:
+        self.view.fit()
 
     def settled(self) -> None:
         if self._result_tabs and _SHAPES in self._result_tabs.pages and self._studied != self._state:
@@ -186,7 +171,7 @@ class LandmarkPresenter(Presenter):
         project, store, result_tabs = self.document.project, self.document.store, self._result_tabs
         self._studied = self._state
 
-        def done(study: tasks.ShapeStudy) -> None:
+        def done(study: shape_study.ShapeStudy) -> None:
             if result_tabs:
                 page, before = ShapesPage(project, study), result_tabs.pages.get(_SHAPES)
                 page.tabs.setCurrentIndex(before.tabs.currentIndex() if before else 0)
@@ -199,7 +184,7 @@ class LandmarkPresenter(Presenter):
                 result_tabs.refresh()
 
         if project.included:
-            work = partial(tasks.study_shapes, project, store)
+            work = partial(shape_study.study_shapes, project, store)
             job = self.context.run("checks", work, done, title="Aligning shapes", key=_SHAPES)
             job.on_cancel = job.on_failure = stopped
         else:
@@ -208,11 +193,17 @@ class LandmarkPresenter(Presenter):
     def add_lot_views(self, page: ResultPage) -> None:
         model: Model = self.document.results[MODEL].value
         self._taught = model.references.likeness["references"]
-        means = tasks.class_means(self._taught, model.references.labels, len(model.classes))
+        means = shape_study.class_means(self._taught, model.references.labels, len(model.classes))
 
         def draw() -> QWidget:
             specimen, scores = self.document.current, self._scores
-            if not specimen or scores is None or specimen.missing or specimen.flat or specimen.shape[0] != len(means.T):
+            if (
+                not specimen
+                or scores is None
+                or specimen.points.missing
+                or specimen.main.flat
+                or specimen.shape[0] != len(means.T)
+            ):
                 return ui.hint("Select a sorted specimen to see it over the nearest class means.")
             shape = shapes.preshapes(self.document.store.get(specimen.data))
             return residual_figure(page, model, means, self._links, shape, scores)
@@ -236,7 +227,7 @@ class LandmarkPresenter(Presenter):
             "Export the landmarks",
             self.document.name,
             ("TPS (*.tps)", "CSV (*.csv)"),
-            lambda path: tasks.export_landmarks(project, store, path),
+            lambda path: export_landmarks(project, store, path),
             tell,
             output="landmark export",
         )

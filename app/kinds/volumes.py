@@ -3,32 +3,31 @@
 import gc
 import math
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
+from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.decomposing import Decomposing
 from morphosort.app.controllers.presenter import Presenter
-from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.result_tabs import ResultTabs, Work
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Value
-from morphosort.engine.kinds.volumes.distance_study import DistanceStudy, examine_pair, study_distances
+from morphosort.engine.kinds.volumes.distance_study import DISTANCES, DistanceStudy, examine_pair, study_distances
 from morphosort.engine.kinds.volumes.distances import transport_grid
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.registry.parts import Study
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.opengl import has_opengl
 from morphosort.widgets.kinds.volumes.distances import DistancesPage
 from morphosort.widgets.kinds.volumes.scene import Scan
 from morphosort.widgets.kinds.volumes.slices_canvas import SlicesCanvas
 from morphosort.widgets.kinds.volumes.view import VolumeView
+from morphosort.widgets.results.page import ResultPage
 
-if TYPE_CHECKING:
-    from morphosort.app.workspaces.workspace import Workspace
-
-_DISTANCES = "distances"
 _RENDERED_SIDE = 256
 _MOST_PLAYED_VOXELS = 2**28
 
@@ -36,7 +35,7 @@ _MOST_PLAYED_VOXELS = 2**28
 def _scan(frames: list[Specimen], store: Store) -> Scan:
     data = store.get(frames[0].data)[None] if len(frames) == 1 else np.array([store.get(each.data) for each in frames])
     steps = tuple(slice(None, None, math.ceil(side / _RENDERED_SIDE)) for side in data.shape[1:])
-    low, high = min(each.levels[0] for each in frames), max(each.levels[2] for each in frames)
+    low, high = min(each.pixels.levels[0] for each in frames), max(each.pixels.levels[2] for each in frames)
     coarse = data if max(data.shape[1:]) <= _RENDERED_SIDE else np.ascontiguousarray(data[(slice(None), *steps)])
     high = high if high > low else low + 1
     bright = float(np.quantile(coarse[0, ::2, ::2, ::2].astype(np.float32), 0.998))
@@ -45,12 +44,13 @@ def _scan(frames: list[Specimen], store: Store) -> Scan:
 
 
 class VolumePresenter(Presenter):
-    def __init__(self, context: "Workspace") -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
-        session = context.session
-        if session.volume_view is None:
-            session.volume_view = VolumeView()
-        self.view = session.volume_view
+        window = context.window
+        if VolumeView not in window.kept:
+            view = window.kept[VolumeView] = VolumeView()
+            window.shutting_down.connect(lambda: view.canvas.shut_down() if view.canvas else None)
+        self.view = cast(VolumeView, window.kept[VolumeView])
         self.viewer.addWidget(self.view)
         self.view.preparing.setVisible(context.teaches)
         self.view.settings_chosen.connect(self._prepare)
@@ -112,12 +112,6 @@ class VolumePresenter(Presenter):
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
-        self.context.bind(
-            _DISTANCES,
-            self._measure,
-            lambda: "" if len(self.document.project.included) > 1 else "Import two or more volumes first.",
-        )
-        result_tabs.add(_DISTANCES, ResultSource("Distances", self._measure, self._distances_page))
         self.document.selection_changed.connect(self._follow_pair)
         Decomposing(self.context, result_tabs)
 
@@ -154,18 +148,22 @@ class VolumePresenter(Presenter):
 
     @property
     def _page(self) -> DistancesPage | None:
-        page = self._result_tabs.pages.get(_DISTANCES) if self._result_tabs else None
+        page = self._result_tabs.pages.get(DISTANCES.name) if self._result_tabs else None
         return page if isinstance(page, DistancesPage) else None
 
-    def _measure(self) -> None:
-        name, options = self._page.options if self._page else ("transport", {})
+    def study_work(self, study: Study) -> Work:
+        if study is not DISTANCES or self._page is None:
+            return study.run
+        name, options = self._page.options
+        # The options are for this view alone. In the recipe they would change the model.
+        return lambda project, store, progress: study_distances(
+            edits.fix_settings(project, options), store, progress, name
+        )
 
-        def work(project: Project, store: Store, progress: Progress) -> DistanceStudy:
-            # The options are for this view alone. In the recipe they would change the model.
-            return study_distances(edits.fix_settings(project, options), store, progress, name)
-
-        if self._result_tabs:
-            self._result_tabs.run(_DISTANCES, "Measuring distances", work)
+    def study_page(self, project: Project, result: Any) -> ResultPage:
+        if isinstance(result, DistanceStudy):
+            return self._distances_page(project, result)
+        return super().study_page(project, result)
 
     def _distances_page(self, project: Project, study: DistanceStudy) -> DistancesPage:
         page, slack = DistancesPage(project, study), float(study.distances.settings["slack"])
@@ -178,7 +176,7 @@ class VolumePresenter(Presenter):
                 key="transport grid",
             )
 
-        page.options_chosen.connect(self._measure)
+        page.options_chosen.connect(page.again_wanted)
         page.grid_wanted.connect(measure_grid)
         page.pair_wanted.connect(self._choose_pair)
         page.show_frame(self.document.selection[0] if self.document.selection else "")

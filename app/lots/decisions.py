@@ -1,25 +1,27 @@
 """Taking a lot's decided specimens into the project that taught its model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from morphosort.app.controllers.context import Context
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import Loaded, load
+from morphosort.app.shell.frame import Frame
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits, storage
 from morphosort.engine.workflows.lots.sorting import decided_specimens
 
-if TYPE_CHECKING:
-    from morphosort.app.session import Session
+Opener = Callable[[Path, Callable[[Context], object], Callable[[Path, Progress], Loaded]], object]
+"""Opens a project in the window: its folder, what to do then, and how to read it."""
 
 
-def add_to_training(session: "Session", model: Model, lot: Document) -> None:
+def add_to_training(window: Frame, open_project: Opener, model: Model, lot: Document) -> None:
     """Opens that project, and makes one edit. A specimen that was added before takes its latest decision."""
-    decided, source, window = decided_specimens(lot.project), lot.store, session.window
+    decided, source = decided_specimens(lot.project), lot.store
 
     def load_with_data(folder: Path, progress: Progress) -> Loaded:
         loaded = load(folder, progress)
@@ -27,20 +29,19 @@ def add_to_training(session: "Session", model: Model, lot: Document) -> None:
             loaded.store.put(source.get(key))
         return loaded
 
-    def add() -> None:
-        assert session.workspace is not None
-        document = session.workspace.document
+    def add(context: Context) -> None:
+        document = context.document
         known = document.project.by_id
         new = [each for each in decided if each.id not in known]
         changed = [replace(was, label=s.label) for s in decided if (was := known.get(s.id)) and was.label != s.label]
         document.edit("Add the decisions", edits.add(edits.substitute(document.project, changed), new))
-        session.workspace.pick([each.id for each in (*new, *changed)])
+        context.pick([each.id for each in (*new, *changed)])
         text = f"{count_of(len(new), 'specimen')} added to {document.name} from the lot"
-        text += f", and {len(changed):,} relabelled" * bool(changed)
+        text += f", and {len(changed):,} relabelled" if changed else ""
         window.notices.post("added", f"{text}. Validate again to use them.")
 
     def into(path: Path) -> None:
-        session.open(path, add, load_with_data)
+        open_project(path, add, load_with_data)
 
     def into_chosen(path: Path) -> None:
         project = storage.heading_of(path)

@@ -1,28 +1,28 @@
 """The window while a lot is being sorted. No training control is in sight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
+from morphosort.app.controllers.result_tabs import linked
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
-from morphosort.app.lots.decisions import add_to_training
-from morphosort.app.workspaces.importing import read_for
+from morphosort.app.lots.decisions import Opener, add_to_training
+from morphosort.app.shell.frame import Frame
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.importing.batch import NOUNS, Batch
+from morphosort.engine.importing.batch import Batch, read_for
 from morphosort.engine.io.raw_specimen import ReadOptions
-from morphosort.engine.kinds.landmarks.shape_study import blank_on_photo
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.records import put_record
 from morphosort.engine.project.types import Lot, Specimen
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.lot import answer_table, lot_report
 from morphosort.engine.reports.writers import write_table
 from morphosort.engine.workflows import trays
@@ -36,13 +36,8 @@ from morphosort.engine.workflows.lots.sorting import (
 )
 from morphosort.widgets.lots.lot import LotPage
 from morphosort.widgets.lots.review import ReviewPanel
-from morphosort.widgets.panels.checks import CheckPanel
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text
-
-if TYPE_CHECKING:
-    from morphosort.app.session import Session
-
 
 _SERIOUS = ("drift", "duplicate", "never-sure")
 
@@ -50,21 +45,25 @@ _SERIOUS = ("drift", "duplicate", "never-sure")
 class LotWorkspace(Workspace):
     teaches = False
 
-    def __init__(self, session: "Session", document: Document) -> None:
+    def __init__(
+        self, window: Frame, document: Document, start_lot: Callable[[Model], object], open_project: Opener
+    ) -> None:
         self.model: Model = document.results[MODEL].value
         self.answers = recorded_answers(self.model, document.project, document.store)
         self.verdicts: dict[str, Verdict] = {}
         self._confidence, self._fresh = 0.0, True
         self._warned: list[Problem] = []
-        super().__init__(session, document)
+        super().__init__(window, document)
         menu = [self.window.commands.actions[name] for name in ("exclude", "remove", "split-tray")]
-        self.browser = Browser(f"Drop today's {NOUNS[self.model.kind]}s here, or press Import.", "To review", [], menu)
+        self.browser = Browser(
+            f"Drop today's {kind_named(self.model.kind).noun}s here, or press Import.", "To review", [], menu
+        )
         self.browser.as_gallery.setChecked(True)
         self.browser.digit_pressed.connect(self._press_digit)
         self.browser.enter_pressed.connect(lambda: self.decide(None))
-        self.checks, self.review = CheckPanel(may_drop=False), ReviewPanel()
+        self.review = ReviewPanel()
         self.review.decided.connect(self.decide)
-        self.page = self.linked(LotPage(document.project, self.model))
+        self.page = linked(self, LotPage(document.project, self.model))
         self.presenter.add_lot_views(self.page)
         self.page.details_changed.connect(self._describe)
         self.page.confidence.chosen.connect(
@@ -72,8 +71,12 @@ class LotWorkspace(Workspace):
         )
         self.bind("report", self._report, self._without_answers)
         self.bind("export-answers", self._export, self._without_answers)
-        self.bind("new-lot", lambda: session.start_lot(self.model))
-        self.bind("add-to-training", lambda: add_to_training(session, self.model, document), self._without_decisions)
+        self.bind("new-lot", lambda: start_lot(self.model))
+        self.bind(
+            "add-to-training",
+            lambda: add_to_training(window, open_project, self.model, document),
+            self._without_decisions,
+        )
 
     @property
     def settings(self) -> Settings:
@@ -194,17 +197,17 @@ class LotWorkspace(Workspace):
 
     def take(self, paths: Sequence[Path]) -> None:
         document, model = self.document, self.model
-        project, store = document.project, document.store
+        store = document.store
 
         def work(progress: Progress) -> tuple[Batch, list[Specimen], list[trays.Split]]:
             batch = read_for(
-                project, paths, ReadOptions(channel=model.channel, y_down=model.y_down), store, progress.part(0, 0.5)
+                self.kind, paths, ReadOptions(channel=model.channel, y_down=model.y_down), store, progress.part(0, 0.5)
             )
             specimens = [entry.specimen for entry in batch.entries]
             if not specimens and not batch.problems:
-                raise MorphosortError(f"This model sorts {NOUNS[model.kind]}s, and none was found there.")
-            if batch.kind != model.kind:
-                specimens = [blank_on_photo(each, model.intake.shape[0], store) for each in specimens]
+                raise MorphosortError(f"This model sorts {kind_named(model.kind).noun}s, and none was found there.")
+            if self.kind.on_photos and batch.kind != model.kind:
+                specimens = [self.kind.on_photos.blank(each, model.intake.shape[0], store) for each in specimens]
             return batch, specimens, trays.split_if_trays(model, specimens, store, progress.part(0.5, 1))
 
         def done(found: tuple[Batch, list[Specimen], list[trays.Split]]) -> None:
@@ -218,7 +221,7 @@ class LotWorkspace(Workspace):
             )
             skipped = [each.problem for each in batch.skipped]
             self.window.notices.post_problems("import", skipped, "Not everything was read.")
-            self.presenter.show_imported()
+            self.imported.emit()
 
         self.window.notices.withdraw("error")
         self.run("files", work, done, title="Reading the files")

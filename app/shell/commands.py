@@ -73,17 +73,11 @@ MENUS: dict[str, list[Command | None]] = {
             "F5",
             "Validate",
         ),
-        Command(
-            "compare", "Compare &methods", "Which method is best, and would labelling more help?", "", "Compare methods"
-        ),
         None,
-        Command("crop-study", "Crop &study", "Find the crop at which the classes differ most", "", "Crop study"),
         Command("shapes", "&Shapes", "Class means, shape space and deformation grids", "", "Shapes"),
-        Command("distances", "&Distances", "Between volumes, frames and classes", "", "Distances"),
         Command(
             "decompose", "D&ecompose", "Tucker decomposition, or image SVD, of the selected specimen", "", "Decompose"
         ),
-        Command("pca", "&Principal components", "Matrix or tensor PCA of all the specimens"),
     ],
     "&View": [
         Command("reset-layout", "&Reset the panels", "Put every panel back in its usual place"),
@@ -98,7 +92,7 @@ MENUS: dict[str, list[Command | None]] = {
 }
 _TOOLBAR = (
     "import-folder import-files split-tray | check validate save-model sort | report export-answers new-lot | "
-    "compare crop-study shapes distances decompose"
+    "shapes decompose"
 )
 
 
@@ -111,6 +105,7 @@ class Binding:
 
 class Commands:
     def __init__(self, window: QMainWindow, toolbar: QToolBar) -> None:
+        self._window, self._toolbar = window, toolbar
         self.actions: dict[str, QAction] = {}
         self.menus: dict[str, QMenu] = {}
         self._helps: dict[str, str] = {}
@@ -122,17 +117,27 @@ class Commands:
                 if command is None:
                     menu.addSeparator()
                     continue
-                action = self.actions[command.name] = QAction(command.text, window)
-                key = command.shortcut
-                action.setShortcuts([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
-                action.setIconText(command.button)
-                action.triggered.connect(partial(self.run, command.name))
-                self._helps[command.name] = command.help
-                menu.addAction(action)
+                menu.addAction(self._action(command))
         self._separators = []
         for group in _TOOLBAR.split("|"):
             self._separators.append((toolbar.addSeparator(), [self.actions[name] for name in group.split()]))
             toolbar.addActions(self._separators[-1][1])
+
+    def _action(self, command: Command) -> QAction:
+        action, key = QAction(command.text, self._window), command.shortcut
+        action.setShortcuts([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
+        action.setIconText(command.button)
+        action.triggered.connect(partial(self.run, command.name))
+        self.actions[command.name], self._helps[command.name] = action, command.help
+        return action
+
+    def add_study(self, command: Command) -> None:
+        """For those that the kinds register, and that are known only once a project is open."""
+        if command.name not in self.actions:
+            action = self._action(command)
+            self.menus["&Analysis"].addAction(action)
+            self._toolbar.addAction(action)
+            self._separators[-1][1].append(action)
 
     def bind(
         self, owner: object, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: ""

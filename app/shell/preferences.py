@@ -59,7 +59,7 @@ class Preferences:
         return [Path(line) for line in self.text("recent").splitlines()]
 
     def note_recent(self, folder: Path, *, keep: bool = True) -> None:
-        folders = [*[folder] * keep, *(each for each in self.recent if each != folder)]
+        folders = [*([folder] if keep else []), *(each for each in self.recent if each != folder)]
         self.remember("recent", "\n".join(map(str, folders[:_MOST_RECENT])))
 
     def places(self, project_id: str) -> list[Path]:

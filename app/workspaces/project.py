@@ -1,18 +1,17 @@
 """The window while a project is being taught."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
 from morphosort.app.controllers.labelling import Labelling
 from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
+from morphosort.app.controllers.studies import offer_studies
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
-from morphosort.app.workspaces.importing import Import
+from morphosort.app.shell.frame import Frame
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.settings import Settings
@@ -21,18 +20,12 @@ from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.reports.validation import validation_report
-from morphosort.engine.workflows import checks, recipes, wording
-from morphosort.engine.workflows.comparison import compare
+from morphosort.engine.workflows import checks, wording
 from morphosort.engine.workflows.teaching.train import teach_model
-from morphosort.widgets.panels.checks import CheckPanel
 from morphosort.widgets.panels.settings import SettingsPanel
-from morphosort.widgets.results.comparison import ComparisonPage
 from morphosort.widgets.results.validation import ValidationPage
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text
-
-if TYPE_CHECKING:
-    from morphosort.app.session import Session
 
 _CONTEXT_MENU = ("new-class", "rename-class", "set-group", "exclude", "remove", "split-tray")
 
@@ -40,15 +33,14 @@ _CONTEXT_MENU = ("new-class", "rename-class", "set-group", "exclude", "remove", 
 class ProjectWorkspace(Workspace):
     teaches = True
 
-    def __init__(self, session: "Session", document: Document) -> None:
-        super().__init__(session, document)
+    def __init__(self, window: Frame, document: Document, start_lot: Callable[[Model], object]) -> None:
+        super().__init__(window, document)
         self._checked: tuple[object, Sequence[Finding], str] = (None, (), "")
         """The state that was last checked, with its findings and their note."""
         self.labelling, self.result_tabs = Labelling(self), ResultTabs(self)
         menu = [self.window.commands.actions[name] for name in _CONTEXT_MENU]
         self.browser = Browser("Drop files here, or press Import.", "No class", [self.labelling.tools], menu)
         self.browser.digit_pressed.connect(self.labelling.press_digit)
-        self.checks = CheckPanel(may_drop=True)
         self.settings_panel = SettingsPanel(self.kind.methods, self.presenter.controls)
         self.settings_panel.method_chosen.connect(lambda name: self._change_recipe("Choose the method", method=name))
         self.settings_panel.plan_changed.connect(
@@ -57,13 +49,12 @@ class ProjectWorkspace(Workspace):
         self.settings_panel.setting_fixed.connect(lambda name, value: self.fix_settings({name: value}))
         self.bind("check", self._check, self.without_specimens)
         self.bind("validate", self.validate, self.without_classes)
-        self.bind("compare", self._compare, self.without_classes)
         self.bind("save-model", self._save_model, self._without_model)
-        self.bind("sort", lambda: session.start_lot(self.model), self._without_model)
+        self.bind("sort", lambda: start_lot(self.model), self._without_model)
         self.bind("report", self._report, self._without_model)
         self.result_tabs.add(MODEL, ResultSource("Validation", self.validate, self._validation_page))
-        self.result_tabs.add("comparison", ResultSource("Comparison", self._compare, ComparisonPage))
         self.presenter.add_results(self.result_tabs)
+        offer_studies(self, self.result_tabs, self.presenter)
         document.result_changed.connect(self.refresh)
 
     @property
@@ -91,9 +82,7 @@ class ProjectWorkspace(Workspace):
             "Name": lambda specimen: specimen.name,
             "Class": lambda specimen: specimen.label,
             "Group": lambda specimen: specimen.group or specimen.sequence,
-            "Note": lambda s: (
-                "excluded" if s.excluded else f"{s.missing} missing" if s.missing else "cut off" * s.cut_off
-            ),
+            "Note": lambda s: "excluded" if s.excluded else "cut off" if s.cut_off else s.main.gap,
         }
         specimens = self.document.project.specimens
         for title in ("Group", "Note"):
@@ -101,16 +90,13 @@ class ProjectWorkspace(Workspace):
                 del columns[title]
         return Listing(specimens, columns, self.class_of, self.marks, self.look)
 
-    def take(self, paths: Sequence[Path]) -> None:
-        Import(self.session, paths)
-
     def refresh(self) -> None:
         super().refresh()
         project = self.document.project
         method = project.recipe.method if project.recipe.method in {each.name for each in self.kind.methods} else AUTO
         # Whatever is fixed stays in sight, even if this method ignores it.
-        fixed = {name: each for name, each in recipes.settings_of(project.kind, AUTO).items() if name in self.settings}
-        self.settings_panel.show_recipe(project.recipe, recipes.settings_of(project.kind, method) | fixed)
+        fixed = {name: each for name, each in self.kind.settings_of(AUTO).items() if name in self.settings}
+        self.settings_panel.show_recipe(project.recipe, self.kind.settings_of(method) | fixed)
         self.labelling.refresh()
         self.result_tabs.refresh()
         self._advise()
@@ -174,7 +160,7 @@ class ProjectWorkspace(Workspace):
     def _without_model(self) -> str:
         if MODEL not in self.document.results:
             return "Press Validate first."
-        return "The project has changed. Validate again first." * self.document.is_stale(MODEL)
+        return "The project has changed. Validate again first." if self.document.is_stale(MODEL) else ""
 
     def _change_recipe(self, text: str, **values: object) -> None:
         self.document.edit(text, edits.with_recipe(self.document.project, **values))
@@ -210,9 +196,6 @@ class ProjectWorkspace(Workspace):
             lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
         )
         return page
-
-    def _compare(self) -> None:
-        self.result_tabs.run("comparison", "Comparing methods", compare)
 
     def _save_model(self) -> None:
         model = self.model

@@ -1,13 +1,31 @@
 """Names for the array types that the engine passes around, and walking through large arrays."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+class _SavedApart:
+    """In a saved value, an array stands as its position among the arrays that `project.codec` keeps beside it."""
+
+    def __get_pydantic_core_schema__(self, *_: object) -> Any:
+        from pydantic_core import core_schema as schema
+
+        def set_apart(array: Any, info: Any) -> int:
+            info.context.append(array)
+            return len(info.context) - 1
+
+        return schema.with_info_after_validator_function(
+            lambda position, info: info.context(position),
+            schema.int_schema(strict=True),
+            serialization=schema.plain_serializer_function_ser_schema(set_apart, info_arg=True),
+        )
+
+
+Array: TypeAlias = Annotated[np.ndarray[Any, np.dtype[Any]], _SavedApart()]
 Arrays: TypeAlias = dict[str, Array]
-KindName: TypeAlias = Literal["image", "landmarks", "volume"]
+KindName: TypeAlias = str
 
 SLAB_ITEMS = 2**22
 

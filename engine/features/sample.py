@@ -97,7 +97,7 @@ class _View:
         self.key = describer, *self._settings.values()
 
     def key_for(self, specimen: Specimen) -> Hashable:
-        return self.key, specimen.data, specimen.centre, specimen.spacing, specimen.bits
+        return self.key, specimen.main
 
     def cached(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
         try:

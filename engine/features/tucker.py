@@ -8,10 +8,14 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, slab_slices
 from morphosort.engine.core.parallel import free_cores, in_parallel
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Setting
 
 # Eigenvalues below this share of the largest are rounding noise, and their vectors are arbitrary.
 NUMERICAL_RANK_FLOOR = 1e-12
 _SLAB_ITEMS = 2**20
+
+
+RANK = Setting("rank", "Rank", "How many principal vectors each axis keeps.", 8, minimum=1, maximum=256)
 
 
 @dataclass(frozen=True, eq=False)

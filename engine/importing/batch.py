@@ -11,12 +11,12 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
 from morphosort.engine.io.scan import read_inputs
-from morphosort.engine.project.photos import put_photo
-from morphosort.engine.project.specimens import with_extras, with_points, with_values
+from morphosort.engine.project.photos import put_photo, with_photo
+from morphosort.engine.project.specimens import with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Skipped, Specimen, new_id
-
-NOUNS: dict[KindName, str] = {"image": "x-ray", "landmarks": "shape", "volume": "volume"}
+from morphosort.engine.registry.kind import Kind
+from morphosort.engine.registry.kinds import kind_named
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def gather(
     entries: dict[KindName, list[Incoming]] = defaultdict(list)
     problems: list[Problem] = []
     photo_keys: dict[Path, str] = {}
-    has_photos = False
+    backgrounds: set[KindName] = set()
     for reading in readings:
         if isinstance(reading, Problem):
             problems.append(reading)
@@ -70,27 +70,28 @@ def gather(
         with carrying(problems):
             specimen = as_specimen(reading, store)
         problems += [replace(notice, specimens=(reading.name,)) for notice in reading.notices]
-        has_photos |= bool(reading.photo)
+        if reading.photo and (on_photos := kind_named(reading.kind).on_photos):
+            backgrounds.add(on_photos.read_as)
         if reading.photo and photos:
             progress(0.99, f"Copying {reading.photo.name}")
             try:
                 if reading.photo not in photo_keys:
                     photo_keys[reading.photo] = put_photo(read_photo(reading.photo), store)
-                specimen = replace(specimen, photo=photo_keys[reading.photo])
+                specimen = with_photo(specimen, photo_keys[reading.photo])
             except MorphosortError as error:
                 problems.append(Problem("photo", f"{reading.photo.name}: {error}", (reading.name,)))
         entries[reading.kind].append(Incoming(specimen, reading.fields, reading.aliases))
     if not entries:
         return Batch(None, (), merged(problems))
     # Pictures beside landmark files are their photos, not specimens.
-    if has_photos:
-        entries.pop("image", None)
+    for name in backgrounds:
+        entries.pop(name, None)
     kind = _main_kind(entries)
     for other, passed in entries.items():
         if other != kind:
             message = (
-                f"{count_of(len(passed), NOUNS[other])} passed over, since the files were read as "
-                f"{NOUNS[kind]}s. To read those instead, choose their kind (--kind {other})."
+                f"{count_of(len(passed), kind_named(other).noun)} passed over, since the files were read as "
+                f"{kind_named(kind).noun}s. To read those instead, choose their kind (--kind {other})."
             )
             problems.append(Problem("other-kind", message, tuple(entry.specimen.name for entry in passed)))
     return Batch(kind, tuple(entries[kind]), merged(problems))
@@ -99,24 +100,25 @@ def gather(
 def _main_kind(entries: Mapping[KindName, Sequence[Incoming]]) -> KindName:
     counts = Counter({kind: len(found) for kind, found in entries.items()})
     # A table usually lists only some of the photos beside it; a stray table among x-rays lists hardly any.
-    return "landmarks" if counts["landmarks"] > 1 else counts.most_common(1)[0][0]
+    placed = (kind for kind, count in counts.items() if count > 1 and kind_named(kind).on_photos)
+    return next(placed, counts.most_common(1)[0][0])
 
 
-def as_specimen(reading: RawSpecimen, store: Store) -> Specimen:
-    blank = Specimen(
-        new_id(),
-        reading.name,
-        "",
-        (),
-        source=str(reading.source),
-        spacing=reading.spacing,
-        bits=reading.bits,
-        sequence=reading.sequence,
-        photo_name=reading.photo_name,
-        scale=reading.scale,
-    )
-    blank = with_extras(blank, reading.extras, store)
-    return (with_points if reading.kind == "landmarks" else with_values)(blank, reading.data, store)
+def as_specimen(raw: RawSpecimen, store: Store) -> Specimen:
+    blank = Specimen(new_id(), raw.name, {}, str(raw.source), sequence=raw.sequence)
+    return kind_named(raw.kind).with_data(blank, raw, store)
+
+
+def with_pixels(specimen: Specimen, raw: RawSpecimen, store: Store) -> Specimen:
+    return with_values(specimen, raw.data, store).with_main(spacing=raw.spacing, bits=raw.bits)
+
+
+def read_for(kind: Kind, paths: Sequence[Path], options: ReadOptions, store: Store, progress: Progress) -> Batch:
+    """Read for a project of this kind. Pictures alone are photos to place its points on, if it has any."""
+    batch = read_batch(paths, replace(options, kind=options.kind or kind.name), store, progress)
+    if kind.on_photos and not batch.entries and not batch.problems:
+        return read_batch(paths, replace(options, kind=kind.on_photos.read_as), store, progress)
+    return batch
 
 
 def merged(problems: Iterable[Problem]) -> tuple[Problem, ...]:

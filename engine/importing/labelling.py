@@ -100,12 +100,11 @@ def labelled(
         text = {role: normalize("NFC", " ".join(column[position].split())) for role, column in chosen.items()}
         specimens.append(
             replace(
-                specimen,
+                specimen.with_main(spacing=spacing) if spacing and not specimen.spacing else specimen,
                 name=text.get("name") or specimen.name,
                 label=text.get("label", ""),
                 group=text.get("group", ""),
                 lot=text.get("lot", ""),
-                spacing=specimen.spacing or spacing,
             )
         )
     return tuple(specimens)

@@ -6,7 +6,12 @@ from pathlib import Path
 
 from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import Problem
-from morphosort.engine.io.photos import is_picture_name
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
+
+
+def is_picture_name(text: str) -> bool:
+    return text.lower().endswith(PICTURE_SUFFIXES)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,10 +12,16 @@ from morphosort.engine.learning.metrics import margins
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The margin that each held-out specimen's true class had over its best rival."""
+    """The scores that the taught specimens got while each was held out, and their true classes."""
 
-    margins: Array
+    scores: Array
+    """Specimens × classes. Format 1 kept just the margins, in one dimension."""
     labels: Array
+
+    @cached_property
+    def margins(self) -> Array:
+        """How far each specimen's true class led its best rival."""
+        return self.scores if self.scores.ndim == 1 else margins(self.scores)[np.arange(len(self.labels)), self.labels]
 
     def p_values(self, scores: Array) -> Array:
         """For each specimen and class, the share of that class's held-out members that looked less like it."""

@@ -43,6 +43,8 @@ class Classifier:
     settings: tuple[Setting, ...] = ()
     capacity: int | None = None
     """The most training specimens that it takes, where time and memory grow with their square."""
+    gives_residuals: bool = False
+    """One minus a score is the squared residual from that class."""
 
 
 @dataclass(frozen=True, eq=False)

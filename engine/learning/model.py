@@ -13,9 +13,9 @@ from morphosort.engine.learning.doubt import Calibration
 from morphosort.engine.learning.search import Trial
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.archive import read_archive, write_archive
+from morphosort.engine.project.outputs import MODEL_FORMAT
 from morphosort.engine.project.types import DEFAULT_CONFIDENCE, Recipe, Template
 
-FORMAT = "Morphosort model"
 SUFFIX = ".msmodel"
 FILTER = f"Morphosort model (*{SUFFIX})"
 
@@ -44,12 +44,23 @@ class References:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    kind: KindName
-    classes: tuple[str, ...]
+class Member:
+    """One taught method."""
+
     method: str
     settings: Settings
     arrays: Arrays
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    kind: KindName
+    classes: tuple[str, ...]
+    members: tuple[Member, ...]
+    """Heaviest first. The model's scores are their weighted sum."""
+    settings: Settings
+    """How specimens are prepared, with the heaviest member's own settings."""
     calibration: Calibration
     references: References
     intake: Intake
@@ -80,7 +91,9 @@ class Model:
             len(set(self.classes)) == count > 1
             and validation.classes == self.classes
             and all(a.ndim == 1 and a.dtype.kind == "i" and np.isin(a, range(count)).all() for a in numbered)
-            and self.calibration.margins.shape == self.calibration.labels.shape
+            and self.members
+            and all(0 < member.weight <= 1 for member in self.members)
+            and self.calibration.scores.shape in (self.calibration.labels.shape, (len(self.calibration.labels), count))
             and len(references.names) == len(references.labels) == len(references.previews) > 0
             and len(references.likeness.get("references", ())) == len(references.names)
             and validation.scores.shape == validation.p_values.shape == (len(validation.names), count)
@@ -93,16 +106,23 @@ class Model:
             and len(validation.counts) in (0, count)
         ):
             raise ValueError("its parts do not fit together")
-        measured = (self.calibration.margins, validation.scores, validation.p_values, *references.likeness.values())
-        if not all(np.isfinite(array).all() for array in (*measured, *self.arrays.values())):
+        learned = (array for member in self.members for array in member.arrays.values())
+        measured = (self.calibration.scores, validation.scores, validation.p_values, *references.likeness.values())
+        if not all(np.isfinite(array).all() for array in (*measured, *learned)):
             raise ValueError("some of its values are not numbers")
+
+    @property
+    def method(self) -> str:
+        """That of the heaviest member."""
+        return self.members[0].method
 
     @cached_property
     def identity(self) -> str:
         """A short code that changes whenever the answers could."""
         digest = hashlib.sha256(repr((self.classes, self.method, sorted(self.settings.items()))).encode())
-        for name in sorted(self.arrays):
-            digest.update(self.arrays[name].tobytes())
+        for member in self.members:
+            for name in sorted(member.arrays):
+                digest.update(member.arrays[name].tobytes())
         digest.update(self.calibration.margins.tobytes())
         reading = self.confidence, self.channel, self.y_down
         # Format 1 left the rest out, and signed reports quote its codes.
@@ -112,13 +132,14 @@ class Model:
             validation, references = self.validation, self.references
             doubt = validation.counts, validation.shortfall(self.confidence) == ""
             digest.update(repr((self.kind, doubt, self.intake, sorted(references.settings.items()))).encode())
+            digest.update(repr([(m.method, m.weight, sorted(m.settings.items())) for m in self.members]).encode())
             for array in (self.calibration.labels, *(array for _, array in sorted(references.likeness.items()))):
                 digest.update(array.tobytes())
         return digest.hexdigest()[:12]
 
     def save(self, path: Path | str) -> None:
-        write_archive(Path(path), FORMAT, self)
+        write_archive(Path(path), MODEL_FORMAT, self)
 
 
 def load_model(path: Path | str) -> Model:
-    return read_archive(Path(path), FORMAT, Model)
+    return read_archive(Path(path), MODEL_FORMAT, Model)

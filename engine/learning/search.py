@@ -11,7 +11,6 @@ from morphosort.engine.core.parallel import free_cores, in_parallel
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings, Value
 from morphosort.engine.features.sample import Describer, Sample
-from morphosort.engine.learning.doubt import Calibration
 from morphosort.engine.learning.folds import assign_folds, balanced_subset, splits
 from morphosort.engine.learning.method import Method, SharedWork
 from morphosort.engine.learning.metrics import Confusion, area_under_curve, margins
@@ -88,6 +87,23 @@ class Fitted:
         scores = np.repeat(known.min(axis=1, keepdims=True) - 1, len(self.present), axis=1)
         scores[:, self.present] = known
         return scores
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """Fitted methods, heaviest first, whose scores are added by weight."""
+
+    members: tuple[Fitted, ...]
+    weights: tuple[float, ...]
+
+    @property
+    def views(self) -> list[tuple[Describer, Settings]]:
+        return [(member.method.describer, member.settings) for member in self.members]
+
+    def scores(self, sample: Sample, progress: Progress = SILENT) -> Array:
+        scores = [member.scores(sample, progress.part(0, 0)) for member in progress.over(self.members)]
+        blended: Array = np.tensordot(self.weights, scores, 1)
+        return blended
 
 
 def fit(method: Method, settings: Settings, x: Array, y: Array, classes: int, shared: SharedWork) -> Fitted:
@@ -167,7 +183,3 @@ def rescored(fitted: Fitted, data: Labelled, seed: int, progress: Progress = SIL
     x = data.sample.described(fitted.method.describer, fitted.settings)
     scores, fair = held_out_scores(fitted.method, [fitted.settings], x, data, folds, progress)
     return scores[0, fair], data.y[fair]
-
-
-def calibrated(scores: Array, y: Array) -> Calibration:
-    return Calibration(margins(scores)[np.arange(len(y)), y], y)

@@ -18,7 +18,7 @@ from morphosort.engine.learning.doubt import Calibration, Tradeoff, offered, spe
 from morphosort.engine.learning.folds import balanced_subset
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.metrics import Confusion, area_under_curve, balanced_accuracy_interval
-from morphosort.engine.learning.search import Fitted, Labelled, Search, Trial, calibrated, rescored, teach
+from morphosort.engine.learning.search import Fitted, Labelled, Search, Trial, rescored, teach
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +166,7 @@ class Teacher:
         fitted, trials = teach(data, self.search, self.seed, progress.part(0, 0.85))
         progress(0.85, "Setting the thresholds for doubt")
         some = data.subset(balanced_subset(data.y, 2 * KERNEL_CAPACITY, self.seed))
-        calibration = calibrated(*rescored(fitted, some, self.seed, progress.part(0.85, 1)))
+        calibration = Calibration(*rescored(fitted, some, self.seed, progress.part(0.85, 1)))
         references = balanced_subset(data.y, KERNEL_CAPACITY, self.seed)
         x = data.sample.subset(references).described(self.likeness.describer, self.likeness_settings | fitted.settings)
         return Lesson(fitted, tuple(trials), calibration, self.likeness.fit(x, data.groups[references]), references)

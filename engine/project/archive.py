@@ -1,5 +1,6 @@
 """One value, such as a model, in one zip of JSON and .npy files."""
 
+import hashlib
 import io
 import json
 import math
@@ -7,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from lzma import LZMAError
 from pathlib import Path
 from tokenize import TokenError
@@ -19,7 +19,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.files import refuse_if_unavailable, replacing
 from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.project.codec import decode, encode
+from morphosort.engine.project.codec import as_json, decode, encode
 from morphosort.engine.project.outputs import MODEL_FORMAT, require_free
 from morphosort.engine.project.versions import stamped, unstamped
 
@@ -52,8 +52,9 @@ def write_archive(path: Path, name: str, value: Any) -> None:
 def pack(stream: BinaryIO, name: str, value: Any) -> None:
     arrays: list[Array] = []
     document = stamped(name, encode(value, arrays))
+    document["seal"] = _seal(arrays)
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("content.json", json.dumps(document))
+        archive.writestr("content.json", as_json(document))
         for index, array in enumerate(arrays):
             archive.writestr(f"{index}.npy", array_bytes(array))
 
@@ -63,11 +64,24 @@ def read_archive(path: Path, name: str, kind: type[T], stream: BinaryIO | None =
     try:
         with zipfile.ZipFile(stream or path) as archive:
             require_modest(archive, path)
-            content = unstamped(name, json.loads(archive.read("content.json")), path)
-            return decode(kind, content, cache(lambda index: array_from(archive.read(f"{index}.npy"))))
+            document = json.loads(archive.read("content.json"))
+            content = unstamped(name, document, path)
+            arrays = [array_from(archive.read(f"{index}.npy")) for index in range(len(archive.namelist()) - 1)]
+            if document["version"] > 1 and document["seal"] != _seal(arrays):
+                raise ValueError("its arrays are not those that were saved")
+            return decode(kind, content, arrays.__getitem__)
     except DAMAGE as error:
         refuse_if_unavailable(error, f"Could not open {path}: ")
         raise MorphosortError(f"{path.name} is damaged, or is not a {name} ({error}).") from error
+
+
+def _seal(arrays: list[Array]) -> str:
+    """An array that was swapped for another would often still give answers, and wrong ones."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 @contextmanager

@@ -43,6 +43,12 @@ def change(project: Project, ids: Collection[str], **values: Any) -> Project:
     return with_specimens(project, (replace(s, **values) if s.id in chosen else s for s in project.specimens))
 
 
+def change_main(project: Project, ids: Collection[str], **values: Any) -> Project:
+    """Likewise for their main assets, such as `centre=None`."""
+    chosen = set(ids)
+    return with_specimens(project, (s.with_main(**values) if s.id in chosen else s for s in project.specimens))
+
+
 def substitute(project: Project, specimens: Iterable[Specimen]) -> Project:
     """Put each specimen in place of the one with its id."""
     new = {specimen.id: specimen for specimen in specimens}
@@ -90,9 +96,9 @@ def with_spacing(project: Project, specimens: Sequence[Specimen], spacing: tuple
     """The pictures of their trays take it too."""
     keys = {specimen.tray for specimen in specimens}
     trays = (
-        replace(t, picture=replace(t.picture, spacing=spacing)) if t.picture.id in keys else t for t in project.trays
+        replace(t, picture=t.picture.with_main(spacing=spacing)) if t.picture.id in keys else t for t in project.trays
     )
-    return replace(change(project, [specimen.id for specimen in specimens], spacing=spacing), trays=tuple(trays))
+    return replace(change_main(project, [specimen.id for specimen in specimens], spacing=spacing), trays=tuple(trays))
 
 
 def with_lot(project: Project, **values: Any) -> Project:

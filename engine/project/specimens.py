@@ -1,11 +1,13 @@
 """Making specimens from arrays."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, slabs
+from morphosort.engine.project.assets import CURVES, PIXELS, POINTS, Attachment, Points, Raster
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 
@@ -13,34 +15,39 @@ _ROUNDS = 4
 
 
 def with_points(specimen: Specimen, points: Array, store: Store) -> Specimen:
-    """The specimen with these (k, 2) landmarks."""
+    """The specimen with these landmarks, a row for each."""
     present = points[~np.isnan(points).any(axis=1)]
     missing = len(points) - len(present)
-    return replace(
-        specimen,
-        data=store.hold(points),
-        shape=points.shape,
-        missing=missing,
-        flat=not missing and bool((present == present[:1]).all()),
+    flat = not missing and bool((present == present[:1]).all())
+    before = specimen.points if POINTS in specimen.assets else Points("")
+    return specimen.with_asset(
+        POINTS, replace(before, key=store.hold(points), shape=points.shape, missing=missing, flat=flat)
     )
 
 
 def with_extras(specimen: Specimen, sections: Iterable[str], store: Store) -> Specimen:
     """The specimen with these sections of a TPS record. None of them holds a blank line."""
     text = "\n\n".join(sections).encode()
-    return replace(specimen, extras=store.hold(np.frombuffer(text, np.uint8))) if text else specimen
+    return specimen.with_asset(CURVES, Attachment(store.hold(np.frombuffer(text, np.uint8)))) if text else specimen
 
 
 def extras_of(specimen: Specimen, store: Store) -> tuple[str, ...]:
     """Empty also if they were lost from the project's folder."""
-    return tuple(store.get(specimen.extras).tobytes().decode().split("\n\n")) if specimen.extras in store else ()
+    key = specimen.key_of(CURVES)
+    return tuple(store.get(key).tobytes().decode().split("\n\n")) if key in store else ()
 
 
 def with_values(specimen: Specimen, values: Array, store: Store) -> Specimen:
     """The specimen with this image or volume."""
     low, high = np.array([(slab.min(), slab.max()) for slab in slabs(values)], dtype=float).T
     levels = float(low.min()), _middle_level(values), float(high.max())
-    return replace(specimen, data=store.put(values), shape=values.shape, levels=levels, flat=levels[0] == levels[2])
+    before = specimen.pixels if PIXELS in specimen.assets else Raster("")
+    return specimen.with_asset(
+        PIXELS,
+        replace(
+            before, key=store.put(values), shape=values.shape, levels=levels, flat=levels[0] == levels[2], centre=None
+        ),
+    )
 
 
 def _middle_level(values: Array) -> float:
@@ -54,3 +61,7 @@ def _middle_level(values: Array) -> float:
         if bright.any() and not bright.all():
             middle = (some[bright].mean() + some[~bright].mean()) / 2
     return float(middle)
+
+
+def usual_shape(specimens: Iterable[Specimen]) -> tuple[int, ...]:
+    return Counter(specimen.shape for specimen in specimens).most_common(1)[0][0]

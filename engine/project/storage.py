@@ -17,14 +17,15 @@ from morphosort.engine.core.files import (
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.project.archive import DAMAGE
-from morphosort.engine.project.codec import decode, encode
+from morphosort.engine.project.codec import as_json, decode, encode
 from morphosort.engine.project.edits import with_specimens
 from morphosort.engine.project.layout import DATA as DATA
 from morphosort.engine.project.layout import MANIFEST, SPARE_MANIFEST, has_manifest
 from morphosort.engine.project.layout import RESULTS as RESULTS
+from morphosort.engine.project.migrations import specimen_from_1
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
-from morphosort.engine.project.versions import stamped, unstamped
+from morphosort.engine.project.versions import FORMAT_VERSION, stamped, unstamped
 
 FORMAT = "Morphosort project"
 RESULT_FORMAT = "Morphosort result"
@@ -78,6 +79,14 @@ def keep_manifests(folder: Path) -> None:
         write_file(folder / f"damaged-{hashlib.sha256(content).hexdigest()[:8]}.jsonl", content)
 
 
+def _keep_older_format(folder: Path) -> None:
+    """A manifest of an earlier format stays beside its successor, under its version's number."""
+    with suppress(*DAMAGE), (folder / MANIFEST).open("rb") as old:
+        heading = old.readline()
+        if (version := int(json.loads(heading)["version"])) < FORMAT_VERSION:
+            write_file(folder / f"project-format-{version}.jsonl", heading + old.read())
+
+
 class ManifestWriter:
     """Remembers each specimen's line, so that saving a large project after a small edit is quick."""
 
@@ -89,7 +98,8 @@ class ManifestWriter:
         self._lines = {specimen.id: self._line(specimen) for specimen in project.specimens}
         header = stamped(FORMAT, encode(replace(project, specimens=()), []))
         header["specimens"] = len(project.specimens)
-        content = b"\n".join([json.dumps(header).encode(), *(line for _, line in self._lines.values()), b""])
+        content = b"\n".join([as_json(header), *(line for _, line in self._lines.values()), b""])
+        _keep_older_format(folder)
         for name in (MANIFEST, SPARE_MANIFEST):
             with replacing(folder / name) as stream:
                 stream.write(content)
@@ -98,7 +108,7 @@ class ManifestWriter:
         known = self._lines.get(specimen.id)
         if known and known[0] is specimen:
             return known
-        return specimen, json.dumps(encode(specimen, [])).encode()
+        return specimen, as_json(encode(specimen, []))
 
 
 def open_project(folder: Path, progress: Progress = SILENT) -> Opened:
@@ -145,7 +155,8 @@ def _read_manifest(path: Path) -> tuple[Project, int]:
         specimens = []
         for line in lines:
             try:
-                specimens.append(decode(Specimen, json.loads(line)))
+                record = json.loads(line)
+                specimens.append(decode(Specimen, specimen_from_1(record) if header["version"] == 1 else record))
             except DAMAGE:
                 continue
     return with_specimens(project, specimens), max(0, header["specimens"] - len(specimens))

@@ -3,12 +3,14 @@
 import hashlib
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, cast
 
 from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.settings import Settings
+from morphosort.engine.project.assets import PIXELS, POINTS, AnyAsset, Points, Raster
 
 AUTO = "auto"
 DEFAULT_CONFIDENCE = 0.9
@@ -22,38 +24,59 @@ def new_id() -> str:
 class Specimen:
     id: str
     name: str
-    data: str
-    """The key of its array in the project's store."""
-    shape: tuple[int, ...]
+    assets: dict[str, AnyAsset]
+    """By name. The first is the main one, by which it is sorted."""
     source: str = ""
-    spacing: tuple[float, ...] | None = None
     label: str = ""
     group: str = ""
     lot: str = ""
     excluded: bool = False
     decision: str = ""
     """In a lot, the class that a person gave it. The model's answer is kept elsewhere."""
-    bits: int = 0
-    levels: tuple[float, ...] = ()
-    """Lowest, middle and highest value of an image or volume."""
-    centre: tuple[int, int] | None = None
-    """(row, column) of a crop that was dragged by hand."""
+    sequence: str = ""
     tray: str = ""
     place: int = 0
     cut_off: bool = False
-    sequence: str = ""
-    missing: int = 0
-    """How many landmarks are missing."""
-    flat: bool = False
-    """All its landmarks coincide, or all its values are equal."""
-    photo: str = ""
-    photo_name: str = ""
-    scale: float | None = None
-    extras: str = ""
-    """The key of the curves, comments and other sections of its TPS record."""
+    """These three say which tray it was cut from, its number there, and whether the edge cut it."""
+
+    @property
+    def main(self) -> AnyAsset:
+        return next(iter(self.assets.values()))
+
+    @property
+    def data(self) -> str:
+        """The key of the main asset."""
+        return self.main.key
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.main.shape
+
+    @property
+    def spacing(self) -> tuple[float, ...] | None:
+        return self.main.spacing
+
+    @property
+    def pixels(self) -> Raster:
+        return cast(Raster, self.assets[PIXELS])
+
+    @property
+    def points(self) -> Points:
+        return cast(Points, self.assets[POINTS])
+
+    def key_of(self, name: str) -> str:
+        """'' if it has no such asset."""
+        return self.assets[name].key if name in self.assets else ""
+
+    def with_asset(self, name: str, asset: AnyAsset) -> "Specimen":
+        return replace(self, assets=self.assets | {name: asset})
+
+    def with_main(self, **values: Any) -> "Specimen":
+        """With other field values, such as `spacing`, in its main asset."""
+        return self.with_asset(next(iter(self.assets)), replace(self.main, **values))
 
     def array_keys(self) -> set[str]:
-        return {self.data, self.photo, self.extras} - {""}
+        return {asset.key for asset in self.assets.values()} - {""}
 
 
 @dataclass(frozen=True)
@@ -63,13 +86,20 @@ class Tray:
     """The key of the map that says which pixels belong to which place."""
 
 
+Links = tuple[tuple[int, int], ...]
+
+
+def in_order(count: int) -> Links:
+    return tuple((point, (point + 1) % count) for point in range(count))
+
+
 @dataclass(frozen=True)
 class Template:
     """What the landmarks are called, and which pairs the outline joins."""
 
     name: str = ""
     points: tuple[str, ...] = ()
-    links: tuple[tuple[int, int], ...] = ()
+    links: Links = ()
 
 
 @dataclass(frozen=True)
@@ -134,7 +164,9 @@ class Project:
     @cached_property
     def contents(self) -> str:
         """A fingerprint of all that an analysis can see of the specimens."""
-        text = "\0".join([f"{s.id}{s.data}{s.label}\0{s.group}\0{s.lot}{s.centre}{s.spacing}" for s in self.included])
+        text = "\0".join(
+            [f"{s.id}{(m := s.main).key}{s.label}\0{s.group}\0{s.lot}{m.centre}{m.spacing}" for s in self.included]
+        )
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
     def problems(self, findings: Iterable[Finding]) -> tuple[Problem, ...]:
@@ -147,4 +179,4 @@ class Project:
     def array_keys(self) -> set[str]:
         keys = {key for specimen in self.specimens for key in specimen.array_keys()}
         keys |= {self.history, self.lot.answers if self.lot else ""}
-        return (keys | {key for tray in self.trays for key in (tray.picture.data, tray.layout)}) - {""}
+        return (keys | {key for tray in self.trays for key in (*tray.picture.array_keys(), tray.layout)}) - {""}

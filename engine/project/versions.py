@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.project.migrations import content_from_1
 
 FORMAT_VERSION = 2
 SOFTWARE_VERSION = version("morphosort")
@@ -19,7 +20,7 @@ def stamped(name: str, content: Any) -> dict[str, Any]:
 
 
 def unstamped(name: str, document: Any, path: Path) -> Any:
-    """The content of a document in today's format. A migration from an older one belongs here."""
+    """The content of a document in today's format."""
     if document["format"] != name:
         raise ValueError(f"it is not a {name}")
     if document["version"] > FORMAT_VERSION:
@@ -27,4 +28,4 @@ def unstamped(name: str, document: Any, path: Path) -> Any:
             f"{path.name} was saved by a newer Morphosort (format {document['version']}; this one reads up "
             f"to {FORMAT_VERSION}). Install the newer version to open it."
         )
-    return document["content"]
+    return content_from_1(document["content"]) if document["version"] == 1 else document["content"]

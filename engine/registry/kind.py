@@ -4,25 +4,33 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import numpy as np
-
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Setting, Settings, Value
 from morphosort.engine.features.sample import Describer, Sample
-from morphosort.engine.kinds.images.texture import resized
+from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Method
-from morphosort.engine.project.types import AUTO
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import AUTO, Specimen
+from morphosort.engine.registry.parts import Decomposing, Fix, Measurement, OnPhotos, Study
+from morphosort.engine.segment.layout import Layout
 
 Proposals: TypeAlias = dict[str, tuple[Value, ...]]
-
-PREVIEW_SIDE = 96
 
 
 @dataclass(frozen=True)
 class Kind:
+    name: KindName
+    noun: str
+    """One specimen, as in “3 shapes”."""
+    title: str
+    """The choice in the import preview."""
+    axes: str
+    """Those along which its specimens have a pixel size, such as "YX"; '' if they have no pixels."""
+    with_data: Callable[[Specimen, RawSpecimen, Store], Specimen]
+    """A new specimen, given the assets that its file holds."""
     methods: tuple[Method, ...]
     likeness: Likeness
     preview: Describer
@@ -40,6 +48,15 @@ class Kind:
     """What looks wrong with single specimens, judged by the taught references if there are any."""
     settings: tuple[Setting, ...] = ()
     """Those that `admit` and `propose` read, beyond the methods' own."""
+    misreadings: tuple[str, ...] = ()
+    """The codes of the faults that make a specimen unlike anything taught, however it scores."""
+    fixes: tuple[Fix, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    studies: tuple[Study, ...] = ()
+    decomposing: Decomposing | None = None
+    find_on_tray: Callable[[Array, Progress], Layout] | None = None
+    """Finds the separate specimens, for a kind whose files may hold many."""
+    on_photos: OnPhotos | None = None
 
     def method(self, name: str) -> Method:
         for method in self.methods:
@@ -49,19 +66,8 @@ class Kind:
         raise MorphosortError(f"There is no method “{name}” for these specimens. Choose from: {names}.")
 
     def settings_of(self, name: str) -> dict[str, Setting]:
-        """All that can be fixed for a method; for `auto`, those of every method."""
+        """All that can be fixed for a method; for `auto`, those of every method and study."""
         methods = self.methods if name == AUTO else (self.method(name),)
         settings = (*self.settings, *(setting for method in methods for setting in method.settings))
-        return {setting.name: setting for setting in settings}
-
-
-def small_picture(image: Array) -> Array:
-    """A contrast-stretched uint8 square, padded with black."""
-    step = max(1, max(image.shape) // (4 * PREVIEW_SIDE))
-    scale = PREVIEW_SIDE / max(image.shape)
-    rows, columns = (max(1, round(side * scale)) for side in image.shape)
-    small = resized(image[::step, ::step], (rows, columns))
-    picture = np.zeros((PREVIEW_SIDE, PREVIEW_SIDE), dtype=np.uint8)
-    top, left = (PREVIEW_SIDE - rows) // 2, (PREVIEW_SIDE - columns) // 2
-    picture[top : top + rows, left : left + columns] = (small - small.min()) * (255 / max(np.ptp(small), 1e-30))
-    return picture
+        for_studies = (setting for study in self.studies for setting in study.settings if name == AUTO)
+        return {setting.name: setting for setting in (*settings, *for_studies)}

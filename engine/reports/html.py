@@ -51,7 +51,7 @@ def _table(table: Table) -> str:
     head = "".join(cell("th", title, column) for column, title in enumerate(table.columns))
     rows = "\n".join(f"<tr>{''.join(cell('td', each, n) for n, each in enumerate(row))}</tr>" for row in table.rows)
     return (
-        (f'<h3 class="{"page" * table.new_page}">{escape(table.title)}</h3>' if table.title else "")
+        (f'<h3 class="{"page" if table.new_page else ""}">{escape(table.title)}</h3>' if table.title else "")
         + '<table width="100%" cellspacing="0" cellpadding="0">'
         + (f"<thead><tr>{head}</tr></thead>" if head else "")
         + f"{rows}</table>"

@@ -145,7 +145,7 @@ def lot_report(model: Model, project: Project, store: Store, answers: Answers) -
     ]
     facts.append(("Software", f"Morphosort {SOFTWARE_VERSION}"))
     return Report(
-        f"Lot report{f': {details.name}' * bool(details.name)}",
+        f"Lot report: {details.name}" if details.name else "Lot report",
         blocks,
         f"Made by Morphosort {SOFTWARE_VERSION}",
     )

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Picture
-from morphosort.engine.kinds.images.texture import resized
+from morphosort.engine.features.pictures import resized
 from morphosort.engine.segment.layout import Layout, outlines, places
 
 _WIDTH = 1400

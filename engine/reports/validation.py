@@ -106,7 +106,7 @@ def validation_report(model: Model) -> Report:
     rows = list(zip(validation.names, names[validation.truth], names[validation.answers], folds, strict=True))
     blocks.append(Table("Specimens", ["Name", "True class", "Held-out answer", "Fold"], rows, own_sheet=True))
     return Report(
-        f"Validation report{f': {model.name}' * bool(model.name)}",
+        f"Validation report: {model.name}" if model.name else "Validation report",
         blocks,
         f"Made by Morphosort {model.software}",
     )

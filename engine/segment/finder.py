@@ -4,6 +4,7 @@ A rough look at both polarities tells which one shows specimens, and how large t
 sets everything else: what is background, what is too thin or small to count, and what must be several.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,7 @@ from morphosort.engine.segment.blobs import (
 )
 from morphosort.engine.segment.clumps import reconsidered
 from morphosort.engine.segment.contacts import parted
-from morphosort.engine.segment.layout import Layout, map_shape, numbered
+from morphosort.engine.segment.layout import Layout, cell_at, cell_centres, map_shape, numbered
 
 LEAST_AREA = 30
 """Cells of the map. Anything smaller is dust."""
@@ -170,3 +171,20 @@ def specimen_under(picture: Array, free: Array, click: tuple[int, int], radius: 
             if seed.ovalness > 0.7 and 0.05 < seed.area / (np.pi * radius**2) < 6:
                 return seed.mask
     return disc
+
+
+def add_at(layout: Layout, image: Array, x: float, y: float) -> Layout:
+    """Add the seed under a click, or a disc of the usual size if nothing stands out there."""
+    cell = cell_at(layout, x, y)
+    if cell is None or layout.labels[cell]:
+        return layout
+    areas = np.bincount(layout.labels.ravel())[1:]
+    radius = math.sqrt(np.median(areas) / math.pi) if len(areas) else max(layout.labels.shape) / 16
+    reach = math.ceil(3.5 * radius)
+    down, across = (slice(max(index - reach, 0), index + reach + 1) for index in cell)
+    rows, columns = (centres.astype(int) for centres in cell_centres(layout))
+    labels = layout.labels.copy()
+    near = labels[down, across]
+    click = cell[0] - down.start, cell[1] - across.start
+    near[specimen_under(image[np.ix_(rows[down], columns[across])], near == 0, click, radius)] = len(areas) + 1
+    return numbered(labels, layout.shape)

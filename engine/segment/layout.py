@@ -126,12 +126,12 @@ def outlines(layout: Layout) -> list[Array]:
     return lines
 
 
-def _cell_at(layout: Layout, x: float, y: float) -> tuple[int, int] | None:
+def cell_at(layout: Layout, x: float, y: float) -> tuple[int, int] | None:
     row, column = math.floor(y / layout.cell[0]), math.floor(x / layout.cell[1])
     return (row, column) if Box(row, column, 1, 1).fits(layout.labels.shape) else None
 
 
-def _cell_centres(layout: Layout) -> tuple[Array, Array]:
+def cell_centres(layout: Layout) -> tuple[Array, Array]:
     """The y of each row of the map and the x of each column."""
     y, x = ((np.arange(n) + 0.5) * size for n, size in zip(layout.labels.shape, layout.cell, strict=True))
     return y, x
@@ -139,27 +139,8 @@ def _cell_centres(layout: Layout) -> tuple[Array, Array]:
 
 def number_at(layout: Layout, x: float, y: float) -> int:
     """0 on the background and outside the picture."""
-    cell = _cell_at(layout, x, y)
+    cell = cell_at(layout, x, y)
     return 0 if cell is None else int(layout.labels[cell])
-
-
-def add_at(layout: Layout, image: Array, x: float, y: float) -> Layout:
-    """Add the seed under a click, or a disc of the usual size if nothing stands out there."""
-    from morphosort.engine.segment.finder import specimen_under
-
-    cell = _cell_at(layout, x, y)
-    if cell is None or layout.labels[cell]:
-        return layout
-    areas = np.bincount(layout.labels.ravel())[1:]
-    radius = math.sqrt(np.median(areas) / math.pi) if len(areas) else max(layout.labels.shape) / 16
-    reach = math.ceil(3.5 * radius)
-    down, across = (slice(max(index - reach, 0), index + reach + 1) for index in cell)
-    rows, columns = (centres.astype(int) for centres in _cell_centres(layout))
-    labels = layout.labels.copy()
-    near = labels[down, across]
-    click = cell[0] - down.start, cell[1] - across.start
-    near[specimen_under(image[np.ix_(rows[down], columns[across])], near == 0, click, radius)] = len(areas) + 1
-    return numbered(labels, layout.shape)
 
 
 def remove(layout: Layout, number: int) -> Layout:
@@ -180,7 +161,7 @@ def split_along(layout: Layout, start: tuple[float, float], end: tuple[float, fl
     labels = layout.labels.copy()
     rows, columns = np.nonzero(labels)
     owners = labels[rows, columns]
-    y, x = _cell_centres(layout)
+    y, x = cell_centres(layout)
     # The real part runs along the line from its start, and the imaginary part across it.
     points = (x[columns] + 1j * y[rows] - origin) * abs(stroke) / stroke
     on_line = np.abs(points.imag) <= layout.cell.max()
@@ -213,7 +194,7 @@ def lay_grid(shape: tuple[int, int], box: Box, rows: int, columns: int) -> Layou
 
 
 def _grid_labels(layout: Layout, box: Box, rows: int, columns: int) -> Array:
-    y, x = _cell_centres(layout)
+    y, x = cell_centres(layout)
     row = np.floor((y[:, None] - box.top) * rows / max(box.height, 1)).astype(int)
     column = np.floor((x - box.left) * columns / max(box.width, 1)).astype(int)
     inside = ((row >= 0) & (row < rows)) & ((column >= 0) & (column < columns))

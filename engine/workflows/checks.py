@@ -1,24 +1,27 @@
 """What is worth a look before teaching."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.learning.folds import group_numbers
 from morphosort.engine.learning.model import Model
+from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
-from morphosort.engine.registry.kinds import RULES
-from morphosort.engine.workflows.teaching.classes import class_findings
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.registry.parts import Fix
+from morphosort.engine.workflows.classes import class_findings
 from morphosort.engine.workflows.usable import first_values, sound
 
 
 def check(project: Project, store: Store, progress: Progress = SILENT) -> tuple[Finding, ...]:
-    kind, fixed = RULES[project.kind], project.recipe.settings
+    kind, fixed = kind_named(project.kind), project.recipe.settings
     sample, findings = sound(project.included, store)
     if sample.specimens:
         settings = first_values(kind.propose(sample, fixed, progress.part(0, 0.2))) | fixed
@@ -31,7 +34,7 @@ def check(project: Project, store: Store, progress: Progress = SILENT) -> tuple[
 def faults(project: Project, store: Store, progress: Progress = SILENT) -> list[Finding]:
     """Just what looks wrong with single specimens, which teaching does not stop for."""
     sample = sound([specimen for specimen in project.included if specimen.label], store)[0]
-    return RULES[project.kind].faults(sample, None, progress) if sample.specimens else []
+    return kind_named(project.kind).faults(sample, None, progress) if sample.specimens else []
 
 
 def without_repeats(findings: Sequence[Finding], detailed: Sequence[Finding]) -> list[Finding]:
@@ -69,3 +72,16 @@ def disputed(model: Model, confidence: float) -> list[Finding]:
         )
         for row in found[np.argsort(-other[found], kind="stable")]
     ]
+
+
+def _excluding(kept: int) -> Callable[[Project, Store, Sequence[Finding], Array | None], Project]:
+    return lambda project, store, findings, taught: edits.change(
+        project, [each for finding in findings for each in finding.ids[kept:]], excluded=True
+    )
+
+
+FIXES = (
+    Fix("Keep one", "Exclude all copies but the first.", lambda finding: finding.code == "duplicate", _excluding(1)),
+    Fix("Exclude", "Leave these specimens out.", lambda finding: True, _excluding(0)),
+)
+"""Those that every kind has."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Cell, Table
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
@@ -14,9 +15,11 @@ from morphosort.engine.learning.metrics import Confusion
 from morphosort.engine.learning.search import Labelled, Search, teach
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Project
+from morphosort.engine.registry.parts import Needs, Study
 from morphosort.engine.workflows.usable import teaching_set
 
 MEASURES = ("macro_f1", "precision", "recall", "average_accuracy")
+TITLES = ("Macro F1", "Precision", "Recall", "Average accuracy")
 DEFAULT_REPEATS = 10
 _USUAL_SIZES = (3, 5, 10, 20, 50, 100)
 _HELD_OUT_FOLDS = 4
@@ -43,6 +46,14 @@ class Comparison:
         if gains.mean() > max(0.01, 2 * gains.std() / np.sqrt(len(gains))):
             return f"{text} Labelling more specimens should help: {step}."
         return f"{text} There is no clear sign that labelling more would help: {step}."
+
+    def tables(self) -> list[Table]:
+        rows: list[list[Cell]] = [
+            [method, size, *values.mean(axis=0).round(3).tolist()]
+            for method, by_size in zip(self.methods, self.values, strict=True)
+            for size, values in zip(self.sizes, by_size, strict=True)
+        ]
+        return [Table("Comparison", ["Method", "Size", *TITLES], rows)]
 
 
 def compare(
@@ -101,3 +112,13 @@ def _draw(data: Labelled, size: int, grouped: bool, seed: int) -> tuple[Array, A
         most = size if grouped or size < len(members) else max(1, 3 * len(members) // 4)
         training += random.permutation(members)[:most].tolist()
     return np.sort(training), np.flatnonzero(~np.isin(data.groups, data.groups[training]))
+
+
+COMPARISON = Study(
+    "comparison",
+    "Compare methods",
+    "Which method is best, and would labelling more help?",
+    compare,
+    Comparison,
+    Needs.TWO_CLASSES,
+)

@@ -1,37 +1,29 @@
 """Tucker and image SVD of one specimen, and matrix or tensor PCA of a collection."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array, KindName
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.core.settings import Settings
 from morphosort.engine.features import tucker
-from morphosort.engine.features.sample import Describer
-from morphosort.engine.kinds.images import cropping as images
-from morphosort.engine.kinds.images.texture import resized
-from morphosort.engine.kinds.volumes import methods as volumes
-from morphosort.engine.kinds.volumes import preparation as volume_preparation
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.registry.kind import Kind
+from morphosort.engine.registry.parts import Decomposing, Study
 from morphosort.engine.workflows.usable import usable_specimens
 
 REFINEMENTS = 10
-_CROP_SIDE = 48
 _COMPONENTS = 6
 
-_CROPPED: dict[KindName, Callable[[Array, Specimen, Settings], Array]] = {
-    "image": lambda image, specimen, settings: images.box_of(specimen, settings).cut(image),
-    "volume": lambda volume, specimen, settings: volume_preparation.cropped(volume, settings),
-}
-_ON_ONE_GRID: dict[KindName, Describer] = {
-    "image": Describer(lambda levels, *_: resized(levels, (_CROP_SIDE, _CROP_SIDE)), after=images.LEVELS),
-    "volume": volumes.COARSE,
-}
+
+def _decomposing(kind: Kind) -> Decomposing:
+    if kind.decomposing is None:
+        raise MorphosortError(f"A {kind.noun} has no pixels to decompose.")
+    return kind.decomposing
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +48,9 @@ def decompose_specimen(
 ) -> Decomposition:
     usable = usable_specimens(project, store, specimens=[specimen])
     ready = usable.sample.specimens[0]
-    original = _CROPPED[project.kind](store.get(specimen.data), ready, usable.settings)
+    original = _decomposing(usable.kind).cropped(store.get(specimen.data), ready, usable.settings)
     require_memory((max(original.shape),) * 2, 40, "Draw a smaller crop.")
-    key = "spectra", specimen.data, ready.centre, tuple(sorted(usable.settings.items()))
+    key = "spectra", specimen.data, ready.main.centre, tuple(sorted(usable.settings.items()))
     spectra = store.cache.get(key, lambda: tucker.spectra(original, progress.part(0, 0.7)))
     if not spectra[0].values.any():
         raise MorphosortError(f"The crop of {specimen.name} holds only zeros.")
@@ -75,18 +67,29 @@ class CollectionPca:
     """Specimens × the core entries that vary most."""
     rank: int
     retained: float
+    names: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> str:
         return f"Rank {self.rank} keeps {self.retained:.0%} of the variation among {len(self.ids):,} specimens."
 
+    def tables(self) -> list[Table]:
+        names = self.names or self.ids
+        return [
+            Table(
+                "Scores",
+                ["Name", *self.titles],
+                [[n, *row] for n, row in zip(names, self.scores.tolist(), strict=True)],
+            )
+        ]
+
 
 def collection_pca(project: Project, store: Store, progress: Progress = SILENT) -> CollectionPca:
     usable = usable_specimens(project, store, progress.part(0, 0.1))
-    stack = usable.sample.described(_ON_ONE_GRID[project.kind], usable.settings, progress.part(0.1, 0.9))
+    stack = usable.sample.described(_decomposing(usable.kind).on_one_grid, usable.settings, progress.part(0.1, 0.9))
     stack -= stack.mean(axis=0)
     spectra = tucker.collection_spectra(stack, centred=False)
-    total, rank = spectra[0].values.sum(), max(2, int(usable.settings.get("rank", volumes.RANK.default)))
+    total, rank = spectra[0].values.sum(), max(2, int(usable.settings.get("rank", tucker.RANK.default)))
     if not total:
         raise MorphosortError("Principal components need at least two specimens that differ.")
     cores = tucker.multiply(stack, [spectrum.vectors[:, :rank].astype(np.float32) for spectrum in spectra])
@@ -99,5 +102,16 @@ def collection_pca(project: Project, store: Store, progress: Progress = SILENT) 
     )
     ids = tuple(specimen.id for specimen in usable.sample.specimens)
     return CollectionPca(
-        ids, tuple(each.values for each in spectra), titles, scores[:, largest], rank, float(shares.sum())
+        ids,
+        tuple(each.values for each in spectra),
+        titles,
+        scores[:, largest],
+        rank,
+        float(shares.sum()),
+        tuple(specimen.name for specimen in usable.sample.specimens),
     )
+
+
+PRINCIPAL_COMPONENTS = Study(
+    "pca", "Principal components", "Matrix or tensor PCA of all the specimens", collection_pca, CollectionPca
+)

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from morphosort.engine.core.parallel import in_parallel
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.specimens import with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Tray, new_id
+from morphosort.engine.registry.kind import Kind
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.segment.cutouts import cut_out
-from morphosort.engine.segment.finder import find_specimens
 from morphosort.engine.segment.layout import Layout, number_at, places
 
 _TRAY_AREA = 4
@@ -41,7 +43,6 @@ def cut_tray(picture: Specimen, layout: Layout, store: Store) -> Split:
             tray=picture.id,
             place=place.number,
             cut_off=place.cut_off,
-            centre=None,
             decision="",
         )
         specimens.append(with_values(specimen, cutout, store))
@@ -53,9 +54,12 @@ def _tray_name(picture: Specimen) -> str:
     return f"{picture.label}/{picture.name}" if picture.label else picture.name
 
 
-def split_trays(pictures: Sequence[Specimen], store: Store, progress: Progress = SILENT) -> list[Split]:
+def split_trays(kind: Kind, pictures: Sequence[Specimen], store: Store, progress: Progress = SILENT) -> list[Split]:
+    if (find := kind.find_on_tray) is None:
+        raise MorphosortError(f"Only pictures can be split as trays, and these are {kind.noun}s.")
+
     def split(picture: Specimen, progress: Progress) -> Split:
-        return cut_tray(picture, find_specimens(store.get(picture.data), progress.part(0, 0.9)), store)
+        return cut_tray(picture, find(store.get(picture.data), progress.part(0, 0.9)), store)
 
     return in_parallel(split, pictures, progress, "Finding the specimens")
 
@@ -65,10 +69,13 @@ def split_if_trays(
 ) -> list[Split]:
     """Splits those that are much larger than the taught images, and hold things of about their size."""
     taught = math.prod(model.intake.shape)
-    large = [each for each in pictures if model.kind == "image" and math.prod(each.shape) >= _TRAY_AREA * taught]
+    kind = kind_named(model.kind)
+    if kind.find_on_tray is None:
+        return []
+    large = [each for each in pictures if math.prod(each.shape) >= _TRAY_AREA * taught]
     return [
         split
-        for split in split_trays(large, store, progress)
+        for split in split_trays(kind, large, store, progress)
         if len(split.specimens) > 1
         and abs(math.log(median(math.prod(s.shape) for s in split.specimens) / taught)) < 2 * math.log(_SIZE_TOLERANCE)
     ]
@@ -96,7 +103,7 @@ def recut(project: Project, tray: Tray, layout: Layout, store: Store) -> Split:
     """After a hand edit. Specimens keep their ids, classes and decisions, and removed ones stay out."""
     before = {specimen.place: specimen for specimen in project.specimens if specimen.tray == tray.picture.id}
     spacing = next(iter(before.values()), tray.picture).spacing
-    old, split = layout_of(tray, store), cut_tray(replace(tray.picture, spacing=spacing), layout, store)
+    old, split = layout_of(tray, store), cut_tray(tray.picture.with_main(spacing=spacing), layout, store)
     old_places = {place.number: place for place in places(old)}
     specimens = []
     for specimen, place in zip(split.specimens, places(layout), strict=True):
@@ -107,11 +114,7 @@ def recut(project: Project, tray: Tray, layout: Layout, store: Store) -> Split:
         if was:
             specimen = replace(specimen, label=was.label, group=was.group, excluded=was.excluded)
         if was and same:
-            specimen = replace(
-                specimen,
-                id=was.id,
-                decision=was.decision,
-                centre=was.centre if was.shape == specimen.shape else None,
-            )
+            centre = was.main.centre if was.shape == specimen.shape else None
+            specimen = replace(specimen.with_main(centre=centre), id=was.id, decision=was.decision)
         specimens.append(specimen)
     return Split(split.tray, tuple(specimens))

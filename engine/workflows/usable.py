@@ -16,9 +16,9 @@ from morphosort.engine.learning.search import Labelled
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.kind import Kind, Proposals
-from morphosort.engine.registry.kinds import RULES
-from morphosort.engine.workflows.teaching.classes import class_findings
-from morphosort.engine.workflows.teaching.history import changes_since_validation
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows.classes import class_findings
+from morphosort.engine.workflows.history import changes_since_validation
 
 FEWEST_GROUPS = 3
 
@@ -44,21 +44,21 @@ def sound(specimens: Sequence[Specimen], store: Store) -> tuple[Sample, list[Fin
     """Those with something in them to analyse, and why the others are set aside."""
     faults = {
         ("damaged", "Its data is missing from the project folder. Import it again."): lambda s: s.data not in store,
-        ("flat", "It has no content: all its points, or all its values, are the same."): lambda s: s.flat,
+        ("flat", "It has no content: all its points, or all its values, are the same."): lambda s: s.main.flat,
     }
     findings = [
         Finding(*reason, ids)
         for reason, applies in faults.items()
         if (ids := tuple(specimen.id for specimen in specimens if applies(specimen)))  # type: ignore[no-untyped-call]
     ]
-    return Sample(tuple(s for s in specimens if s.data in store and not s.flat), store), findings
+    return Sample(tuple(s for s in specimens if s.data in store and not s.main.flat), store), findings
 
 
 def usable_specimens(
     project: Project, store: Store, progress: Progress = SILENT, specimens: Sequence[Specimen] | None = None
 ) -> Usable:
     """For the project's included specimens, unless others are given."""
-    kind, fixed = RULES[project.kind], project.recipe.settings
+    kind, fixed = kind_named(project.kind), project.recipe.settings
     sample, findings = sound(project.included if specimens is None else specimens, store)
     values: Proposals = {name: (value,) for name, value in fixed.items()}
     if sample.specimens:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.settings import shown
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.types import AUTO
-from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.registry.kinds import kind_named
 
 _GOOD_WORDS = ("good", "normal", "healthy", "sound", "viable", "ok")
 _FLATTERING = ("labels-changed", "test-overlap", "too-few-groups", "confounded")
@@ -40,7 +41,7 @@ def headline(validation: Validation) -> str:
         return f"Finds {others}; wrongly rejects {1 - confusion.recall[number]:.0%} of {good}. Sorts correctly {score}."
     weakest = scored[confusion.recall[scored].argmin()]
     return f"Sorts correctly {score}." + (
-        f" The hardest class: it finds {found(weakest)}." * int(confusion.accuracy < 1)
+        f" The hardest class: it finds {found(weakest)}." if confusion.accuracy < 1 else ""
     )
 
 
@@ -77,11 +78,11 @@ def ungrouped_text(gain: float) -> str:
     points = round(100 * gain)
     if points < 1:
         return "Without the groups, the score would have read no higher."
-    return f"Without the groups, the score would have read about {points} point{'s' * (points > 1)} higher."
+    return f"Without the groups, the score would have read about {count_of(points, 'point')} higher."
 
 
 def method_text(model: Model) -> str:
-    method = RULES[model.kind].method(model.method)
+    method = kind_named(model.kind).method(model.method)
     varied = {
         name
         for name in model.settings

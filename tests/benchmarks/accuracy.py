@@ -13,7 +13,7 @@ from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.comparison import compare
 from morphosort.engine.workflows.teaching.train import teach_model
@@ -43,7 +43,7 @@ def _validate(name, methods):
 
 
 def knees():
-    _validate("knees", ["auto", *(method.name for method in RULES["image"].methods)])
+    _validate("knees", ["auto", *(method.name for method in kind_named("image").methods)])
 
 
 def leaves():
@@ -59,7 +59,7 @@ def bees():
 
 
 def cells():
-    _validate("cells", ["auto", *(method.name for method in RULES["volume"].methods)])
+    _validate("cells", ["auto", *(method.name for method in kind_named("volume").methods)])
 
 
 def vessels():

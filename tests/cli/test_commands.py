@@ -233,7 +233,7 @@ def test_no_patient_field_reaches_a_project_a_model_or_a_report(tmp_path):
     out = saved(api.read(tmp_path / "scans"), tmp_path / "out")
     command("train", tmp_path / "scans", "--method", "tensor-subspace", "-o", out / "m", "--report", out / "v.xlsx")
     result = command("classify", out / "m", tmp_path / "scans", "-o", out / "a.csv", "--report", out / "lot.html")
-    assert (len(result["predictions"]), codes(result["problems"])) == (4, set())
+    assert (len(result["predictions"]), codes(result["problems"])) == (4, {"never-sure"})
     written = b""
     for path in filter(lambda path: path.is_file(), out.rglob("*")):
         written += path.read_bytes()

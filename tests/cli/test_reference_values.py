@@ -12,7 +12,7 @@ from morphosort.engine.kinds.landmarks.shapes import preshapes
 from morphosort.engine.kinds.volumes.distances import measure_distances
 from morphosort.engine.learning.method import SharedWork
 from morphosort.engine.project import edits
-from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.registry.kinds import kind_named
 
 
 def table(path):
@@ -32,7 +32,7 @@ def test_vw_krrc_matches_the_authors_package(passiflora):
     _, training, test, expected = passiflora
     x, queries = (preshapes(np.array([row[6:] for row in rows], float).reshape(-1, 15, 2)) for rows in (training, test))
     y, settings = np.array(["ABCDEFG".index(row[2]) for row in training]), {"sigma2": 1.0, "ridge": 0.01}
-    classifier = RULES["landmarks"].method("vw-krrc").classifier
+    classifier = kind_named("landmarks").method("vw-krrc").classifier
     arrays = classifier.fit(x, y, settings, SharedWork(Cache()))
     np.testing.assert_allclose(
         classifier.score(arrays, queries, settings, SharedWork(Cache())), expected, rtol=0, atol=1e-8

@@ -13,10 +13,10 @@ from morphosort.engine.examples.hazelnuts import hazelnuts
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.importing.batch import gather
 from morphosort.engine.io.raw_specimen import RawSpecimen
-from morphosort.engine.kinds.images import copies, crops, filters, histograms, texture
-from morphosort.engine.kinds.images import cropping as images
+from morphosort.engine.kinds.images import copies, cropping, crops, filters, histograms, texture
 from morphosort.engine.kinds.images.crop_export import export_crops
 from morphosort.engine.kinds.images.crop_study.study import study_crops
+from morphosort.engine.kinds.images.methods import HISTOGRAM
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.workflows.checks import check
@@ -30,7 +30,7 @@ def plain_histogram(values, high=256):
 def histograms_of(arrays):
     opened = project_of("image", arrays)
     usable = usable_specimens(opened.project, opened.store)
-    return usable.sample.described(images.HISTOGRAM, usable.settings), codes(check(opened.project, opened.store))
+    return usable.sample.described(HISTOGRAM, usable.settings), codes(check(opened.project, opened.store))
 
 
 def test_a_crop_is_placed_and_rounded_as_defined():
@@ -160,5 +160,5 @@ def test_floats_from_zero_to_one_share_the_range_of_integer_files():
     ]
     store = Store()
     specimens = tuple(entry.specimen for entry in gather(readings, store).entries)
-    first, second = Sample(specimens, store).described(images.HISTOGRAM, images.propose_grey(specimens))
+    first, second = Sample(specimens, store).described(HISTOGRAM, cropping.propose_grey(specimens))
     np.testing.assert_array_equal(first, second)

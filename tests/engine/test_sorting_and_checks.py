@@ -10,7 +10,7 @@ from small_projects import KINDS, answers_of, codes, project_of, simulated, simu
 from morphosort.engine import api
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.importing.name_parts import like_example
-from morphosort.engine.kinds.landmarks import shape_study as shapes
+from morphosort.engine.kinds.landmarks import mending
 from morphosort.engine.project import edits
 from morphosort.engine.workflows import checks
 from morphosort.engine.workflows.lots.sorting import decided_specimens, verdicts
@@ -69,7 +69,7 @@ def test_an_ordinary_lot_raises_no_warning_and_noise_is_unlike_anything(kind):
 def test_drift_is_reported(kind, change, spacing, code):
     lot = project_of(kind, list(map(change, simulated(kind, 10, seed=1)[0])), spacing=[spacing] * 10)
     reported = codes(answers_of(model_of(kind), lot).findings)
-    assert {each for each in reported if each.startswith("drift-")} == {code}
+    assert {each for each in reported if each.startswith("drift-")} - {"drift-wrong-model"} == {code}
 
 
 def test_a_deeper_file_of_one_picture_gets_the_same_scores():
@@ -133,7 +133,7 @@ def test_mended_shapes_pass_the_checks():
     opened = project_of("landmarks", arrays, labels)
     findings = checks.check(opened.project, opened.store)
     assert [finding.code for finding in findings] == ["mirrored", "swapped", "missing-landmarks"]
-    mended = edits.substitute(opened.project, shapes.mended(opened.project, opened.store, findings))
+    mended = edits.substitute(opened.project, mending.mended(opened.project, opened.store, findings))
     assert checks.check(mended, opened.store) == ()
 
 

@@ -1,6 +1,5 @@
 """Projects and models on disk: whole after every mishap, and refused plainly when they are not."""
 
-import contextlib
 import errno
 import io
 import json
@@ -41,7 +40,7 @@ def test_a_moved_project_opens_as_it_was(kind, large_bytes, tmp_path, monkeypatc
     monkeypatch.setattr(store, "LARGE_BYTES", large_bytes)
     arrays = [np.asfortranarray(array) for array in simulated(kind, 3)[0]]
     fields = {"name": ["é\n=1", "007", "\udcff"], "centre": [(0, 0), None, (3, 4)], "excluded": [False, True, False]}
-    opened = project_of(kind, arrays, ["NA", "", "b"], scale=[0.0, None, 0.5], **fields)
+    opened = project_of(kind, arrays, ["NA", "", "b"], **fields)
     project = edits.fix_settings(opened.project, {"width": 0, "ridge": 0.5, "p": "1"})
     project = replace(project, template=Template("t", ("a", ""), ((0, 1),)), lot=Lot(), channel=2)
     reopened = open_project(saved(replace(opened, project=project), tmp_path / "a").rename(tmp_path / "é b"))
@@ -92,7 +91,7 @@ def test_a_damaged_large_array_is_named(damage, tmp_path, monkeypatch):
 
 
 def test_a_newer_project_is_refused(folder):
-    (folder / MANIFEST).write_bytes((folder / MANIFEST).read_bytes().replace(b'"version": 1', b'"version": 99'))
+    (folder / MANIFEST).write_bytes((folder / MANIFEST).read_bytes().replace(b'"version": 2', b'"version": 99'))
     with pytest.raises(MorphosortError, match="newer Morphosort"):
         open_project(folder)
 
@@ -218,13 +217,11 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(model_file, tmp_path,
 
 
 @pytest.mark.parametrize("shape", [(2, 7), (1,), ()])
-def test_an_array_of_another_shape_is_refused_or_changes_no_answer(model_file, shape, tmp_path):
+def test_a_swapped_array_is_refused(model_file, shape, tmp_path):
     members, lot = model_file
-    expected = use(members, lot, tmp_path / "m")
     for name in sorted(members.keys() - {"content.json"}):
-        if np.load(io.BytesIO(members[name])).shape != shape:
-            with contextlib.suppress(MorphosortError):
-                assert use(members | {name: npy(np.full(shape, 3))}, lot, tmp_path / "m") == expected, name
+        with pytest.raises(MorphosortError, match="damaged"):
+            use(members | {name: npy(np.full(shape, -7))}, lot, tmp_path / "m")
 
 
 @pytest.mark.parametrize(
@@ -233,10 +230,10 @@ def test_an_array_of_another_shape_is_refused_or_changes_no_answer(model_file, s
         (lambda document: document.update(version=99), "newer Morphosort"),
         (lambda document: document.update(format="other"), "not a Morphosort model"),
         (lambda document: document["content"].update(classes=["a", "b", "c"]), "do not fit together"),
-        (lambda document: document["content"].update(arrays={}), "damaged"),
-        (lambda document: document["content"].update(settings={}), "damaged"),
-        (lambda document: document["content"].update(kind="sound"), "damaged"),
-        (lambda document: document["content"].update(method="os.system"), "no method"),
+        (lambda document: document["content"]["members"][0].update(arrays={}), "damaged"),
+        (lambda document: document["content"]["members"][0].update(settings={}), "damaged"),
+        (lambda document: document["content"].update(kind="sound"), "no kind"),
+        (lambda document: document["content"]["members"][0].update(method="os.system"), "no method"),
         (lambda document: document["content"].update(confidence=10**400), "damaged"),
         (lambda document: document["content"].pop("calibration"), "damaged"),
     ],

@@ -13,20 +13,20 @@ from morphosort.engine.features import sample
 from morphosort.engine.learning import search as tuning
 from morphosort.engine.learning.model import load_model
 from morphosort.engine.project import edits
-from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.html import as_html
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import comparison, wording
 from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.engine.workflows.usable import teaching_set
 
-METHODS = [(kind, method.name) for kind in KINDS for method in RULES[kind].methods]
+METHODS = [(kind, method.name) for kind in KINDS for method in kind_named(kind).methods]
 NARROW = {"image": {"width": 12}, "landmarks": {}, "volume": {"background": "lowest", "align": "no"}}
 """Settings that shorten the search."""
 
 
 def quickly(opened, method=None, **options):
-    known = RULES[opened.project.kind].settings_of(method or "auto")
+    known = kind_named(opened.project.kind).settings_of(method or "auto")
     return taught(opened, method, **{k: v for k, v in NARROW[opened.project.kind].items() if k in known} | options)
 
 
@@ -87,7 +87,8 @@ def test_no_score_depends_on_the_held_out_labels_or_specimens(kind):
     training, test = split(simulated_project(kind, 30, contrast=0.3), 20)
     model = quickly(training, "auto", test=test)
     other = quickly(training, "auto", test=[replace(specimen, label="bad") for specimen in test[:4]])
-    assert (other.identity, other.trials) == (model.identity, model.trials)
+    assert other.trials == model.trials
+    np.testing.assert_array_equal(other.calibration.scores, model.calibration.scores)
     np.testing.assert_allclose(other.validation.scores, model.validation.scores[:4], atol=1e-5)
 
 
@@ -177,7 +178,9 @@ def test_a_class_of_one_is_named_and_left_out_of_the_score(kind):
     arrays, labels = simulated(kind, 5)
     model = checked_result(project_of(kind, arrays, [*labels[:4], "rare"]), **NARROW[kind])
     assert model.validation.confusion.sizes.tolist() == [2, 2, 0]
-    assert [each.specimens for each in model.validation.problems if each.code == "small-class"] == [("s4",)]
+    assert [each.specimens for each in model.validation.problems if "left out of the score" in each.message] == [
+        ("s4",)
+    ]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -226,8 +229,8 @@ VOLUME_CASES = {
     "masks": lambda volume, number: (volume > 0).astype(np.uint8) * (1, 255)[number // 4],
     "sizes": lambda volume, number: np.pad(volume, ((number, 0), (0, 2 * number), (1, 1))),
     "one slice": lambda volume, number: volume[5:6],
-    "one voxel": lambda volume, number: (np.arange(27).reshape(3, 3, 3) == number).astype(np.uint8),
-    "nearly solid": lambda volume, number: (np.arange(4096).reshape(16, 16, 16) != number).astype(np.uint8),
+    "a few voxels": lambda volume, number: (np.arange(27).reshape(3, 3, 3) <= number).astype(np.uint8),
+    "nearly solid": lambda volume, number: (np.arange(4096).reshape(16, 16, 16) > number).astype(np.uint8),
 }
 
 

@@ -4,8 +4,8 @@ import pytest
 from morphosort.engine.core.arrays import Box
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.segment.cutouts import cut_out
+from morphosort.engine.segment.finder import add_at
 from morphosort.engine.segment.layout import (
-    add_at,
     add_rectangle,
     lay_grid,
     merge,

@@ -60,7 +60,9 @@ def project_of(kind, arrays, labels=None, store=None, **columns):
     for number, array in enumerate(arrays):
         bits = 8 * array.itemsize * (array.dtype.kind == "u")
         specimen = as_specimen(RawSpecimen(kind, f"s{number}", Path("simulated"), array, bits=bits), store)
-        specimens.append(replace(specimen, id=f"{number:04}", **{name: c[number] for name, c in columns.items()}))
+        values = {name: column[number] for name, column in columns.items()}
+        specimen = specimen.with_main(**{name: values.pop(name) for name in ("spacing", "centre") if name in values})
+        specimens.append(replace(specimen, id=f"{number:04}", **values))
     return Opened(edits.add(Project(kind), specimens), store)
 
 

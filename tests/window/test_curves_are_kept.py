@@ -10,7 +10,8 @@ from small_projects import saved, simulated, simulated_project, taught
 
 from morphosort.engine import api
 from morphosort.engine.core.problems import Finding, MorphosortError
-from morphosort.engine.kinds.landmarks.shape_study import export_landmarks, mended
+from morphosort.engine.kinds.landmarks.files import export_landmarks
+from morphosort.engine.kinds.landmarks.shape_study import mended
 from morphosort.engine.project import edits
 
 

@@ -63,7 +63,7 @@ def test_each_export_replaces_its_own_and_nothing_else(user, tmp_path):
 @pytest.mark.parametrize("leave", ["quit", "close"])
 def test_an_export_that_fails_while_leaving_is_reported(user, tmp_path, monkeypatch, leave, is_late):
     user.bring_in(write_leaves(tmp_path, plants=2))
-    exporting, saving, export = threading.Event(), threading.Event(), shapes.export_landmarks
+    exporting, saving, export = threading.Event(), threading.Event(), export_landmarks
     monkeypatch.setattr(shapes, "export_landmarks", lambda *given: exporting.wait(60) and export(*given))
     (tmp_path / "stick").mkdir()
     user.menu("export-landmarks")

@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from morphosort.engine import api
-from morphosort.widgets.kinds.landmarks.template import TemplateDialog
 from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.specimens.import_preview import ImportPreview
+from morphosort.widgets.specimens.template import TemplateDialog
 
 CORNERS = np.array([(40, 30), (250, 40), (260, 160), (150, 120), (50, 170)], dtype=float)
 
@@ -106,7 +106,7 @@ def test_faults_are_shown_and_mended_in_one_click(user, tmp_path):
     choose_finding(user, "Missing")
     user.press("Drop landmark")
     user.settle()
-    assert {(each.shape, each.missing) for each in user.project.specimens} == {((15, 2), 0)}
+    assert {(each.shape, each.points.missing) for each in user.project.specimens} == {((15, 2), 0)}
 
 
 def test_the_outline_is_drawn_and_shape_space_is_linked(user, tmp_path):

@@ -23,7 +23,7 @@ def test_the_whole_day(kind, start, tmp_path):
     user.bring_in(WRITERS[kind](tmp_path / "taught"))
     assert user.project.kind == kind
     if kind == "image":  # The mean and mode of a whole picture are those of its background.
-        user.choose("Crop", "This size")
+        user.workspace.fix_settings({"width": 40})
     page = user.validate(METHODS[kind])
     validation, labels = user.workspace.model.validation, {each.id: each.label for each in user.project.specimens}
     assert sorted(validation.ids) == sorted(labels)

@@ -21,13 +21,13 @@ def test_the_crop_is_drawn_dragged_and_resized_with_its_histogram(user, view):
     user.press("Draw crop")
     user.drag(view.view, (45, 55), (105, 145))
     assert view.crop.box == pytest.approx(Box(55, 45, 90, 60), abs=1)
-    assert user.document.current.centre is None
+    assert user.document.current.main.centre is None
     drawn = view.crop.box
 
     user.drag(view.view, (75, 100), (85, 120))
     assert view.crop.box[2:] == drawn[2:]
-    assert user.document.current.centre == pytest.approx((120, 85), abs=1)
-    assert [each.centre for each in user.project.specimens[1:]] == [None] * 17
+    assert user.document.current.main.centre == pytest.approx((120, 85), abs=1)
+    assert [each.main.centre for each in user.project.specimens[1:]] == [None] * 17
 
     moved = view.crop.box
     user.drag(view.view, (moved.right, 120), (moved.right - 10, 120))

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.palette import colour_of
-from morphosort.engine.kinds.landmarks.outline import Links
+from morphosort.engine.project.types import Links
 
 # Seven symbols against eight colours give 56 different pairs.
 _SYMBOLS = ("o", "t1", "s", "d", "t", "star", "p")

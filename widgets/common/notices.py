@@ -16,9 +16,9 @@ _GOOD_NEWS = ("saved", "added", "about")
 def problem_text(problems: Sequence[Problem]) -> str:
     def names(problem: Problem) -> str:
         more = len(problem.specimens) - 200
-        return ", ".join(problem.specimens[:200]) + f" and {more:,} more" * (more > 0)
+        return ", ".join(problem.specimens[:200]) + (f" and {more:,} more" if more > 0 else "")
 
-    return "\n".join(each.message + f"\n      {names(each)}" * bool(each.specimens) for each in problems[:2000])
+    return "\n".join(each.message + (f"\n      {names(each)}" if each.specimens else "") for each in problems[:2000])
 
 
 def read_only_text(name: str, text: str = "") -> QPlainTextEdit:
@@ -87,7 +87,9 @@ class Notices(QWidget):
 
     def post_problems(self, key: str, problems: Sequence[Problem], lead: str = "") -> None:
         if problems:
-            text = f"{lead} {problems[0].message}".strip() + f" (and {len(problems) - 1:,} more)" * (len(problems) > 1)
+            text = f"{lead} {problems[0].message}".strip() + (
+                f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
+            )
             details = {"Details…": lambda: show_text(self.window(), "Details", problem_text(problems))}
             self.post(key, text, details if len(problems) > 1 or problems[0].specimens else None)
 

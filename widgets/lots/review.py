@@ -75,7 +75,7 @@ class ReviewPanel(QWidget):
                     partial(self.decided.emit, None),
                 )
             )
-        parts += [buttons, *[other] * (len(names) < len(marks.classes))]
+        parts += [buttons, *([other] if len(names) < len(marks.classes) else [])]
         if neighbours:
             parts += [
                 ui.label("The nearest taught specimens", style="quiet"),

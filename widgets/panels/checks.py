@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.parts import Fix
 from morphosort.widgets.common import controls as ui
 
 _TITLES = {
@@ -22,23 +23,16 @@ _TITLES = {
     "small-class": "Small classes",
     "duplicate": "Duplicates",
 }
-FIXES = {
-    "mirrored": {"Reflect": "Turn these shapes over."},
-    "swapped": {"Swap": "Exchange the two landmarks."},
-    "missing-landmarks": {"Estimate": "Place the missing landmarks where similar shapes have them."},
-    "duplicate": {"Keep one": "Exclude all copies but the first."},
-}
-_DROP = {"Drop landmark": "Take the marked landmarks out of every specimen."}
 _MOST_LISTED = 300
 
 
 class CheckPanel(QWidget):
     picked = Signal(object)
-    fix_chosen = Signal(str, object)
+    fix_chosen = Signal(object, object)
 
-    def __init__(self, *, may_drop: bool) -> None:
+    def __init__(self, fixes: Sequence[Fix]) -> None:
         super().__init__()
-        self._may_drop = may_drop
+        self._offered = fixes
         self._sorts: list[list[Finding]] = []
         self.summary, self._detail, self._fixes = ui.label(style="lead"), ui.label(), ui.Slot()
         self.tree = ui.named(QTreeWidget(), "Findings")
@@ -94,12 +88,9 @@ class CheckPanel(QWidget):
     def _show_fixes(self, chosen: list[Finding]) -> None:
         self._detail.setText(chosen[0].message if len(chosen) == 1 else f"A fix applies to all {len(chosen):,}.")
         self._detail.setVisible(bool(chosen))
-        fixes: dict[str, str] = {}
-        if chosen and chosen[0].ids:
-            drop = _DROP if self._may_drop and chosen[0].points and chosen[0].code != "swapped" else {}
-            fixes = FIXES.get(chosen[0].code, {}) | drop | {"Exclude": "Leave these specimens out."}
+        fixes = [fix for fix in self._offered if chosen and chosen[0].ids and fix.suits(chosen[0])]
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
-        for position, (name, tooltip) in enumerate(fixes.items()):
-            grid.addWidget(ui.button(name, tooltip, partial(self.fix_chosen.emit, name, chosen)), 0, position)
+        for position, fix in enumerate(fixes):
+            grid.addWidget(ui.button(fix.title, fix.help, partial(self.fix_chosen.emit, fix, chosen)), 0, position)
         self._fixes.put(ui.holding(grid) if fixes else None)

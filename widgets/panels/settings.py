@@ -74,12 +74,12 @@ class SettingsPanel(QWidget):
                 editor.setText("" if value is None else f"{value:.10g}")
 
     def _editor(self, setting: Setting) -> QLineEdit | ui.Choice:
-        tooltip = setting.help + f" Unit: {setting.unit}." * bool(setting.unit)
+        tooltip = setting.help + (f" Unit: {setting.unit}." if setting.unit else "")
         if setting.choices:
             choice = ui.Choice(setting.label, [("automatic", None), *ui.plain_options(setting.choices)], tooltip)
             return choice.on_pick(lambda: self.setting_fixed.emit(setting.name, choice.value))
         line = ui.named(QLineEdit(), setting.label, tooltip)
-        line.setPlaceholderText("automatic" + f" ({setting.unit})" * (0 < len(setting.unit) < 8))
+        line.setPlaceholderText("automatic" + (f" ({setting.unit})" if 0 < len(setting.unit) < 8 else ""))
         line.editingFinished.connect(partial(self._take, setting, line))
         return line
 

@@ -45,7 +45,9 @@ class Figure(QWidget):
         self, row: int = 0, column: int = 0, *, title: str = "", x: str = "", y: str = "", rows: int = 1
     ) -> Panel:
         """Without axis labels, it is a picture: no axes, and equal scales."""
-        self.panels.append(Panel(self, self.canvas.addLayout(row, column, rows), title, x, y))
+        self.panels.append(
+            Panel(self.add_to_legend, self.readout.setText, self.canvas.addLayout(row, column, rows), title, x, y)
+        )
         return self.panels[-1]
 
     def add_to_legend(self, name: str, key: Key) -> None:

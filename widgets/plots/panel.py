@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -15,9 +15,6 @@ from morphosort.widgets.common.theme import ink, paper
 from morphosort.widgets.plots.axis import Axis
 from morphosort.widgets.plots.captions import Key, Title
 
-if TYPE_CHECKING:
-    from morphosort.widgets.plots.figure import Figure
-
 Numbers = Sequence[float] | Array
 _PICK_PIXELS = 12
 
@@ -29,8 +26,16 @@ def faded(colour: str | QColor, opacity: float) -> QColor:
 
 
 class Panel:
-    def __init__(self, figure: "Figure", item: Any, title: str, x: str, y: str) -> None:
-        self.figure, self.title = figure, title or y
+    def __init__(
+        self,
+        add_to_legend: Callable[[str, Key], None],
+        read_out: Callable[[str], None],
+        item: Any,
+        title: str,
+        x: str,
+        y: str,
+    ) -> None:
+        self._add_to_legend, self._read_out, self.title = add_to_legend, read_out, title or y
         self.series: list[tuple[Any, ...]] = []
         self.on_click: Callable[[float, float], object] = lambda x, y: None
         self.on_hover: Callable[[float, float], object] = lambda x, y: None
@@ -80,7 +85,7 @@ class Panel:
             self.box.addItem(pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=len(x) < 3000))
             if symbol:
                 self.box.addItem(pg.ScatterPlotItem(x, y, symbol=symbol, size=7, brush=colour, pen=None))
-        self.figure.add_to_legend(name, Key(QColor(colour), symbol, pen.style()))
+        self._add_to_legend(name, Key(QColor(colour), symbol, pen.style()))
         self.series.append((name, x, y))
 
     def lines(self, x: Array, y: Array, colour: str | QColor, name: str = "", width: float = 1) -> None:
@@ -97,7 +102,7 @@ class Panel:
     def band(self, x: Numbers, low: Numbers, high: Numbers, colour: str | QColor, name: str = "") -> None:
         edges = [pg.PlotCurveItem(np.asarray(x, float), np.asarray(each, float)) for each in (low, high)]
         self.box.addItem(pg.FillBetweenItem(*edges, brush=faded(colour, 0.22)))
-        self.figure.add_to_legend(name, Key(faded(colour, 0.4), "s"))
+        self._add_to_legend(name, Key(faded(colour, 0.4), "s"))
         self.series += [(f"{name} low", x, low), (f"{name} high", x, high)]
 
     def whiskers(self, x: Numbers, low: Numbers, high: Numbers, colour: str | QColor, name: str = "") -> None:
@@ -129,7 +134,7 @@ class Panel:
         pen, brush = (pg.mkPen(colour, width=1.3), None) if hollow else (None, colour)
         item = pg.ScatterPlotItem(places[:, 0], places[:, 1], symbol=symbol, size=size, pen=pen, brush=brush)
         self.box.addItem(item)
-        self.figure.add_to_legend(name, Key(QColor(colour), symbol, hollow=hollow))
+        self._add_to_legend(name, Key(QColor(colour), symbol, hollow=hollow))
         self.series.append((name, places[:, 0], places[:, 1]))
 
     def specimens(
@@ -153,7 +158,7 @@ class Panel:
                 size=5 if len(ids) > 1500 else 7,
             )
         if step > 1:
-            self.figure.readout.setText(f"One specimen in {step} is drawn.")
+            self._read_out(f"One specimen in {step} is drawn.")
         self._rings = pg.ScatterPlotItem(size=13, pen=pg.mkPen(ink(), width=1.5), brush=None)
         self.box.addItem(self._rings, ignoreBounds=True)
         self.on_click = lambda x, y: (row := self.nearest(x, y)) is None or picked((ids[row],))
@@ -213,7 +218,7 @@ class Panel:
 
         def read_out(x: float, y: float) -> None:
             row, column = cell(x, y)
-            self.figure.readout.setText(f"{rows[row]}, {columns[column]}: {text(row, column)}")
+            self._read_out(f"{rows[row]}, {columns[column]}: {text(row, column)}")
 
         self.on_hover = read_out
         self.on_click = lambda x, y: picked and picked(*cell(x, y))

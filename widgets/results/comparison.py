@@ -3,15 +3,12 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from morphosort.engine.core.blocks import Cell, Table
 from morphosort.engine.project.types import Project
-from morphosort.engine.workflows.comparison import Comparison
+from morphosort.engine.workflows.comparison import TITLES, Comparison
 from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.common.tables import DataTable
 from morphosort.widgets.common.theme import ink
 from morphosort.widgets.results.page import ResultPage
-
-_TITLES = ("Macro F1", "Precision", "Recall", "Average accuracy")
 
 
 class ComparisonPage(ResultPage):
@@ -46,7 +43,7 @@ class ComparisonPage(ResultPage):
     def _curves(self) -> QWidget:
         comparison, figure = self._comparison, self.figure("Learning curves")
         for measure in (1, 2, 3):
-            panel = figure.panel(0, measure, x="Specimens for each class", y=_TITLES[measure])
+            panel = figure.panel(0, measure, x="Specimens for each class", y=TITLES[measure])
             for method, values in zip(comparison.methods, comparison.values, strict=True):
                 means = values[..., measure].mean(axis=1)
                 panel.curve(
@@ -55,10 +52,4 @@ class ComparisonPage(ResultPage):
         return figure
 
     def _table(self) -> QWidget:
-        comparison = self._comparison
-        rows: list[list[Cell]] = [
-            [method, size, *values.mean(axis=0).round(3).tolist()]
-            for method, by_size in zip(comparison.methods, comparison.values, strict=True)
-            for size, values in zip(comparison.sizes, by_size, strict=True)
-        ]
-        return DataTable(Table("Comparison", ["Method", "Size", *_TITLES], rows))
+        return DataTable(self._comparison.tables()[0])

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.palette import COLOURS
 from morphosort.engine.project.types import Project
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.decomposition import CollectionPca, Decomposition
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink
@@ -66,7 +67,7 @@ class DecompositionPage(ResultPage):
         self._slices: Figure | None = None
         tabs = {"Reconstruction": self._reconstruction, "Spectra": self._spectra}
         self.lay_out("Select a specimen.", tabs, options, notes=["It follows the selected specimen and its crop."])
-        options.setRowVisible(slicing, project.kind == "volume")
+        options.setRowVisible(slicing, len(kind_named(project.kind).axes) == 3)
 
     def show_decomposition(self, found: Decomposition) -> None:
         self.found = found

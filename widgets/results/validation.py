@@ -12,7 +12,7 @@ from morphosort.engine.core.settings import Value, shown
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.search import Trial
 from morphosort.engine.project.types import Project
-from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.validation import class_table
 from morphosort.engine.workflows import wording
 from morphosort.widgets.common import controls as ui
@@ -125,11 +125,11 @@ class ValidationPage(ResultPage):
             best.setdefault(trial.method, trial)
         rows: list[list[Cell]] = [
             [
-                RULES[model.kind].method(name).title,
+                kind_named(model.kind).method(name).title,
                 name,
                 Share(trial.balanced_accuracy),
                 folds[name],
-                "yes" * (name == model.method),
+                ("yes" if name == model.method else ""),
             ]
             for name, trial in best.items()
         ]
@@ -140,7 +140,7 @@ class ValidationPage(ResultPage):
         return ui.holding(ui.column(note, table, grow=table, margin=2))
 
     def _search(self) -> QWidget:
-        method = RULES[self._model.kind].method(self._searched)
+        method = kind_named(self._model.kind).method(self._searched)
         trials = [trial for trial in self._model.trials if trial.method == method.name]
         choice = ui.Choice(
             "Method searched", ui.plain_options(dict.fromkeys(each.method for each in self._model.trials))
@@ -165,7 +165,7 @@ class ValidationPage(ResultPage):
             grid[cell(trial)] = max(grid[cell(trial)], 100 * trial.balanced_accuracy)
         rows, columns = (["" if value is None else shown(value) for value in axis] for axis in axes)
         panel = figure.panel(x=across.label if across else " ", y=down.label if down else " ")
-        panel.heat(grid, rows, columns, lambda *at: f"{grid[at]:.1f}" + " ★" * (at == cell(best)))
+        panel.heat(grid, rows, columns, lambda *at: f"{grid[at]:.1f}" + (" ★" if at == cell(best) else ""))
         return figure
 
     def _show_search(self, method: str) -> None:

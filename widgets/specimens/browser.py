@@ -80,7 +80,7 @@ class Browser(QWidget):
             self.filter.setItemIcon(position, listing.marks.icon(name))
         parts = [f"{name or self._unclassed.lower()}: {counts[name]:,}" for name in names if counts[name]]
         parts = parts if len(parts) <= 5 else [f"{counts.total():,} specimens in {len(listing.marks.classes)} classes"]
-        self._counts.setText(" · ".join([*parts, *[f"excluded: {excluded:,}"] * bool(excluded)]))
+        self._counts.setText(" · ".join([*parts, *([f"excluded: {excluded:,}"] if excluded else [])]))
         before, place, keep = self.rows.listing, self.view.currentIndex().row(), self._keeper(listing)
         self.rows.show(listing, keep)
         if keep or (listing is before and not self.ids):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QToolButton, QWidget
@@ -13,16 +14,17 @@ from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.importing import name_parts
-from morphosort.engine.importing.batch import NOUNS, Batch
+from morphosort.engine.importing.batch import Batch
 from morphosort.engine.importing.labelling import Column, Role
 from morphosort.engine.importing.sheet_join import Join
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.project.edits import case_variants
+from morphosort.engine.registry.kind import Kind
+from morphosort.engine.registry.kinds import KIND_NAMES, kind_named
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.notices import problem_text, read_only_text
 from morphosort.widgets.common.tables import DataTable
 
-PHOTOS = "photos"
 _NAME_PART, _BROWSE = 0, 1
 _ROLES: dict[Role, tuple[str, str, str]] = {
     "label": ("Class", "None yet", "What the model is to tell apart."),
@@ -30,13 +32,6 @@ _ROLES: dict[Role, tuple[str, str, str]] = {
     "lot": ("Lot", "None", "The batch or day of imaging, to check that classes do not coincide with lots."),
     "name": ("Name", "As read", "What each specimen is called."),
 }
-_KINDS = [
-    ("Whatever they are", None),
-    ("X-rays", "image"),
-    ("Landmarks", "landmarks"),
-    ("Volumes (a folder of slices is one)", "volume"),
-    ("Photos to place landmarks on", PHOTOS),
-]
 _MOST_ROWS = 3000
 
 
@@ -49,6 +44,19 @@ class Understanding:
     sheet: Path | None = None
     join: Join | None = None
     sheet_trouble: str = ""
+
+
+class ReadAs(NamedTuple):
+    kind: KindName | None
+    photos: bool = False
+    """The files are photos, on which specimens of that kind are to be placed."""
+
+
+def _ways_to_read(only: Kind | None) -> list[tuple[str, ReadAs]]:
+    kinds = [only] if only else list(map(kind_named, KIND_NAMES))
+    ways = [(kind.title, ReadAs(kind.name)) for kind in kinds]
+    ways += [(f"Photos to place {kind.name} on", ReadAs(kind.name, photos=True)) for kind in kinds if kind.on_photos]
+    return ways if only else [("Whatever they are", ReadAs(None)), *ways]
 
 
 class NamePartPicker(QWidget):
@@ -96,15 +104,13 @@ class ImportPreview(QDialog):
     """A path or None, and a key column or None."""
     sheet_wanted = Signal()
 
-    def __init__(self, parent: QWidget, kind: str | None, allowed: Sequence[str | None]) -> None:
+    def __init__(self, parent: QWidget, only: Kind | None, *, photos: bool) -> None:
         super().__init__(parent)
         self.setWindowTitle("Import")
         self.understanding: Understanding | None = None
         self.summary, self._classes = ui.label(style="lead"), ui.label(style="quiet")
-        self.kind = ui.Choice("Read the files as", [each for each in _KINDS if each[1] in allowed]).on_pick(
-            self._read_again
-        )
-        self.kind.show_value(kind)
+        self.kind = ui.Choice("Read the files as", ways := _ways_to_read(only)).on_pick(self._read_again)
+        self.kind.show_value(next(way for _, way in ways if way.photos == photos))
         self.channel = ui.whole_number("Channel", "For stacks with several channels.", 0, 99)
         self.channel.setSpecialValueText("Only one")
         self.channel.valueChanged.connect(self._read_again)
@@ -160,8 +166,24 @@ class ImportPreview(QDialog):
 
     @property
     def options(self) -> ReadOptions:
-        kind: KindName | None = "image" if self.kind.value == PHOTOS else self.kind.value
+        kind = self.kind.value.kind
+        if self.as_photos and (on_photos := kind_named(kind).on_photos):
+            kind = on_photos.read_as
         return ReadOptions(kind, self.channel.value() or None, self.y_down.isChecked())
+
+    @property
+    def as_photos(self) -> bool:
+        return bool(self.kind.value.photos)
+
+    @property
+    def as_trays(self) -> bool:
+        return self.trays.isChecked() and self.kind_read.find_on_tray is not None
+
+    @property
+    def kind_read(self) -> Kind:
+        """That of the specimens which the files will give."""
+        found = self.understanding and self.understanding.batch.kind
+        return kind_named(self.kind.value.kind or found or KIND_NAMES[0])
 
     @property
     def chosen(self) -> dict[Role, Column]:
@@ -205,14 +227,17 @@ class ImportPreview(QDialog):
             ]
             source.offer(options, understanding.guesses.get(role) if wanted is None else wanted)
             self._offer_parts(role)
-        pixels = batch.kind in ("image", "volume") and self.kind.value != PHOTOS
-        self.spacing[0].setVisible(batch.kind == "volume")
+        kind = self.kind_read
+        if kind.on_photos and batch.kind == kind.on_photos.read_as:
+            self.kind.show_value(ReadAs(kind.name, photos=True))
+        for axis, box in zip("ZYX", self.spacing, strict=True):
+            box.setVisible(axis in kind.axes)
         visible: dict[QWidget, bool] = {
             self.key: join is not None,
             self.channel: bool(self.channel.value()) or any("channel" in each.message for each in batch.problems),
-            self.y_down: batch.kind == "landmarks",
-            self.trays: pixels and batch.kind == "image",
-            self._spacing_row: pixels and any(not entry.specimen.spacing for entry in batch.entries),
+            self.y_down: bool(kind.on_photos) and not self.as_photos,
+            self.trays: kind.find_on_tray is not None,
+            self._spacing_row: bool(kind.axes) and any(not entry.specimen.spacing for entry in batch.entries),
         }
         for field, shown in visible.items():
             self._form.setRowVisible(field, shown)
@@ -250,7 +275,7 @@ class ImportPreview(QDialog):
             return
         batch, chosen = self.understanding.batch, self.chosen
         skipped = sum(max(1, len(each.specimens)) for each in batch.problems if each.code == "unreadable")
-        noun = "photo" if self.kind.value == PHOTOS else NOUNS[batch.kind or "image"]
+        noun = "photo" if self.as_photos else self.kind_read.noun
         read = f"{count_of(len(batch.entries), noun)} read" if batch.kind else "Nothing could be read"
         if copies := len(batch.entries) - len({entry.specimen.data for entry in batch.entries}):
             read += f", of which {copies:,} repeat another exactly"
@@ -264,7 +289,7 @@ class ImportPreview(QDialog):
         self._classes.setText(
             f"{found}: {listed}{'…' if len(classes) > 6 else '.'}{groups}"
             if classes
-            else "No classes yet. Choose where they come from, or give them later in the table." * bool(batch.kind)
+            else ("No classes yet. Choose where they come from, or give them later in the table." if batch.kind else "")
         )
         rows = [
             [
@@ -276,8 +301,8 @@ class ImportPreview(QDialog):
             ]
             for position, entry in enumerate(batch.entries[:_MOST_ROWS])
         ]
-        size = {"image": "Size (Y × X)", "volume": "Size (Z × Y × X)"}.get(batch.kind or "", "Size")
-        columns = ["Name", "Class", "Group", size, "Spacing (mm)"][: 4 if batch.kind == "landmarks" else 5]
+        axes = " × ".join(self.kind_read.axes)
+        columns = ["Name", "Class", "Group", *((f"Size ({axes})", "Spacing (mm)") if axes else ("Size",))]
         self._table.put(DataTable(Table("What was read", columns, rows)))
         self.confirm.setEnabled(bool(batch.entries))
         self.confirm.setDefault(True)

@@ -96,7 +96,7 @@ class SpecimenRows(QAbstractTableModel):
 
     def thumbnail(self, specimen: Specimen) -> QPixmap | None:
         """None until it has been loaded. Only those that are painted are asked for."""
-        pixmap = self._thumbnails.get((specimen.data, specimen.centre, self.listing.look))
+        pixmap = self._thumbnails.get((specimen.data, specimen.main.centre, self.listing.look))
         if pixmap is None:
             self._wanted[specimen.id] = specimen
             if not self._asking.isActive():
@@ -104,7 +104,7 @@ class SpecimenRows(QAbstractTableModel):
         return pixmap
 
     def keep_thumbnail(self, specimen: Specimen, look: Hashable, pixmap: QPixmap) -> None:
-        self._thumbnails[specimen.data, specimen.centre, look] = pixmap
+        self._thumbnails[specimen.data, specimen.main.centre, look] = pixmap
         if len(self._thumbnails) > _MOST_THUMBNAILS:
             self._thumbnails.popitem(last=False)
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QButtonGroup, QWidget
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.segment import layout as tray_layout
+from morphosort.engine.segment.finder import add_at
 from morphosort.engine.segment.layout import Layout, Place
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.plots.canvas import ACCENT, Drag, Point, ToolBox, box_between, dark_canvas
@@ -95,7 +96,7 @@ class TrayView(QWidget):
         for item in self._items:
             self.view.addItem(item, ignoreBounds=True)
         cut = sum(place.cut_off for place in places)
-        self.count.setText(count_of(len(places), "specimen") + f", {cut} cut by the edge" * bool(cut))
+        self.count.setText(count_of(len(places), "specimen") + (f", {cut} cut by the edge" if cut else ""))
 
     def show_selection(self, numbers: Sequence[int]) -> None:
         self._chosen.setData(
@@ -116,7 +117,7 @@ class TrayView(QWidget):
         # Edits go by position, since numbers may change before a queued edit runs.
         at = partial(tray_layout.number_at, x=point[0], y=point[1])
         if self._tool == "Add" and not number:
-            self.edited.emit("Add a specimen", lambda layout, image: tray_layout.add_at(layout, image, *point))
+            self.edited.emit("Add a specimen", lambda layout, image: add_at(layout, image, *point))
         elif number and self._tool == "Remove":
             self.edited.emit("Remove a specimen", lambda layout, image: tray_layout.remove(layout, at(layout)))
         elif number and self._tool == "Merge" and self._first:

@@ -11,7 +11,7 @@ from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES, MAX_LANDMARKS, MAX_SPECIMENS, require_within
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import NotPlanarError, other_names, unreadable
-from morphosort.engine.io.photos import Photos, file_name, picture_stem, turned_up
+from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen
 
 _MOST_BYTES = 2**24  # Far more than a selection of MAX_LANDMARKS points takes.

@@ -16,8 +16,8 @@ from morphosort.engine.io.landmarks.coordinates import (
 )
 from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, TableLayout, find_table
 from morphosort.engine.io.landmarks.long_tables import is_imagej, long_specimens
-from morphosort.engine.io.photos import Photos, file_name, is_picture_name, picture_stem, turned_up
-from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
+from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions, is_picture_name
 from morphosort.engine.io.tables.grids import Grid, Row, overflow
 from morphosort.engine.io.tables.text import is_number
 

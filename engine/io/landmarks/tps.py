@@ -18,8 +18,8 @@ from morphosort.engine.io.landmarks.coordinates import (
     stated_count,
     unreadable,
 )
+from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem
 from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of, plain_row
-from morphosort.engine.io.photos import Photos, file_name, picture_stem
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.io.tables.text import is_missing, is_number, number
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median_high
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.photos import is_picture_name
+from morphosort.engine.io.raw_specimen import is_picture_name
 from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names, overflow, read_grids
 
 

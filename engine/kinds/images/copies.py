@@ -9,13 +9,15 @@ from scipy import fft, ndimage
 from morphosort.engine.core import matching
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.kinds.images.texture import resized
+from morphosort.engine.features.pictures import resized
 
 SIDE = 48
 CORRELATION = 0.9
 TURNED_CORRELATION = 0.94
 _DISC = 0.44
 """The share of the half diagonal that no turn cuts off, in pictures up to twice as long as wide."""
+_SMALLEST_RADIUS = 4
+"""In pixels. Discs of fewer are alike by chance."""
 _DISC_SIDE = 32
 _RADII = np.arange(2.5, 15, 1.25)
 _ANGLES = 64
@@ -57,7 +59,7 @@ def _rings(picture: Image.Image, radius: float) -> Array:
     box = (x - radius, y - radius, x + radius, y + radius)
     disc = np.asarray(picture.resize((_DISC_SIDE, _DISC_SIDE), Image.Resampling.BICUBIC, box))
     detail = _FINE @ disc @ _FINE.T - _COARSE @ disc @ _COARSE.T
-    if detail.std() <= 1e-5 * np.abs(disc).max():
+    if radius < _SMALLEST_RADIUS or detail.std() <= 1e-5 * np.abs(disc).max():
         return np.zeros(_RING_POINTS.shape)
     rings: Array = ndimage.map_coordinates(_evened(detail), _RING_GRID, order=1) * np.sqrt(_RADII[:, None])
     return rings

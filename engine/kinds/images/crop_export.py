@@ -28,7 +28,7 @@ def export_crops(
         except OSError as error:
             raise WriteError(f"Could not make {parent}: {cause_of(error, parent)}") from error
         stem, suffix, copy = file_name(specimen.name), ".png" if is_png else ".tif", 1
-        while (path := parent / f"{stem}{f' ({copy})' * (copy > 1)}{suffix}").exists():
+        while (path := parent / (f"{stem} ({copy}){suffix}" if copy > 1 else stem + suffix)).exists():
             copy += 1
         with replacing(path) as stream:
             Image.fromarray(crop if is_png else crop.astype(np.float32)).save(stream, "PNG" if is_png else "TIFF")

@@ -1,4 +1,4 @@
-"""X-rays: their grey range, crops and methods."""
+"""The grey range and the crop, which are part of the recipe and so of the model."""
 
 import math
 from collections import Counter
@@ -13,15 +13,11 @@ from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
+from morphosort.engine.features.pictures import small_picture
 from morphosort.engine.features.sample import Describer, Sample
-from morphosort.engine.features.vectors import STANDARDISED, squared_euclidean, standardised_blocks
-from morphosort.engine.kinds.images import copies, crops, texture
-from morphosort.engine.kinds.images.histograms import grey_levels, histogram, mean_and_mode
-from morphosort.engine.learning.classifiers.svm import svm
-from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Method, through
+from morphosort.engine.kinds.images import crops
 from morphosort.engine.project.types import Specimen
-from morphosort.engine.registry.kind import Kind, Proposals, small_picture
+from morphosort.engine.registry.kind import Proposals
 
 WIDTH = Setting("width", "Crop width (ε)", "0 takes the whole image.", 0, unit="pixels", maximum=100_000)
 ASPECT = Setting("aspect", "Crop aspect (ρ)", "Height divided by width.", 1.5, minimum=1e-4, maximum=1e4)
@@ -65,36 +61,36 @@ def grey_range(specimen: Specimen, settings: Settings) -> tuple[float, float]:
     low, high, bits = float(settings["grey_low"]), float(settings["grey_high"]), settings["grey_bits"]
     if high <= low:
         raise MorphosortError("the brightest grey must be above the darkest. Correct them in the settings.")
-    stretched = bits and specimen.bits != bits and (specimen.bits or _runs_to_one(specimen))
-    scale = 2.0 ** (specimen.bits - int(settings["grey_depth"])) if stretched else 1
+    stretched = bits and specimen.pixels.bits != bits and (specimen.pixels.bits or _runs_to_one(specimen))
+    scale = 2.0 ** (specimen.pixels.bits - int(settings["grey_depth"])) if stretched else 1
     return low * scale, high * scale
 
 
 def _runs_to_one(specimen: Specimen) -> bool:
     """Beside integer files, floating-point values from 0 to 1 are shares of the full range."""
-    return not specimen.bits and specimen.levels[0] >= 0 and specimen.levels[2] <= 1
+    return not specimen.pixels.bits and specimen.pixels.levels[0] >= 0 and specimen.pixels.levels[2] <= 1
 
 
 def propose_grey(specimens: tuple[Specimen, ...]) -> Settings:
     """The stored bit range, or a tighter one where the data fill under a quarter of it."""
-    if any(specimen.bits for specimen in specimens):
+    if any(specimen.pixels.bits for specimen in specimens):
         specimens = tuple(specimen for specimen in specimens if not _runs_to_one(specimen))
-    if not all(specimen.bits for specimen in specimens):
-        low, high = min(s.levels[0] for s in specimens), max(s.levels[2] for s in specimens)
+    if not all(specimen.pixels.bits for specimen in specimens):
+        low, high = min(s.pixels.levels[0] for s in specimens), max(s.pixels.levels[2] for s in specimens)
         return {
             "grey_low": low,
             "grey_high": high if high > low else low + 1,
             "grey_bits": 0,
             "grey_depth": 0,
         }
-    bits = max(specimen.bits for specimen in specimens)
-    used = max(8, int(max(s.levels[2] for s in specimens if s.bits == bits)).bit_length())
+    bits = max(specimen.pixels.bits for specimen in specimens)
+    used = max(8, int(max(s.pixels.levels[2] for s in specimens if s.pixels.bits == bits)).bit_length())
     depth = used if used <= bits - 2 else bits
     return {"grey_low": 0.0, "grey_high": 2.0**depth, "grey_bits": bits, "grey_depth": depth}
 
 
 def centre_of(specimen: Specimen) -> tuple[int, int]:
-    return specimen.centre or crops.image_centre(specimen.shape)
+    return specimen.main.centre or crops.image_centre(specimen.shape)
 
 
 def box_of(specimen: Specimen, settings: Settings) -> Box:
@@ -105,7 +101,7 @@ def box_of(specimen: Specimen, settings: Settings) -> Box:
 
 def shared_place(specimens: Sequence[Specimen]) -> Settings:
     """Where most crops were put by hand, which is then where a lot's crops must go too."""
-    by_hand = [specimen.centre for specimen in specimens if specimen.centre]
+    by_hand = [specimen.main.centre for specimen in specimens if specimen.main.centre]
     place, count = Counter(by_hand).most_common(1)[0] if by_hand else ((0, 0), 0)
     if count < max(2, len(by_hand) / 2):
         if len(by_hand) <= len(specimens) / 2:
@@ -116,7 +112,7 @@ def shared_place(specimens: Sequence[Specimen]) -> Settings:
 
 def _centred(specimen: Specimen, usual: Sequence[int], settings: Settings) -> Specimen:
     row, column = (int(settings.get(setting.name, 0)) or at for setting, at in zip(PLACE, usual, strict=True))
-    return replace(specimen, centre=specimen.centre or (row, column))
+    return specimen.with_main(centre=specimen.main.centre or (row, column))
 
 
 def _follows_outline(settings: Settings) -> bool:
@@ -146,7 +142,7 @@ def own_aspect(specimens: tuple[Specimen, ...]) -> float:
     return float(f"{median(s.shape[0] / s.shape[1] for s in specimens):.2g}")
 
 
-def _propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
+def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
     aspect = float(fixed.get("aspect", own_aspect(sample.specimens)))
     place = shared_place(sample.specimens)
     largest = widest(placed(sample, place | fixed, progress), aspect)
@@ -155,7 +151,7 @@ def _propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
     return {"width": (0, *widths), "aspect": (aspect,), "centre": (CENTRE.default,), **found}
 
 
-def _admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sample, list[Finding]]:
+def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sample, list[Finding]]:
     sample = placed(sample, settings, progress)
     fits = np.array([box_of(specimen, settings).fits(specimen.shape) for specimen in sample.specimens])
     if fits.all():
@@ -164,38 +160,6 @@ def _admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Samp
     message = f"The crop of {box.width} × {box.height} pixels leaves the image."
     outside = tuple(specimen.id for specimen in sample.subset(np.flatnonzero(~fits)).specimens)
     return sample.subset(np.flatnonzero(fits)), [Finding("crop-outside", message, outside)]
-
-
-def _twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
-    return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress), progress.part(1, 1))
-
-
-def _faults(sample: Sample, taught: Array | None, progress: Progress) -> list[Finding]:
-    findings = []
-    cut = tuple(specimen.id for specimen in sample.specimens if specimen.cut_off)
-    if cut:
-        findings.append(Finding("cut-off", "Cut by the edge of the tray picture.", cut))
-    depths = sorted({specimen.bits for specimen in sample.specimens})
-    if len(depths) > 1:
-        names = " and ".join(f"{bits}-bit" if bits else "floating-point or signed" for bits in depths)
-        deepest = tuple(specimen.id for specimen in sample.specimens if specimen.bits == depths[-1])
-        findings.append(Finding("mixed-depths", f"The images are {names}; they share one grey range.", deepest))
-    grey = propose_grey(sample.specimens)
-    if taught is None and grey["grey_depth"] != grey["grey_bits"]:
-        message = (
-            f"The images use {grey['grey_depth']} of their {grey['grey_bits']} bits, so histograms end at "
-            f"{grey['grey_high']:g}. The advanced settings can change that."
-        )
-        findings.append(Finding("grey-range", message))
-    return findings
-
-
-def _levels(image: Array, specimen: Specimen, settings: Settings) -> Array:
-    return grey_levels(box_of(specimen, settings).cut(image), *grey_range(specimen, settings))
-
-
-def _whole_texture(image: Array, specimen: Specimen, settings: Settings) -> Array:
-    return texture.texture_features(grey_levels(crops.without_background(image), *grey_range(specimen, settings)))
 
 
 def with_centre(specimen: Specimen, image: Array, settings: Settings) -> Specimen:
@@ -216,47 +180,4 @@ def _preview(image: Array, specimen: Specimen, settings: Settings) -> Array:
 
 
 _OUTLINE_CENTRE = Describer(lambda image, *_: np.array(crops.specimen_centre(image)))
-_SIGNATURE = Describer(lambda image, *_: copies.signature(image))
-LEVELS = Describer(_levels, (*GREY, ASPECT, WIDTH))
-HISTOGRAM = Describer(lambda levels, *_: histogram(levels), after=LEVELS)
-_TEXTURE = Describer(lambda levels, *_: texture.texture_features(levels), after=LEVELS)
-_WHOLE_TEXTURE = Describer(_whole_texture, GREY)
-
-RULES = Kind(
-    methods=(
-        Method(
-            "texture-svm",
-            "Texture",
-            "Grey levels, fine patterns, edges and their directions. Usually the strongest.",
-            _TEXTURE,
-            through(standardised_blocks(*texture.BLOCKS), svm(gammas=(1.0, 0.3), costs=(1.0, 8.0))),
-        ),
-        Method(
-            "histogram-svm",
-            "Whole histogram",
-            "How much of the crop has each grey level.",
-            Describer(lambda shares, *_: texture.histogram_features(shares), after=HISTOGRAM),
-            svm(gammas=(1.0, 0.2), costs=(1.0, 10.0)),
-        ),
-        Method(
-            "mean-mode-svm",
-            "Mean and mode",
-            "The hazelnut paper's method: the mean grey level and the most frequent one.",
-            Describer(lambda shares, *_: mean_and_mode(shares), after=HISTOGRAM),
-            through(STANDARDISED, svm(offer_linear=True, gammas=(0.3, 1.5), costs=(1.0, 10.0))),
-        ),
-    ),
-    likeness=Likeness(
-        Describer(lambda features, *_: features, after=_TEXTURE, beside=_WHOLE_TEXTURE),
-        standardised_blocks(*texture.BLOCKS * 2),
-        squared_euclidean,
-        # The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough.
-        views=2,
-    ),
-    preview=Describer(_preview, (ASPECT, WIDTH, CENTRE, *PLACE)),
-    propose=_propose,
-    admit=_admit,
-    twins=_twins,
-    faults=_faults,
-    settings=(CENTRE, *PLACE),
-)
+PREVIEW = Describer(_preview, (ASPECT, WIDTH, CENTRE, *PLACE))

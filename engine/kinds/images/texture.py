@@ -1,10 +1,10 @@
 """Texture measurements of a crop: histogram, local binary patterns, co-occurrence, edges and gradients."""
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.features.pictures import resized
 from morphosort.engine.kinds.images.histograms import BINS, histogram
 
 LONGEST_SIDE = 320
@@ -25,10 +25,6 @@ def _uniform_classes() -> Array:
 
 
 _UNIFORM = _uniform_classes()
-
-
-def resized(image: Array, shape: tuple[int, int]) -> Array:
-    return np.asarray(Image.fromarray(image.astype(np.float32)).resize(shape[::-1], Image.Resampling.BILINEAR))
 
 
 def histogram_features(shares: Array) -> Array:

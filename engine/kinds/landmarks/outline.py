@@ -3,13 +3,9 @@
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.project.types import Links
 
-Links = tuple[tuple[int, int], ...]
 _MOST_UNTANGLED = 100
-
-
-def in_order(count: int) -> Links:
-    return tuple((point, (point + 1) % count) for point in range(count))
 
 
 def likely_links(shape: Array) -> Links:

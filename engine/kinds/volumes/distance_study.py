@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.volumes import subspaces, transport
 from morphosort.engine.kinds.volumes.distances import (
+    SETTINGS,
     ClassDistances,
     Distances,
     between_classes,
@@ -17,6 +19,7 @@ from morphosort.engine.kinds.volumes.distances import (
 )
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
+from morphosort.engine.registry.parts import Needs, Study
 from morphosort.engine.workflows.usable import usable_specimens
 
 
@@ -42,6 +45,10 @@ class DistanceStudy:
             f"By {self.distances.name}, {names[first]} and {names[second]} differ most: {matrix.max():.4g}. "
             f"The {len(names):,} volumes were {grid}."
         )
+
+    def tables(self) -> list[Table]:
+        names, matrix = self.distances.names, self.distances.matrix.tolist()
+        return [Table("Distances", ["Name", *names], [[name, *row] for name, row in zip(names, matrix, strict=True)])]
 
 
 def study_distances(
@@ -116,3 +123,14 @@ def _middle_slices(volume: Array, spacing: tuple[float, ...], side: int = 128) -
         spare = [((side + 4 - size) // 2, (side + 5 - size) // 2) for size in panel.shape]
         panels.append(np.pad(panel, spare, constant_values=panel.min()))
     return np.hstack(panels)
+
+
+DISTANCES = Study(
+    "distances",
+    "Distances",
+    "Between volumes, frames and classes",
+    study_distances,
+    DistanceStudy,
+    Needs.TWO_SPECIMENS,
+    SETTINGS,
+)

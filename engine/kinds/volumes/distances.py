@@ -13,8 +13,7 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features import tucker
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.kinds.volumes import methods as volumes
-from morphosort.engine.kinds.volumes import preparation, subspaces, transport
+from morphosort.engine.kinds.volumes import methods, preparation, subspaces, transport
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.usable import Usable, usable_specimens
@@ -22,7 +21,7 @@ from morphosort.engine.workflows.usable import Usable, usable_specimens
 NAMES = ("transport", "angles", "euclidean", "intensity")
 MOST_VOLUMES = 5000
 OFFSET = Setting("offset", "Intensity offset", "Added to every value, so that none is negative.", 0.0, "voxel value")
-SETTINGS = (volumes.RANK, volumes.WEIGHTS, volumes.ORDER, volumes.SLACK, OFFSET)
+SETTINGS = (tucker.RANK, methods.WEIGHTS, methods.ORDER, methods.SLACK, OFFSET)
 _RESAMPLING = ("grid", "field", "background")
 
 
@@ -50,7 +49,7 @@ def _profile(volume: Array, specimen: Specimen, settings: Settings) -> Array:
 
 
 _AS_IT_IS = Describer(_as_it_is, (*preparation.BOX, preparation.THRESHOLD, preparation.BACKGROUND))
-_FRAME_AS_IT_IS = Describer(volumes.frame, (volumes.RANK,), after=_AS_IT_IS)
+_FRAME_AS_IT_IS = Describer(methods.frame, (tucker.RANK,), after=_AS_IT_IS)
 _PROFILE = Describer(_profile, (OFFSET,), after=_AS_IT_IS)
 
 
@@ -68,7 +67,7 @@ def needs_resampling(project: Project, usable: Usable) -> bool:
 
 
 def frames_of(usable: Usable, resampled: bool, progress: Progress = SILENT) -> Array:
-    return usable.sample.described(volumes.FRAME if resampled else _FRAME_AS_IT_IS, _settings(usable), progress)
+    return usable.sample.described(methods.FRAME if resampled else _FRAME_AS_IT_IS, _settings(usable), progress)
 
 
 def measure_distances(project: Project, store: Store, progress: Progress = SILENT, name: str = NAMES[0]) -> Distances:
@@ -96,7 +95,7 @@ def measure_distances(project: Project, store: Store, progress: Progress = SILEN
 
 
 def between_frames(frames: Array, name: str, settings: Settings, progress: Progress = SILENT) -> Array:
-    measure = volumes.angle_distances if name == "angles" else volumes.transport_distances
+    measure = methods.angle_distances if name == "angles" else methods.transport_distances
     return _symmetric(lambda row: measure(frames[row], frames[:row], settings), len(frames), progress)
 
 
@@ -141,7 +140,7 @@ def between_classes(usable: Usable, classes: tuple[str, ...], progress: Progress
     classes, rank = tuple(name for name in classes if name in labels), int(settings["rank"])
     if len(classes) < 2:
         return ClassDistances(classes, {})
-    cubes = usable.sample.described(volumes.COARSE, settings, progress.part(0, 0.8))
+    cubes = usable.sample.described(methods.COARSE, settings, progress.part(0, 0.8))
 
     def frames(name: str, progress: Progress) -> tuple[Array, Array]:
         members = cubes[labels == name]

@@ -8,7 +8,9 @@ from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features import tucker
+from morphosort.engine.features.pictures import small_picture
 from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.features.tucker import RANK
 from morphosort.engine.features.vectors import STANDARDISED, Embedding, squared_euclidean
 from morphosort.engine.kinds.volumes import copies, preparation, subspaces, transport
 from morphosort.engine.kinds.volumes.resampling import block_means
@@ -18,9 +20,7 @@ from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Classifier, Method, SharedWork, through
 from morphosort.engine.project.types import Specimen
-from morphosort.engine.registry.kind import Kind, small_picture
 
-RANK = Setting("rank", "Rank", "How many principal vectors each axis keeps.", 8, minimum=1, maximum=256)
 WEIGHTS = Setting(
     "weights",
     "Weights",
@@ -90,58 +90,53 @@ def _preview(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     return small_picture(volume[steps].mean(axis=0))
 
 
-def _twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress.part(0, 0.8)), progress.part(0.8, 1))
 
 
 _SIGNATURE = Describer(lambda volume, *_: copies.signature(volume))
 FRAME = Describer(frame, (RANK,), after=preparation.CUBE)
 COARSE = Describer(_coarse, after=preparation.CUBE)
-_MEASUREMENTS = Describer(lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES)
+_SHAPE_FEATURES = Describer(lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES)
 
-RULES = Kind(
-    methods=(
-        Method(
-            "shape-svm",
-            "Shape measurements",
-            "Size, proportions, thickness and curvature, whatever the pose. Usually the strongest.",
-            _MEASUREMENTS,
-            through(STANDARDISED, svm(gammas=(0.5, 0.15, 1.5), costs=(3.0, 1.0, 12.0))),
-        ),
-        Method(
-            "tensor-pca-svm",
-            "Tensor PCA",
-            "A support vector machine on each volume's core along the collection's principal axes.",
-            COARSE,
-            through(Embedding(_fit_tensor_pca, _cores, (_TUNED_RANK,)), svm(gammas=(1.0, 3.0), costs=(1.0, 8.0))),
-        ),
-        Method(
-            "transport-nearest",
-            "Nearest by transport",
-            "The tensor paper's distance: the cost of moving one volume's principal vectors onto another's.",
-            FRAME,
-            nearest(transport_distances, WEIGHTS, ORDER, SLACK),
-            auto_limit=400,
-        ),
-        Method(
-            "angles-nearest",
-            "Nearest by angles",
-            "The canonical angles between the volumes' principal subspaces.",
-            FRAME,
-            nearest(angle_distances),
-            auto_limit=800,
-        ),
-        Method(
-            "tensor-subspace",
-            "Class subspaces",
-            "Each class has its own principal axes, and the one that holds most of a volume wins.",
-            COARSE,
-            Classifier(_fit_subspaces, _score_subspaces, (replace(RANK, search=(8, 4, 2)),)),
-        ),
+METHODS = (
+    Method(
+        "shape-svm",
+        "Shape measurements",
+        "Size, proportions, thickness and curvature, whatever the pose. Usually the strongest.",
+        _SHAPE_FEATURES,
+        through(STANDARDISED, svm(gammas=(0.5, 0.15, 1.5), costs=(3.0, 1.0, 12.0))),
     ),
-    likeness=Likeness(_MEASUREMENTS, STANDARDISED, squared_euclidean),
-    preview=Describer(_preview),
-    propose=preparation.propose,
-    admit=preparation.admit,
-    twins=_twins,
+    Method(
+        "tensor-pca-svm",
+        "Tensor PCA",
+        "A support vector machine on each volume's core along the collection's principal axes.",
+        COARSE,
+        through(Embedding(_fit_tensor_pca, _cores, (_TUNED_RANK,)), svm(gammas=(1.0, 3.0), costs=(1.0, 8.0))),
+    ),
+    Method(
+        "transport-nearest",
+        "Nearest by transport",
+        "The tensor paper's distance: the cost of moving one volume's principal vectors onto another's.",
+        FRAME,
+        nearest(transport_distances, WEIGHTS, ORDER, SLACK),
+        auto_limit=400,
+    ),
+    Method(
+        "angles-nearest",
+        "Nearest by angles",
+        "The canonical angles between the volumes' principal subspaces.",
+        FRAME,
+        nearest(angle_distances),
+        auto_limit=800,
+    ),
+    Method(
+        "tensor-subspace",
+        "Class subspaces",
+        "Each class has its own principal axes, and the one that holds most of a volume wins.",
+        COARSE,
+        Classifier(_fit_subspaces, _score_subspaces, (replace(RANK, search=(8, 4, 2)),)),
+    ),
 )
+LIKENESS = Likeness(_SHAPE_FEATURES, STANDARDISED, squared_euclidean)
+PREVIEW = Describer(_preview)

@@ -78,11 +78,11 @@ def _sampled(volume: Array) -> Array:
 
 def _is_mask(volume: Array, specimen: Specimen) -> bool:
     some = _sampled(volume)
-    return bool(((some == specimen.levels[0]) | (some == specimen.levels[2])).all())
+    return bool(((some == specimen.pixels.levels[0]) | (some == specimen.pixels.levels[2])).all())
 
 
 def _cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
-    inside, floor, is_mask = cropped(volume, settings), specimen.levels[0], _is_mask(volume, specimen)
+    inside, floor, is_mask = cropped(volume, settings), specimen.pixels.levels[0], _is_mask(volume, specimen)
     if settings["background"] == "threshold":
         floor = float(settings["threshold"])
     elif settings["background"] == "otsu" and not is_mask:
@@ -90,7 +90,7 @@ def _cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     spacing, align = specimen.spacing or (1, 1, 1), settings.get("align") == "yes"
     cube = on_grid(inside, spacing, floor, float(settings["field"]), int(settings["grid"]), align)
     # A mask is the same mask whether it was saved as 0 and 1 or as 0 and 255.
-    return cube / np.float32(specimen.levels[2] - floor) if is_mask else cube
+    return cube / np.float32(specimen.pixels.levels[2] - floor) if is_mask else cube
 
 
 _UNALIGNED = (*BOX, THRESHOLD, BACKGROUND, GRID, FIELD)
@@ -102,9 +102,9 @@ _IS_MASK = Describer(lambda volume, specimen, settings: np.array(_is_mask(volume
 def _with_spacing(specimen: Specimen, usual: tuple[float, ...]) -> Specimen:
     """A spacing in the project's units: millimetres if any is known, else voxels."""
     if all(usual):
-        return specimen if specimen.spacing else replace(specimen, spacing=usual)
+        return specimen if specimen.spacing else specimen.with_main(spacing=usual)
     if specimen.spacing:
-        return replace(specimen, spacing=tuple(step / min(specimen.spacing) for step in specimen.spacing))
+        return specimen.with_main(spacing=tuple(step / min(specimen.spacing) for step in specimen.spacing))
     return specimen
 
 
@@ -136,11 +136,13 @@ def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sampl
     specimens = tuple(_with_spacing(specimen, usual) for specimen in sample.specimens)
     unknown = "taken as that of the taught scans" if all(usual) else "so lengths are in voxels"
     notes = {
-        ("below-threshold", "Nothing in it is above the threshold."): [s for s in specimens if s.levels[2] <= floor],
+        ("below-threshold", "Nothing in it is above the threshold."): [
+            s for s in specimens if s.pixels.levels[2] <= floor
+        ],
         ("unknown-spacing", f"The voxel size is unknown, {unknown}."): [s for s in sample.specimens if not s.spacing],
         ("beyond-field", "Larger than the field of view, so only its middle is used."): [
             s for s in specimens if _extent(s, settings) > 1.05 * float(settings["field"])
         ],
     }
     findings = [Finding(*note, tuple(s.id for s in concerned)) for note, concerned in notes.items() if concerned]
-    return replace(sample, specimens=tuple(s for s in specimens if s.levels[2] > floor)), findings
+    return replace(sample, specimens=tuple(s for s in specimens if s.pixels.levels[2] > floor)), findings

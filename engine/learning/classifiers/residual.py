@@ -55,7 +55,7 @@ def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:
         search=(3.0, 1.0, 8.0, 0.3, 30.0, 0.1),
         search_unit=partial(typical_distance, squared_distances=squared_distances),
     )
-    return Classifier(fit, score, (sigma2, _ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0)), KERNEL_CAPACITY)
+    return Classifier(fit, score, (sigma2, _ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0)), KERNEL_CAPACITY, gives_residuals=True)
 
 
 def _fit_linear(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
@@ -74,5 +74,7 @@ def _score_linear(arrays: Arrays, x: Array, settings: Settings, shared: SharedWo
     return scores
 
 
-LINEAR_RIDGE = Classifier(_fit_linear, _score_linear, (_ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0, 0.3, 3.0, 1e-5),))
+LINEAR_RIDGE = Classifier(
+    _fit_linear, _score_linear, (_ridge(1e-2, 1e-3, 1e-1, 1e-4, 1.0, 0.3, 3.0, 1e-5),), gives_residuals=True
+)
 """For unit vectors, real or complex."""

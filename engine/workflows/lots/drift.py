@@ -1,12 +1,13 @@
 """Noticing that a lot was not imaged as the taught specimens were."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.learning.model import Intake
+from morphosort.engine.project.assets import Raster
+from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.project.types import Specimen
 
 SPACING_TOLERANCE = 1.05
@@ -15,15 +16,19 @@ _MANY, _MOST = 0.3, 0.5
 
 
 def _exposures(specimens: Sequence[Specimen]) -> list[float]:
-    return [specimen.levels[1] / 2**specimen.bits for specimen in specimens if specimen.levels]
+    return [main.levels[1] / 2**main.bits for specimen in specimens if isinstance(main := specimen.main, Raster)]
+
+
+def _bits(specimen: Specimen) -> int:
+    return specimen.main.bits if isinstance(specimen.main, Raster) else 0
 
 
 def intake_of(specimens: Sequence[Specimen]) -> Intake:
     spacings = [min(specimen.spacing) for specimen in specimens if specimen.spacing]
     exposures = _exposures(specimens)
     return Intake(
-        shape=Counter(specimen.shape for specimen in specimens).most_common(1)[0][0],
-        bits=tuple(sorted({specimen.bits for specimen in specimens})),
+        shape=usual_shape(specimens),
+        bits=tuple(sorted({_bits(specimen) for specimen in specimens})),
         spacing=(min(spacings), max(spacings)) if spacings else None,
         exposure=(float(np.mean(exposures)), float(np.std(exposures))) if exposures else None,
     )
@@ -31,10 +36,10 @@ def intake_of(specimens: Sequence[Specimen]) -> Intake:
 
 def drift(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
     findings = []
-    other_depth = [specimen for specimen in specimens if specimen.bits not in intake.bits]
+    other_depth = [specimen for specimen in specimens if _bits(specimen) not in intake.bits]
     if other_depth:
         message = (
-            f"The lot is {_depth(other_depth[0].bits)}; the model was taught with {_depth(intake.bits[-1])} files."
+            f"The lot is {_depth(_bits(other_depth[0]))}; the model was taught with {_depth(intake.bits[-1])} files."
         )
         findings.append(Finding("drift-depth", message, tuple(specimen.id for specimen in other_depth)))
     if intake.spacing:

@@ -13,16 +13,15 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
-from morphosort.engine.importing.batch import NOUNS
 from morphosort.engine.learning.likeness import NEIGHBOURS
 from morphosort.engine.learning.metrics import margins
 from morphosort.engine.learning.model import Model
-from morphosort.engine.learning.search import Fitted
+from morphosort.engine.learning.search import Blend, Fitted
 from morphosort.engine.project.records import get_record
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.engine.registry.kinds import RULES
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.checks import duplicates, without_repeats
 from morphosort.engine.workflows.lots.drift import UNLIKE, drift, strangeness
 from morphosort.engine.workflows.usable import sound
@@ -64,30 +63,35 @@ def recorded_answers(model: Model, project: Project, store: Store) -> Answers | 
 
 def sort_lot(model: Model, project: Project, store: Store, progress: Progress = SILENT) -> Answers:
     """An answer that is on record stays as it is, whatever this software would say now."""
+    kind, references = kind_named(model.kind), model.references
     if project.kind != model.kind:
-        raise MorphosortError(f"This model sorts {NOUNS[model.kind]}s, and these files are {NOUNS[project.kind]}s.")
+        raise MorphosortError(f"This model sorts {kind.noun}s, and these files are {kind_named(project.kind).noun}s.")
     earlier = recorded_answers(model, project, store) or _no_answers(model)
     if earlier.contents == project.contents:
         return earlier
-    kind, references = RULES[model.kind], model.references
     whole, findings = sound(project.included, store)
     sample, faults = whole, []
     if whole.specimens:
         with _blaming_the_model():
-            for setting in kind.settings_of(model.method).values():  # A grid of a million would take all the memory.
-                for settings in (model.settings, references.settings):
+            for method, settings in [(model.method, model.settings), (model.method, references.settings)] + [
+                (member.method, member.settings) for member in model.members
+            ]:
+                for setting in kind.settings_of(method).values():  # A grid of a million would take all the memory.
                     setting.checked(settings.get(setting.name, setting.default))
-            kind.admit(whole.subset([0]), model.settings, SILENT)
+                kind.admit(whole.subset([0]), settings, SILENT)
             kind.faults(whole.subset([0]), references.likeness["references"], SILENT)
-        sample, refusals = kind.admit(whole, model.settings, progress.part(0, 0.1))
+        for member in model.members:
+            sample, refusals = (
+                kind.admit(sample, member.settings, progress.part(0, 0.1)) if len(sample) else (sample, [])
+            )
+            findings += [each for each in refusals if each not in findings]
         faults = kind.faults(whole, references.likeness["references"], progress.part(0.1, 0.15))
         faults += duplicates(whole, kind.twins(whole, progress.part(0.15, 0.25)))
-        findings += refusals
     versions = {specimen.id: _version(specimen) for specimen in project.specimens}
     kept = [row for row, each in enumerate(earlier.ids) if versions.get(each) in (None, earlier.versions[each])]
     done = {earlier.ids[row] for row in kept}
     waiting = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in done))
-    odd = {each for fault in faults if fault.code in ("mirrored", "swapped") for each in fault.ids}
+    odd = {each for fault in faults if fault.code in kind.misreadings for each in fault.ids}
     new = _scored(model, waiting, odd, progress.part(0.25, 1))
     ids, findings = (*(earlier.ids[row] for row in kept), *new.ids), [*findings, *new.findings]
     arrays = {
@@ -98,7 +102,7 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
     left_out = included - set(ids)
     refused = {each: finding.message for finding in findings for each in finding.ids if each in left_out}
     unlike = included.intersection(compress(ids, arrays["unlike"])) | {
-        s.id for s in whole.specimens if s.id in refused and not s.missing
+        s.id for s in whole.specimens if s.id in refused and not s.main.gap
     }
     findings = [
         *without_repeats(findings, faults),
@@ -119,7 +123,7 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
 
 
 def _version(specimen: Specimen) -> str:
-    return f"{specimen.data} {specimen.centre} {specimen.spacing}"
+    return f"{specimen.data} {specimen.main.centre} {specimen.spacing}"
 
 
 def _no_answers(model: Model) -> Answers:
@@ -133,27 +137,34 @@ def _blaming_the_model() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, LookupError, ArithmeticError) as error:
-        raise MorphosortError(f"The model's parts do not fit together ({error}). Teach it again.") from error
+        raise MorphosortError(
+            f"The model is damaged: its parts do not fit together ({error}). Teach it again."
+        ) from error
+
+
+def blend_of(model: Model) -> Blend:
+    """The model's members, ready to score."""
+    kind, present = kind_named(model.kind), np.ones(len(model.classes), dtype=bool)
+    members = (Fitted(kind.method(each.method), each.settings, each.arrays, present) for each in model.members)
+    return Blend(tuple(members), tuple(each.weight for each in model.members))
 
 
 def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> Answers:
-    kind, references = RULES[model.kind], model.references
-    method = kind.method(model.method)
-    views = [(method.describer, model.settings), (kind.likeness.describer, references.settings)]
-    failures = tuple(sample.prepare(views, progress.part(0, 0.6)))
+    kind, references = kind_named(model.kind), model.references
+    blend, alike = blend_of(model), (kind.likeness.describer, references.settings)
+    failures = tuple(sample.prepare([*blend.views, alike], progress.part(0, 0.6)))
     failed = {each for failure in failures for each in failure.ids}
     sample = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in failed))
     if not sample.specimens:
         return replace(_no_answers(model), findings=failures)
-    fitted = Fitted(method, model.settings, model.arrays, np.ones(len(model.classes), dtype=bool))
     first = sample.subset([0])
     with _blaming_the_model():
-        model.calibration.p_values(fitted.scores(first))
-        kind.likeness.nearest(references.likeness, first.described(*views[1]))
-    scores = fitted.scores(sample, progress.part(0.6, 0.95))
+        model.calibration.p_values(blend.scores(first))
+        kind.likeness.nearest(references.likeness, first.described(*alike))
+    scores = blend.scores(sample, progress.part(0.6, 0.95))
     if not np.isfinite(scores).all():
         raise MorphosortError("The model gave a score that is not a number. Check the files, or teach it again.")
-    nearest, unlike = kind.likeness.nearest(references.likeness, sample.described(*views[1]))
+    nearest, unlike = kind.likeness.nearest(references.likeness, sample.described(*alike))
     ids = tuple(specimen.id for specimen in sample.specimens)
     unlike |= [each in odd for each in ids]
     return Answers(ids, scores, model.calibration.p_values(scores), unlike, nearest, {}, failures)

@@ -20,7 +20,7 @@ from morphosort.engine.learning.folds import (
     splits,
 )
 from morphosort.engine.learning.metrics import Confusion
-from morphosort.engine.learning.model import Model, References
+from morphosort.engine.learning.model import Member, Model, References
 from morphosort.engine.learning.search import TUNING_CAPACITY, Fitted, Labelled, Search, rescored, teach
 from morphosort.engine.learning.validation import Teacher, Validation
 from morphosort.engine.project.store import Store
@@ -73,9 +73,8 @@ def teach_model(
     return Model(
         kind=project.kind,
         classes=teaching.classes,
-        method=fitted.method.name,
+        members=(Member(fitted.method.name, settings, fitted.arrays),),
         settings=settings,
-        arrays=fitted.arrays,
         calibration=lesson.calibration,
         references=References(
             names=tuple(specimen.name for specimen in shown.specimens),
@@ -167,7 +166,7 @@ def _widest(usable: Usable) -> Settings:
 
 def _as_in_a_lot(data: Labelled, project: Project, usable: Usable) -> tuple[Labelled, list[Finding]]:
     """Nobody places a lot's crops by hand, so a held-out specimen must do without that help."""
-    by_hand = [replace(each, centre=None) for each in data.sample.specimens if project.by_id[each.id].centre]
+    by_hand = [each.with_main(centre=None) for each in data.sample.specimens if project.by_id[each.id].main.centre]
     if not by_hand:
         return data, []
     usual = {

@@ -8,10 +8,10 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.palette import NO_CLASS
 from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.outline import Links, likely_links
+from morphosort.engine.kinds.landmarks.outline import likely_links
 from morphosort.engine.kinds.landmarks.shape_study import ShapeStudy
 from morphosort.engine.kinds.landmarks.warps import deformation_grid
-from morphosort.engine.project.types import Project
+from morphosort.engine.project.types import Links, Project
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink
 from morphosort.widgets.plots.panel import Panel, faded

@@ -10,7 +10,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.kinds.landmarks.outline import Links, toggled
+from morphosort.engine.kinds.landmarks.outline import toggled
+from morphosort.engine.project.types import Links
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.tables import add_shortcut
 from morphosort.widgets.plots.canvas import ACCENT, ALERT, Drag, Point, ToolBox, dark_canvas
@@ -159,14 +160,13 @@ class LandmarkView(QWidget):
         if self.outline.isChecked():
             return "Click landmarks in turn to join them, or to part them again. Click empty space to lift the pen."
         if self.next_point is None:
-            done = f"{missing} skipped. " if missing else "All placed. " * bool(self._height)
+            done = f"{missing} skipped. " if missing else ("All placed. " if self._height else "")
             if self._chosen is not None:
                 return f"{done}Delete takes landmark {self._chosen + 1} away. Drag to correct it, or press N to go on."
             return f"{done}Drag a landmark to correct it, or press N for the next specimen."
         name = f": {self._names[self.next_point]}" if any(self._names[self.next_point :][:1]) else ""
-        return (
-            f"Click landmark {self.next_point + 1} of {len(self.points)}{name}."
-            + " The green ring shows where it is expected." * guided
+        return f"Click landmark {self.next_point + 1} of {len(self.points)}{name}." + (
+            " The green ring shows where it is expected." if guided else ""
         )
 
     def _near(self, point: Point, reach: int = _GRIP_PIXELS) -> int | None:

@@ -119,7 +119,9 @@ class DistancesPage(ResultPage):
         figure = self.figure("Transport over time")
         for (row, p), (column, weights) in product(enumerate(transport.ORDERS), enumerate(transport.WEIGHTS)):
             y = " " if column else f"p = {p}".replace("inf", "∞")
-            panel = figure.panel(row, column, title="" if row else f"{weights} weights", x="Frame" * (row == 2), y=y)
+            panel = figure.panel(
+                row, column, title="" if row else f"{weights} weights", x=("Frame" if row == 2 else ""), y=y
+            )
             panel.axes["left"].setWidth(48)
             self._over_time(panel, self._grid[1][row, column], f"{weights}, p={p}")
         figure.canvas.ci.setSpacing(0)

@@ -7,13 +7,14 @@ from itertools import combinations
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
-from morphosort.engine.kinds.images import cropping as images
+from morphosort.engine.kinds.images import cropping
 from morphosort.engine.kinds.images.crop_study import psi, scales
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.histograms import DISTANCES, grey_levels, mean_and_mode, nested_histograms
@@ -24,6 +25,8 @@ from morphosort.engine.learning.search import Labelled, held_out_scores
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.registry.parts import Needs, Study
 from morphosort.engine.workflows.usable import teaching_set
 from morphosort.engine.workflows.wording import good_class
 
@@ -114,6 +117,13 @@ class CropStudy:
             sentences.append(f"⟨Ψ⟩ is lowest at {self.title(self.least_psi)}.")
         return " ".join(sentences)
 
+    def tables(self) -> list[Table]:
+        columns = ["Crop", "Scatter of the good", "Scatter of the rest", "Separation", "Ratio", "Ψ", "Accuracy"]
+        figures = np.column_stack(
+            [self.scales[:, 0, 0], self.ratios[:, 0, 0], self.errors[:, 0, 0], self.accuracy[:, 0]]
+        )
+        return [Table("Each crop", columns, [[self.title(crop), *row] for crop, row in enumerate(figures.tolist())])]
+
 
 def study_crops(
     project: Project,
@@ -191,13 +201,13 @@ def study_crops(
 def _crops(sample: Sample, widths: Sequence[int], aspects: Sequence[float]) -> tuple[tuple[Crop, ...], list[Problem]]:
     crops, problems = [WHOLE], []
     for aspect in dict.fromkeys(map(float, aspects)):
-        largest = images.widest(sample, aspect)
+        largest = cropping.widest(sample, aspect)
         usual = np.linspace(largest / _WIDTH_COUNT, largest, _WIDTH_COUNT).round().astype(int).tolist()
         wanted = sorted(set(widths) or {width for width in usual if width >= 4})
         crops += [(width, aspect) for width in wanted if width <= largest]
         for width in (width for width in wanted if width > largest):
             crop: Settings = {"width": width, "aspect": aspect}
-            names = tuple(s.name for s in sample.specimens if not images.box_of(s, crop).fits(s.shape))
+            names = tuple(s.name for s in sample.specimens if not cropping.box_of(s, crop).fits(s.shape))
             message = f"Width {width} at aspect {aspect:g} leaves the image and was skipped; {largest} is the widest."
             problems.append(Problem("crop-outside", message, names))
     if len(crops) == 1:
@@ -212,8 +222,8 @@ def crop_histograms(sample: Sample, settings: Settings, crops: Sequence[Crop], p
     result = np.empty((len(crops), len(sample), 256))
     boxes = {}
     for position, specimen in enumerate(progress.over(sample.specimens, "Counting grey levels")):
-        levels = grey_levels(sample.store.get(specimen.data), *images.grey_range(specimen, settings))
-        place = specimen.shape, images.centre_of(specimen)
+        levels = grey_levels(sample.store.get(specimen.data), *cropping.grey_range(specimen, settings))
+        place = specimen.shape, cropping.centre_of(specimen)
         if place not in boxes:
             boxes[place] = [[crop_box(*place, *crops[each]) for each in nest] for nest in nests]
         for nest, nested in zip(nests, boxes[place], strict=True):
@@ -224,10 +234,21 @@ def crop_histograms(sample: Sample, settings: Settings, crops: Sequence[Crop], p
 def _validated(histograms: Array, data: Labelled, seed: int, progress: Progress) -> Array:
     """Five folds of `histogram-svm` at its default settings, so that nothing is tuned on what is scored."""
     kept = balanced_subset(data.y, _MOST_SHOWN, seed)
-    data, method = data.subset(kept), images.RULES.method("histogram-svm")
+    data, method = data.subset(kept), kind_named("image").method("histogram-svm")
     x = np.array([histogram_features(each) for each in histograms[kept]])
     defaults = {setting.name: setting.default for setting in method.classifier.settings}
     scores, _ = held_out_scores(method, [defaults], x, data, assign_folds(data.y, data.groups, 5, seed), progress)
     answers = scores[0].argmax(axis=1)
     accuracy = Confusion.of(data.y, answers, 2).balanced_accuracy
     return np.array([accuracy, *balanced_accuracy_interval(data.y, answers, data.groups)])
+
+
+CROP_STUDY = Study(
+    "crop-study",
+    "Crop study",
+    "Find the crop at which the classes differ most",
+    study_crops,
+    CropStudy,
+    Needs.TWO_CLASSES,
+    ignores=("width", "aspect"),
+)

@@ -17,7 +17,7 @@ from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened, open_project, project_folder
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.workflows.teaching.history import with_earlier_validation
+from morphosort.engine.workflows.history import with_earlier_validation
 
 
 class NothingReadError(MorphosortError):

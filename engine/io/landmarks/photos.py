@@ -8,14 +8,10 @@ from pathlib import Path, PureWindowsPath
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.raw_specimen import is_picture_name
 
-_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 _MAX_FOLDERS = 200
 _MAX_ENTRIES = 250_000
-
-
-def is_picture_name(text: str) -> bool:
-    return text.lower().endswith(_SUFFIXES)
 
 
 def file_name(text: str) -> str:

@@ -3,8 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
-from morphosort.engine.kinds.landmarks.outline import in_order
-from morphosort.engine.project.types import Template
+from morphosort.engine.project.types import Template, in_order
 from morphosort.widgets.common import controls as ui
 
 

@@ -1,0 +1,55 @@
+"""The commands for pictures."""
+
+from argparse import Namespace
+from typing import Any
+
+from morphosort.app.cli.common import opened_inputs, records, warnings_of
+from morphosort.app.cli.outcome import Outcome
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.kinds.images.crop_study.study import study_crops
+from morphosort.engine.kinds.images.histograms import DISTANCES
+
+
+def scales(options: Namespace, progress: Progress) -> Outcome:
+    opened = opened_inputs(options, progress)
+    study = study_crops(
+        opened.project,
+        opened.store,
+        progress.part(0.1, 1),
+        options.widths,
+        options.aspects,
+        options.good,
+        options.repeats,
+    )
+
+    def crop(number: int) -> dict[str, Any]:
+        return dict(zip(("width", "aspect"), study.crops[number], strict=True))
+
+    rows = [
+        crop(number)
+        | {"distance": name, "ratio": float(study.ratios[number, 0, column])}
+        | dict(
+            zip(
+                ("scatter_good", "scatter_rest", "separation"),
+                study.scales[number, 0, column].tolist(),
+                strict=True,
+            )
+        )
+        | {"shuffled_high": study.band[number, column, 1], "psi": study.errors[number, 0, 0]}
+        | {
+            "psi_error": study.errors[number, 0, 1],
+            "missed": study.errors[number, 1, 0],
+            "accuracy": study.accuracy[number, 0],
+        }
+        for number in range(1, len(study.crops))
+        for column, name in enumerate(DISTANCES)
+    ]
+    result = {
+        "good": study.good,
+        "rows": rows,
+        "best": crop(study.best()),
+        "best_by_distance": {name: crop(study.best(name)) for name in DISTANCES},
+        "best_by_psi": crop(study.least_psi) if study.repeats else None,
+        "recommended": crop(study.recommended),
+    }
+    return Outcome(result, [study.verdict, *records(rows[:: len(DISTANCES)])], [*warnings_of(opened), *study.problems])

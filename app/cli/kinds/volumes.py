@@ -1,0 +1,24 @@
+"""The commands for volumes."""
+
+from argparse import Namespace
+
+from morphosort.app.cli.common import aligned, opened_inputs
+from morphosort.app.cli.outcome import Outcome
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.kinds.volumes.distances import measure_distances
+
+
+def distances(options: Namespace, progress: Progress) -> Outcome:
+    opened = opened_inputs(options, progress)
+    found = measure_distances(opened.project, opened.store, progress.part(0.1, 1), options.distance)
+    result = {
+        "distance": found.name,
+        "resampled": found.resampled,
+        "names": found.names,
+        "matrix": found.matrix.tolist(),
+    }
+    lines = aligned(
+        ["Name", f"{found.name} from {found.names[0]}"],
+        list(zip(found.names, found.matrix[0].tolist(), strict=True)),
+    )
+    return Outcome(result, lines, [*opened.problems, *found.problems])

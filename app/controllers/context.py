@@ -1,0 +1,110 @@
+"""What the controllers of one open project share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from morphosort.app.document.document import Document
+from morphosort.app.shell.frame import Frame
+from morphosort.app.shell.jobs import Job, Lane
+from morphosort.engine.core.problems import Finding, count_of
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings, Value
+from morphosort.engine.project import edits
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.panels.checks import CheckPanel
+from morphosort.widgets.specimens.browser import Browser
+
+T = TypeVar("T")
+
+
+class Context(QObject):
+    """Lives as long as one document is open. Ending it cancels its jobs, so no result reaches another project."""
+
+    ended = Signal()
+    pausing = Signal()
+    """Whatever moves the selection by itself must stop, as an action is about to use it."""
+    findings_changed = Signal()
+    look_changed = Signal()
+    """Specimens would now be drawn differently."""
+    imported = Signal()
+    teaches: bool
+    browser: Browser
+    checks: CheckPanel
+
+    def __init__(self, window: Frame, document: Document) -> None:
+        super().__init__(window)
+        self.window, self.jobs, self.document = window, window.jobs, document
+        self.kind = kind_named(document.project.kind)
+        self.findings: Sequence[Finding] = ()
+        self._ended = False
+
+    def stop(self) -> None:
+        self.jobs.cancel(lambda job: job.owner is self)
+
+    @property
+    def settings(self) -> Settings:
+        """Those that decide how a specimen is cropped and shown."""
+        raise NotImplementedError
+
+    def class_of(self, specimen: Specimen) -> str:
+        return specimen.label
+
+    def bind(self, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: "") -> None:
+        def run_paused() -> None:
+            self.pausing.emit()
+            run()
+
+        self.window.commands.bind(self, name, run_paused, obstacle)
+
+    def run(self, lane: Lane, work: Callable[[Progress], T], done: Callable[[T], object], **options: Any) -> Job:
+        job = self.jobs.start(lane, work, done, owner=self, **options)
+        if self._ended:  # A dialog or a timer outlived the project.
+            self.stop()
+        return job
+
+    def without_selection(self) -> str:
+        return "" if self.document.selection else "Select a specimen first."
+
+    def without_specimens(self) -> str:
+        return "" if self.document.project.included else "Import some specimens first."
+
+    def without_two_specimens(self) -> str:
+        return "" if len(self.document.project.included) > 1 else f"Import two or more {self.kind.noun}s first."
+
+    def without_classes(self) -> str:
+        first = ""
+        for specimen in self.document.project.included:
+            first = first or specimen.label
+            if specimen.label not in ("", first):
+                return ""
+        return (
+            self.without_specimens()
+            or "To validate, give the specimens at least two classes: select some, then choose their class."
+        )
+
+    def pick(self, ids: Sequence[str], *, quietly: bool = False) -> None:
+        """Select from a plot or a list of findings, lifting any filter that would hide them."""
+        ids = tuple(each for each in dict.fromkeys(ids) if each in self.document.project.by_id)
+        if ids:
+            self.browser.show_selection(ids, reveal=True)
+            self.document.select(ids)
+        if ids and not quietly:
+            self.window.statusBar().showMessage(f"{count_of(len(ids), 'specimen')} selected", 4000)
+
+    def fix_settings(self, values: dict[str, Value | None], text: str = "Change the settings") -> None:
+        self.document.edit(text, edits.fix_settings(self.document.project, values))
+
+    def show_findings(self, findings: Sequence[Finding], note: str = "", *, complete: bool = True) -> None:
+        count = f"{count_of(len(findings), 'thing')} to look at." if findings else "Nothing wrong was found."
+        self.findings, summary = findings, f"{count} {note}".strip() if complete else "Checking…"
+        self.checks.show_findings(findings, self.document.project.by_id, summary)
+        self.window.docks.retitle("Check", f"Check ({len(findings):,})" if findings else "")
+        self.findings_changed.emit()
+
+    @property
+    def marks(self) -> Marks:
+        return Marks(self.document.project.classes)

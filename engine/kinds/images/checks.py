@@ -1,0 +1,34 @@
+"""What is worth a look in a set of pictures."""
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.kinds.images import copies
+from morphosort.engine.kinds.images.cropping import propose_grey
+
+_SIGNATURE = Describer(lambda image, *_: copies.signature(image))
+
+
+def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+    return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress), progress.part(1, 1))
+
+
+def faults(sample: Sample, taught: Array | None, progress: Progress) -> list[Finding]:
+    findings = []
+    cut = tuple(specimen.id for specimen in sample.specimens if specimen.cut_off)
+    if cut:
+        findings.append(Finding("cut-off", "Cut by the edge of the tray picture.", cut))
+    depths = sorted({specimen.pixels.bits for specimen in sample.specimens})
+    if len(depths) > 1:
+        names = " and ".join(f"{bits}-bit" if bits else "floating-point or signed" for bits in depths)
+        deepest = tuple(specimen.id for specimen in sample.specimens if specimen.pixels.bits == depths[-1])
+        findings.append(Finding("mixed-depths", f"The images are {names}; they share one grey range.", deepest))
+    grey = propose_grey(sample.specimens)
+    if taught is None and grey["grey_depth"] != grey["grey_bits"]:
+        message = (
+            f"The images use {grey['grey_depth']} of their {grey['grey_bits']} bits, so histograms end at "
+            f"{grey['grey_high']:g}. The advanced settings can change that."
+        )
+        findings.append(Finding("grey-range", message))
+    return findings

@@ -1,0 +1,35 @@
+"""All that pictures register."""
+
+from morphosort.engine.features.pictures import resized
+from morphosort.engine.features.sample import Describer
+from morphosort.engine.importing.batch import with_pixels
+from morphosort.engine.kinds.images import checks, cropping, methods
+from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY
+from morphosort.engine.registry.kind import Kind
+from morphosort.engine.registry.parts import Decomposing
+from morphosort.engine.segment.finder import find_specimens
+from morphosort.engine.workflows.decomposition import PRINCIPAL_COMPONENTS
+
+_CROP_SIDE = 48
+
+KIND = Kind(
+    name="image",
+    noun="x-ray",
+    title="X-rays",
+    axes="YX",
+    with_data=with_pixels,
+    methods=methods.METHODS,
+    likeness=methods.LIKENESS,
+    preview=cropping.PREVIEW,
+    propose=cropping.propose,
+    admit=cropping.admit,
+    twins=checks.twins,
+    faults=checks.faults,
+    settings=(cropping.CENTRE, *cropping.PLACE),
+    studies=(CROP_STUDY, PRINCIPAL_COMPONENTS),
+    decomposing=Decomposing(
+        lambda image, specimen, settings: cropping.box_of(specimen, settings).cut(image),
+        Describer(lambda levels, *_: resized(levels, (_CROP_SIDE, _CROP_SIDE)), after=methods.LEVELS),
+    ),
+    find_on_tray=find_specimens,
+)

@@ -1,0 +1,58 @@
+"""The ways of describing and sorting pictures."""
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.sample import Describer
+from morphosort.engine.features.vectors import STANDARDISED, squared_euclidean, standardised_blocks
+from morphosort.engine.kinds.images import crops, texture
+from morphosort.engine.kinds.images.cropping import ASPECT, GREY, WIDTH, box_of, grey_range
+from morphosort.engine.kinds.images.histograms import grey_levels, histogram, mean_and_mode
+from morphosort.engine.learning.classifiers.svm import svm
+from morphosort.engine.learning.likeness import Likeness
+from morphosort.engine.learning.method import Method, through
+from morphosort.engine.project.types import Specimen
+
+
+def _levels(image: Array, specimen: Specimen, settings: Settings) -> Array:
+    return grey_levels(box_of(specimen, settings).cut(image), *grey_range(specimen, settings))
+
+
+def _whole_texture(image: Array, specimen: Specimen, settings: Settings) -> Array:
+    return texture.texture_features(grey_levels(crops.without_background(image), *grey_range(specimen, settings)))
+
+
+LEVELS = Describer(_levels, (*GREY, ASPECT, WIDTH))
+HISTOGRAM = Describer(lambda levels, *_: histogram(levels), after=LEVELS)
+_TEXTURE = Describer(lambda levels, *_: texture.texture_features(levels), after=LEVELS)
+_WHOLE_TEXTURE = Describer(_whole_texture, GREY)
+
+METHODS = (
+    Method(
+        "texture-svm",
+        "Texture",
+        "Grey levels, fine patterns, edges and their directions. Usually the strongest.",
+        _TEXTURE,
+        through(standardised_blocks(*texture.BLOCKS), svm(gammas=(1.0, 0.3), costs=(1.0, 8.0))),
+    ),
+    Method(
+        "histogram-svm",
+        "Whole histogram",
+        "How much of the crop has each grey level.",
+        Describer(lambda shares, *_: texture.histogram_features(shares), after=HISTOGRAM),
+        svm(gammas=(1.0, 0.2), costs=(1.0, 10.0)),
+    ),
+    Method(
+        "mean-mode-svm",
+        "Mean and mode",
+        "The hazelnut paper's method: the mean grey level and the most frequent one.",
+        Describer(lambda shares, *_: mean_and_mode(shares), after=HISTOGRAM),
+        through(STANDARDISED, svm(offer_linear=True, gammas=(0.3, 1.5), costs=(1.0, 10.0))),
+    ),
+)
+LIKENESS = Likeness(
+    Describer(lambda features, *_: features, after=_TEXTURE, beside=_WHOLE_TEXTURE),
+    standardised_blocks(*texture.BLOCKS * 2),
+    squared_euclidean,
+    # The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough.
+    views=2,
+)

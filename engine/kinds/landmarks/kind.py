@@ -1,0 +1,23 @@
+"""All that landmark shapes register."""
+
+from morphosort.engine.kinds.landmarks import checks, files, mending, methods
+from morphosort.engine.registry.kind import Kind
+from morphosort.engine.registry.parts import OnPhotos
+
+KIND = Kind(
+    name="landmarks",
+    noun="shape",
+    title="Landmarks",
+    axes="",
+    with_data=files.with_landmarks,
+    methods=methods.METHODS,
+    likeness=methods.LIKENESS,
+    preview=methods.POINTS,
+    propose=checks.propose,
+    admit=checks.admit,
+    twins=checks.twins,
+    faults=checks.faults,
+    misreadings=("mirrored", "swapped"),
+    fixes=mending.FIXES,
+    on_photos=OnPhotos("image", files.blank_on_photo),
+)

@@ -1,0 +1,73 @@
+"""What a specimen is made of. An asset describes one array in the project's store."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Discriminator
+
+PIXELS, POINTS, PHOTO, CURVES = "pixels", "points", "photo", "curves"
+
+
+@dataclass(frozen=True, slots=True)
+class Asset:
+    key: str
+    shape: tuple[int, ...] = ()
+    spacing: tuple[float, ...] | None = None
+    """Millimetres along each axis."""
+    channels: int = 1
+    flat: bool = False
+    """All its values are equal, or all its points coincide."""
+    centre: tuple[int, int] | None = None
+    """(row, column) of a crop that was dragged by hand."""
+
+    @property
+    def facts(self) -> dict[str, int | None]:
+        """What `inspect` lists beyond shape and spacing."""
+        return {}
+
+    @property
+    def gap(self) -> str:
+        """What it lacks, in a word or two; '' if it is whole."""
+        return ""
+
+
+@dataclass(frozen=True, slots=True)
+class Raster(Asset):
+    """An image or a volume."""
+
+    form: Literal["raster"] = "raster"
+    bits: int = 0
+    """The stored bit range of unsigned integers; 0 for any other values."""
+    levels: tuple[float, float, float] = (0, 0, 0)
+    """Lowest, middle and highest value."""
+
+    @property
+    def facts(self) -> dict[str, int | None]:
+        return {"bits": self.bits or None}
+
+
+@dataclass(frozen=True, slots=True)
+class Points(Asset):
+    form: Literal["points"] = "points"
+    missing: int = 0
+    scale: float | None = None
+    """A TPS file's SCALE."""
+
+    @property
+    def facts(self) -> dict[str, int | None]:
+        return {"missing": self.missing}
+
+    @property
+    def gap(self) -> str:
+        return f"{self.missing} missing" if self.missing else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment(Asset):
+    """Bytes that no method sorts by, such as the photo behind landmarks. Its key is '' if only its name is known."""
+
+    form: Literal["attachment"] = "attachment"
+    file_name: str = ""
+
+
+AnyAsset: TypeAlias = Annotated[Raster | Points | Attachment, Discriminator("form")]

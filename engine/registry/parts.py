@@ -1,0 +1,93 @@
+"""What a kind can register besides its methods. The window and the commands offer whatever is registered."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+from morphosort.engine.core.arrays import Array, KindName
+from morphosort.engine.core.blocks import Table
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Setting, Settings
+from morphosort.engine.features.sample import Describer
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One column of the table of measurements."""
+
+    name: str
+    title: str
+    power: int = 0
+    """Of length: 2 for an area, and 0 for a ratio."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    quantities: tuple[Quantity, ...]
+    describer: Describer
+    """Gives a value for each quantity, with lengths in the units of the specimen's spacing."""
+
+
+class StudyResult(Protocol):
+    """A dataclass of plain values and arrays, so that it can be saved with the project."""
+
+    @property
+    def verdict(self) -> str: ...
+
+    def tables(self) -> Sequence[Table]: ...
+
+
+class Needs(Enum):
+    ONE_SPECIMEN = auto()
+    TWO_SPECIMENS = auto()
+    TWO_CLASSES = auto()
+
+
+@dataclass(frozen=True)
+class Study:
+    """An analysis of a project that makes no model."""
+
+    name: str
+    title: str
+    help: str
+    run: Callable[[Project, Store, Progress], StudyResult]
+    result: type[StudyResult]
+    needs: Needs = Needs.ONE_SPECIMEN
+    settings: tuple[Setting, ...] = ()
+    """Those that it reads and no method does."""
+    ignores: tuple[str, ...] = ()
+    """Settings whose change leaves its result up to date."""
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A remedy that the Check panel offers."""
+
+    title: str
+    help: str
+    suits: Callable[[Finding], bool]
+    apply: Callable[[Project, Store, Sequence[Finding], Array | None], Project]
+    """In a lot, the last argument holds the taught references."""
+    changes_all: bool = False
+    """It changes every specimen, so a lot cannot have it."""
+
+
+@dataclass(frozen=True)
+class Decomposing:
+    """What Tucker decomposition and principal components work on."""
+
+    cropped: Callable[[Array, Specimen, Settings], Array]
+    on_one_grid: Describer
+
+
+@dataclass(frozen=True)
+class OnPhotos:
+    """For a kind whose specimens can be placed on photos."""
+
+    read_as: KindName
+    blank: Callable[[Specimen, int, Store], Specimen]
+    """A specimen with this many points, none placed yet, on the photo that a picture was read from."""

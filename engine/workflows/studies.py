@@ -1,0 +1,13 @@
+"""The studies on offer for a kind: those that all kinds share, and its own."""
+
+from morphosort.engine.core.arrays import KindName
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.registry.parts import Study
+from morphosort.engine.workflows.comparison import COMPARISON
+from morphosort.engine.workflows.measuring import MEASUREMENTS
+
+
+def studies_of(name: KindName) -> dict[str, Study]:
+    kind = kind_named(name)
+    shared = (MEASUREMENTS, COMPARISON) if kind.measurements else (COMPARISON,)
+    return {study.name: study for study in (*shared, *kind.studies)}
