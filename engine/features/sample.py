@@ -21,12 +21,17 @@ _CHUNK = 16
 class Describer:
     """Turns one specimen into a descriptor. It sees no label and no other specimen, so it can be cached."""
 
-    function: Callable[[Array, Specimen, Settings], Array]
+    function: Callable[..., Array]
+    """Takes the main array, the specimen and the settings."""
     settings: tuple[Setting, ...] = ()
     after: "Describer | None" = None
     """Takes this describer's descriptor in place of the specimen's own data."""
     beside: "Describer | None" = None
     """This describer's descriptor is appended to the result."""
+    assets: tuple[str, ...] = ()
+    """Further assets, whose arrays the function takes by keyword. Each is None where a specimen lacks it."""
+    name: str = ""
+    """Given to those that are worth keeping on disk. It ends in a version, raised when their values change."""
 
     @property
     def all_settings(self) -> tuple[Setting, ...]:
@@ -90,14 +95,14 @@ class _View:
     """A describer at particular settings."""
 
     def __init__(self, describer: Describer, settings: Settings) -> None:
-        self._function = describer.function
+        self._function, self._assets = describer.function, describer.assets
         self._settings = describer.own(settings)
         self._after = describer.after and _View(describer.after, settings)
         self._beside = describer.beside and _View(describer.beside, settings)
         self.key = describer, *self._settings.values()
 
     def key_for(self, specimen: Specimen) -> Hashable:
-        return self.key, specimen.main
+        return self.key, *specimen.assets.values()
 
     def cached(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
         try:
@@ -111,7 +116,8 @@ class _View:
             if None not in stages:
                 stages[None] = store.get(specimen.data)
             source = self._after._computed(specimen, store, stages) if self._after else stages[None]
-            stages[self.key] = self._function(source, specimen, self._settings)
+            others = {name: store.get(key) if (key := specimen.key_of(name)) else None for name in self._assets}
+            stages[self.key] = self._function(source, specimen, self._settings, **others)
             if self._beside:
                 stages[self.key] = np.append(stages[self.key], self._beside._computed(specimen, store, stages))
         return stages[self.key]

@@ -5,7 +5,13 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Discriminator
 
-PIXELS, POINTS, PHOTO, CURVES = "pixels", "points", "photo", "curves"
+PIXELS = "pixels"
+"""Grey values: the luminance of a colour picture."""
+COLOUR = "colour"
+"""Rows × columns × 3 bytes, beside the pixels of a picture that is not grey."""
+MASK = "mask"
+"""True where the specimen itself is, beside pixels that were cut from a tray."""
+POINTS, PHOTO, CURVES = "points", "photo", "curves"
 
 
 @dataclass(frozen=True, slots=True)

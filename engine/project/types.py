@@ -38,6 +38,10 @@ class Specimen:
     place: int = 0
     cut_off: bool = False
     """These three say which tray it was cut from, its number there, and whether the edge cut it."""
+    suggested: bool = False
+    """Its label is an accepted suggestion, and so no evidence of how well a model does."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The other columns of its row in a sheet or table."""
 
     @property
     def main(self) -> AnyAsset:

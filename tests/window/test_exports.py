@@ -12,8 +12,7 @@ from PIL import Image
 from PySide6.QtWidgets import QFileDialog, QLineEdit
 from small_projects import simulated, write_shapes
 
-from morphosort.app.kinds import images
-from morphosort.engine.kinds.landmarks import shape_study as shapes
+from morphosort.app.kinds import images, landmarks
 from morphosort.widgets.plots.figure import Figure
 
 
@@ -63,8 +62,8 @@ def test_each_export_replaces_its_own_and_nothing_else(user, tmp_path):
 @pytest.mark.parametrize("leave", ["quit", "close"])
 def test_an_export_that_fails_while_leaving_is_reported(user, tmp_path, monkeypatch, leave, is_late):
     user.bring_in(write_leaves(tmp_path, plants=2))
-    exporting, saving, export = threading.Event(), threading.Event(), export_landmarks
-    monkeypatch.setattr(shapes, "export_landmarks", lambda *given: exporting.wait(60) and export(*given))
+    exporting, saving, export = threading.Event(), threading.Event(), landmarks.export_landmarks
+    monkeypatch.setattr(landmarks, "export_landmarks", lambda *given: exporting.wait(60) and export(*given))
     (tmp_path / "stick").mkdir()
     user.menu("export-landmarks")
     name_file(user, tmp_path / "stick" / "out.tps")
