@@ -12,7 +12,7 @@ from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
 from morphosort.engine.io.scan import read_inputs
 from morphosort.engine.project.photos import put_photo, with_photo
-from morphosort.engine.project.specimens import with_values
+from morphosort.engine.project.specimens import with_colour, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Skipped, Specimen, new_id
 from morphosort.engine.registry.kind import Kind
@@ -110,7 +110,9 @@ def as_specimen(raw: RawSpecimen, store: Store) -> Specimen:
 
 
 def with_pixels(specimen: Specimen, raw: RawSpecimen, store: Store) -> Specimen:
-    return with_values(specimen, raw.data, store).with_main(spacing=raw.spacing, bits=raw.bits)
+    specimen = with_values(specimen, raw.data, store)
+    specimen = specimen.with_main(spacing=raw.spacing, bits=raw.bits, stated_spacing=raw.stated_spacing)
+    return specimen if raw.colour is None else with_colour(specimen, raw.colour, store)
 
 
 def read_for(kind: Kind, paths: Sequence[Path], options: ReadOptions, store: Store, progress: Progress) -> Batch:

@@ -57,6 +57,10 @@ class RawSpecimen:
     """What was done to read it. Notices with equal code and message are shown once for all."""
     extras: tuple[str, ...] = ()
     """The other sections of its TPS record: see `tps_extras`."""
+    colour: Array | None = None
+    """Rows × columns × 3 bytes, for a picture in true colour. `data` is then its luminance."""
+    stated_spacing: tuple[float, ...] | None = None
+    """The millimetres of a scanner's dots per inch, to be offered to the user where `spacing` is None."""
 
     @property
     def photo_name(self) -> str:

@@ -46,6 +46,8 @@ class Raster(Asset):
     """The stored bit range of unsigned integers; 0 for any other values."""
     levels: tuple[float, float, float] = (0, 0, 0)
     """Lowest, middle and highest value."""
+    stated_spacing: tuple[float, ...] | None = None
+    """The millimetres of a scanner's dots per inch. Often a mere print size, so it is only offered as `spacing`."""
 
     @property
     def facts(self) -> dict[str, int | None]:

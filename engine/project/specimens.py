@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, slabs
-from morphosort.engine.project.assets import CURVES, PIXELS, POINTS, Attachment, Points, Raster
+from morphosort.engine.project.assets import COLOUR, CURVES, PIXELS, POINTS, Attachment, Points, Raster
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 
@@ -47,6 +47,13 @@ def with_values(specimen: Specimen, values: Array, store: Store) -> Specimen:
         replace(
             before, key=store.put(values), shape=values.shape, levels=levels, flat=levels[0] == levels[2], centre=None
         ),
+    )
+
+
+def with_colour(specimen: Specimen, colour: Array, store: Store) -> Specimen:
+    """The specimen with these rows × columns × 3 bytes beside its pixels."""
+    return specimen.with_asset(
+        COLOUR, Raster(store.put(colour), colour.shape, channels=3, bits=8, levels=(0, 128, 255))
     )
 
 

@@ -101,7 +101,7 @@ def test_reading_is_lazy_and_can_be_cancelled(tmp_path):
 def test_a_library_loads_only_for_its_format(tmp_path):
     save(tmp_path / "a.png", GREY)
     script = (
-        "import sys, pathlib; from morphosort.engine.readers.scan import read_inputs;"
+        "import sys, pathlib; from morphosort.engine.io.scan import read_inputs;"
         "print(len(list(read_inputs([pathlib.Path(sys.argv[1])]))),"
         "{'tifffile', 'pydicom', 'nibabel', 'nrrd', 'mrcfile', 'imagecodecs'} & set(sys.modules))"
     )

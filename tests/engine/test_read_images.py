@@ -51,12 +51,12 @@ def test_a_palette_is_looked_up(tmp_path, suffix):
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.dcm", "a.npy"])
-def test_true_colour_becomes_luminance_with_a_notice(tmp_path, name):
+def test_true_colour_is_kept_beside_its_luminance(tmp_path, name):
     colour, path = noise(6, 9, 3), tmp_path / name
     {"a.dcm": lambda *both: write_dicom(*both, photometric="RGB"), "a.npy": np.save}.get(name, save)(path, colour)
     reading = read_one(path)
     np.testing.assert_allclose(reading.data, np.asarray(Image.fromarray(colour).convert("L"), int), atol=1)
-    assert codes(reading) == ["colour"]
+    np.testing.assert_array_equal(reading.colour, colour)
 
 
 def test_one_polarity_within_the_stored_range(tmp_path):

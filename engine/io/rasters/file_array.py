@@ -52,10 +52,15 @@ class FileArray:
     notices: tuple[Problem, ...] = ()
     parts: frozenset[Path] = frozenset()
     """The files that hold its planes, if there are several."""
+    colour: Array | None = None
+    """Red, green and blue along one more axis, once `data` has become their luminance."""
+    dots_per_inch: tuple[float, float] | None = None
+    """Down and across, as a scanner may have stated them."""
 
     def take(self, axis: str, index: int | slice) -> "FileArray":
-        data = self.data[(slice(None),) * self.axes.index(axis) + (index,)]
-        return replace(self, data=data, axes=self.axes.replace(axis, "") if isinstance(index, int) else self.axes)
+        part = (slice(None),) * self.axes.index(axis) + (index,)
+        axes = self.axes.replace(axis, "") if isinstance(index, int) else self.axes
+        return replace(self, data=self.data[part], axes=axes, colour=None if self.colour is None else self.colour[part])
 
     def size(self, axis: str) -> int:
         return int(self.data.shape[self.axes.index(axis)]) if axis in self.axes else 1
@@ -106,7 +111,7 @@ def plain(stack: FileArray, options: ReadOptions) -> FileArray:
         if voxels.is_grey(data):
             data = voxels.convert(data, lambda slab: slab[..., 0].copy())
         else:
-            data, stack = voxels.convert(data, voxels.luminance), stack.noting(COLOUR)
+            data, stack = voxels.convert(data, voxels.luminance), replace(stack, colour=data)
     bits = stack.bits or 8 * data.itemsize
     if data.dtype == bool:
         data, bits = data.view(np.uint8), 1
@@ -164,5 +169,16 @@ def _reading(stack: FileArray, kind: KindName, name: str, source: Path) -> RawSp
             stack = stack.noting(SKEWED)
     if data.nbytes < voxels.MAP_FROM_BYTES:
         data = np.ascontiguousarray(data)
-    notices = tuple(replace(notice, specimens=(name,)) for notice in stack.notices)
-    return RawSpecimen(kind, name, source, data, spacing, stack.bits, notices=notices)
+    if kind == "volume" and stack.colour is not None:
+        stack = replace(stack, colour=None).noting(COLOUR)
+    return RawSpecimen(
+        kind,
+        name,
+        source,
+        data,
+        spacing,
+        stack.bits,
+        notices=tuple(replace(notice, specimens=(name,)) for notice in stack.notices),
+        colour=None if stack.colour is None else voxels.as_bytes(stack.colour, stack.bits),
+        stated_spacing=geometry.scanned_spacing(stack.dots_per_inch) if kind == "image" and not spacing else None,
+    )

@@ -20,6 +20,7 @@ MILLIMETRES = {
     }.items()
     for name in names.split()
 }
+SCREEN_DOTS_PER_INCH = (72, 96, 120, 144)
 OBLIQUE_BELOW = np.cos(np.radians(30))
 THICK_FROM = 1.2
 # Each body axis, nudged so that a scan at exactly 45° falls the same way whatever its format's rounding.
@@ -29,6 +30,15 @@ BODY_AXES = np.eye(3)[::-1] + np.array([1e-3, 2.3e-3, 3.7e-3]) * np.array([[1.0]
 def millimetres(size: float | str | None, unit: str) -> float:
     """A stated length in millimetres; NaN if it or its unit is not known."""
     return float(size or "nan") * MILLIMETRES.get(unit.strip().lower(), np.nan)
+
+
+def scanned_spacing(dots_per_inch: Sequence[float] | None) -> tuple[float, ...] | None:
+    """Millimetres a pixel, unless the resolution is one that programs write when they know none."""
+    # PNG and BMP store whole dots a metre, which turns 300 into 299.9994.
+    dots = [round(each) if abs(each - round(each)) < 0.03 else each for each in dots_per_inch or () if 50 <= each < 1e6]
+    if len(dots) != 2 or np.isclose(dots[0], SCREEN_DOTS_PER_INCH, rtol=0.02).any():
+        return None
+    return tuple(25.4 / each for each in dots)
 
 
 def upright(data: Array, axes: str, orientation: int) -> Array:

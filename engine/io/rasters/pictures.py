@@ -24,9 +24,12 @@ def read(path: Path) -> list[FileArray]:
         if image.format == "PNG" and getattr(image, "is_animated", False):
             raise MorphosortError("it is an animation. Save its frames as a TIFF stack.")
         orientation = _orientation(image)
+        dots = None if _is_from_camera(image) else image.info.get("dpi")
         data = _pixels(image, path)
     axes = "YXS"[: data.ndim]
-    return [FileArray(geometry.upright(data, axes, orientation), axes)]
+    across, down = map(float, dots or (0, 0))
+    dots = (across, down) if geometry.swaps_sides(orientation) else (down, across)
+    return [FileArray(geometry.upright(data, axes, orientation), axes, dots_per_inch=dots)]
 
 
 def read_photo(path: Path) -> Array:
@@ -66,6 +69,14 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
 def _orientation(image: Image.Image) -> int:
     # The PNG class's own getexif decodes the whole picture first.
     return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+
+
+def _is_from_camera(image: Image.Image) -> bool:
+    """A camera cannot know how far away the specimen was, whatever resolution it writes."""
+    exposure = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif)
+    return any(
+        tag in exposure for tag in (ExifTags.Base.FNumber, ExifTags.Base.FocalLength, ExifTags.Base.ExposureTime)
+    )
 
 
 def _pixels(image: ImageFile.ImageFile, path: Path) -> Array:

@@ -14,7 +14,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.io.rasters import formats, voxels
-from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, CHOOSE_VOLUMES, FileArray, plain
+from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, CHOOSE_VOLUMES, COLOUR, FileArray, plain
 from morphosort.engine.io.raw_specimen import ReadOptions
 
 MAYBE_SLICES = Problem(
@@ -81,9 +81,9 @@ def read(run: dict[Path, int], options: ReadOptions, progress: Progress) -> File
                 f"one volume. Move the odd one out, or choose {CHOOSE_IMAGES}."
             )
         data[index] = picture.data
-        notices |= dict.fromkeys(picture.notices)
+        notices |= dict.fromkeys(picture.notices if picture.colour is None else (*picture.notices, COLOUR))
     # A slice cannot know how many of its neighbours were kept, so only the pixel size carries over.
-    return replace(first, data=data, axes="ZYX", spacing={**first.spacing, "Z": 0}, notices=tuple(notices))
+    return replace(first, data=data, axes="ZYX", spacing={**first.spacing, "Z": 0}, colour=None, notices=tuple(notices))
 
 
 def look_like_slices(paths: Sequence[Path]) -> bool:

@@ -14,7 +14,7 @@ from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import geometry, voxels
 from morphosort.engine.io.rasters.file_array import FileArray
 
-DEFAULT_DOTS_PER_INCH = (2.54, 72, 96, 150, 300)
+DEFAULT_DOTS_PER_INCH = (2.54, 72, 96, 150, 300, 600, 1200, 2400, 4800)
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
@@ -96,9 +96,11 @@ def _stack(tiff: TiffFile, series: TiffPageSeries) -> FileArray:
         data = series.asarray(out=voxels.allocate(series.shape, series.dtype)).reshape(series.shape)
     stack = _as_shown(FileArray(data, axes, bits=page.bitspersample, parts=parts), tiff, page)
     spacing, orientation = _spacing(tiff, series), _orientation(page)
+    down, across = _dots_per_inch(page)
     if geometry.swaps_sides(orientation):
-        spacing |= {"Y": spacing["X"], "X": spacing["Y"]}
-    return replace(stack, data=geometry.upright(stack.data, stack.axes, orientation), spacing=spacing)
+        spacing, down, across = spacing | {"Y": spacing["X"], "X": spacing["Y"]}, across, down
+    data = geometry.upright(stack.data, stack.axes, orientation)
+    return replace(stack, data=data, spacing=spacing, dots_per_inch=(down, across))
 
 
 def _parts(series: TiffPageSeries) -> frozenset[Path]:
@@ -153,6 +155,15 @@ def _as_shown(stack: FileArray, tiff: TiffFile, page: TiffPage) -> FileArray:
 
 def _orientation(page: TiffPage) -> int:
     return int(page.tags.valueof("Orientation", 1))
+
+
+def _dots_per_inch(page: TiffPage) -> tuple[float, float]:
+    """Down and across; zeros for a camera, which cannot know how far away the specimen was."""
+    is_from_camera = {"FNumber", "FocalLength", "ExposureTime"} & set(page.tags.valueof("ExifTag") or ())
+    inch = 0 if is_from_camera else {RESUNIT.INCH.value: 1, RESUNIT.CENTIMETER.value: 2.54}.get(page.resolutionunit, 0)
+    ratios = (page.tags.valueof(f"{axis}Resolution", (0, 0)) for axis in "YX")
+    down, across = (length and inch * dots / length for dots, length in ratios)
+    return down, across
 
 
 def _spacing(tiff: TiffFile, series: TiffPageSeries) -> dict[str, float]:

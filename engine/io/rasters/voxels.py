@@ -120,6 +120,16 @@ def luminance(colour: Array) -> Array:
     return (grey if colour.dtype.kind == "f" else np.rint(grey)).astype(colour.dtype)
 
 
+def as_bytes(colour: Array, bits: int) -> Array:
+    """From 0 to 255. Integers keep their place in the stored range, so that dark pictures stay dark."""
+    if colour.dtype == np.uint8:
+        return np.ascontiguousarray(colour)
+    colour = colour if is_finite(colour) else made_finite(colour)
+    highest = float(colour.max())
+    white = 2**bits - 1 if 0 < bits <= 16 else next((top for top in (1, 255, 65535) if highest <= top), highest)
+    return convert(colour, lambda slab: np.rint(slab * (255 / white)).clip(0, 255).astype(np.uint8, order="C"))
+
+
 def is_grey(colour: Array) -> bool:
     """Whether red, green and blue, along the last axis, are equal everywhere."""
     parts = (colour[slab] for slab in slabs(colour))
