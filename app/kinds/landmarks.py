@@ -20,16 +20,16 @@ from morphosort.engine.kinds.landmarks import shape_study, shapes
 from morphosort.engine.kinds.landmarks.files import export_landmarks
 from morphosort.engine.kinds.landmarks.mending import whole_shapes
 from morphosort.engine.kinds.landmarks.outline import likely_links
+from morphosort.engine.kinds.landmarks.placing.digitising import corrected, with_template
 from morphosort.engine.kinds.landmarks.repairs import estimate_missing
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import PHOTO
 from morphosort.engine.project.photos import get_photo
-from morphosort.engine.project.specimens import usual_shape, with_points
+from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.project.types import Links, Specimen, Template
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.marks import thumbnail
-from morphosort.widgets.common.tables import add_shortcut
 from morphosort.widgets.kinds.landmarks.residuals import residual_figure
 from morphosort.widgets.kinds.landmarks.shapes import ShapesPage
 from morphosort.widgets.kinds.landmarks.view import LandmarkView
@@ -60,7 +60,7 @@ class LandmarkPresenter(Presenter):
         context.bind("export-landmarks", self._export, context.without_specimens)
 
     def begin(self) -> None:
-        add_shortcut(self.context.browser, "", "N", self._next)
+        self.view.take_keys_from(self.context.browser)
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
@@ -113,6 +113,7 @@ class LandmarkPresenter(Presenter):
         if self._shown != specimen.id:
             return
         self.view.show_points(store.get(specimen.data))
+        self.view.show_unconfirmed(specimen.points.unconfirmed)
         self.view.show_outline(
             project.template.links
             or (() if specimen.key_of(PHOTO) or self.view.outline.isChecked() else self._guessed),
@@ -139,7 +140,7 @@ class LandmarkPresenter(Presenter):
         specimen = self.document.current
         if specimen and specimen.id == self._shown:
             self.document.edit(
-                text, edits.substitute(self.document.project, [with_points(specimen, points, self.document.store)])
+                text, edits.substitute(self.document.project, [corrected(specimen, points, self.document.store)])
             )
 
     def _next(self) -> None:
@@ -151,8 +152,15 @@ class LandmarkPresenter(Presenter):
 
     def _edit_template(self) -> None:
         project = self.document.project
-        dialog = TemplateDialog(self.context.window, project.template, usual_shape(project.included)[0])
-        dialog.accepted.connect(lambda: self._use_template("Change the template", dialog.template))
+        may_grow = any(each.key_of(PHOTO) for each in project.included)
+        dialog = TemplateDialog(
+            self.context.window, project.template, usual_shape(project.included)[0], may_grow=may_grow
+        )
+        dialog.accepted.connect(
+            lambda: self.document.edit(
+                "Change the template", with_template(self.document.project, dialog.template, self.document.store)
+            )
+        )
         dialog.open()
 
     def show_fixed(self) -> None:

@@ -36,6 +36,11 @@ class Asset:
         """What it lacks, in a word or two; '' if it is whole."""
         return ""
 
+    @property
+    def note(self) -> str:
+        """What a list says about it."""
+        return self.gap
+
 
 @dataclass(frozen=True, slots=True)
 class Raster(Asset):
@@ -60,6 +65,10 @@ class Points(Asset):
     missing: int = 0
     scale: float | None = None
     """A TPS file's SCALE."""
+    unconfirmed: tuple[int, ...] = ()
+    """The points that were placed automatically, until a person confirms or moves them."""
+    doubt: float = 0.0
+    """Of an automatic placing: 1 or more is doubtful. It is 0 where a person placed every point."""
 
     @property
     def facts(self) -> dict[str, int | None]:
@@ -68,6 +77,12 @@ class Points(Asset):
     @property
     def gap(self) -> str:
         return f"{self.missing} missing" if self.missing else ""
+
+    @property
+    def note(self) -> str:
+        if self.missing or not self.unconfirmed:
+            return self.gap
+        return "unconfirmed, doubtful" if self.doubt >= 1 else "unconfirmed"
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,10 @@ def with_points(specimen: Specimen, points: Array, store: Store) -> Specimen:
     missing = len(points) - len(present)
     flat = not missing and bool((present == present[:1]).all())
     before = specimen.points if POINTS in specimen.assets else Points("")
+    if before.unconfirmed and before.shape != points.shape:  # The marks follow their points to other rows.
+        marked = store.get(before.key)[list(before.unconfirmed)]
+        rows = np.flatnonzero((points[:, None] == marked).all(axis=2).any(axis=1))
+        before = replace(before, unconfirmed=tuple(rows.tolist()))
     return specimen.with_asset(
         POINTS, replace(before, key=store.hold(points), shape=points.shape, missing=missing, flat=flat)
     )

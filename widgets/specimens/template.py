@@ -8,27 +8,29 @@ from morphosort.widgets.common import controls as ui
 
 
 class TemplateDialog(QDialog):
-    def __init__(self, parent: QWidget, template: Template, count: int | None) -> None:
-        """`count` is given once specimens have fixed the number of landmarks."""
+    def __init__(self, parent: QWidget, template: Template, count: int | None, *, may_grow: bool = False) -> None:
+        """`count` is the number of landmarks that the specimens have, once there are any."""
         super().__init__(parent)
         self.setWindowTitle("Landmark template")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._links = template.links
+        joined = count is None or template.links == in_order(count)
+        self._links = () if joined else template.links
         self.name = ui.named(QLineEdit(template.name), "Template name")
         self.name.setPlaceholderText("For example, left forewing")
-        self.count = ui.whole_number(
-            "Landmarks", "How many points each specimen has.", 3, max(count or 0, 500), count or 10
-        )
-        self.count.setEnabled(count is None)
+        tip = "How many points each specimen has. New ones come last, and are still to be placed on every photo."
+        self.count = ui.whole_number("Landmarks", tip, count or 3, max(count or 0, 500), count or 10)
+        self.count.setEnabled(count is None or may_grow)
         self.points = ui.named(QPlainTextEdit("\n".join(template.points).rstrip()), "Landmark names")
         self.points.setPlaceholderText("Optional: one name on each line, in the order of clicking")
         self.points.setTabChangesFocus(True)
-        if count is None:
-            self.points.textChanged.connect(lambda: self.count.setValue(len(self._names())))
+        if self.count.isEnabled():
+            self.points.textChanged.connect(
+                lambda: self.count.setValue(max(len(self._names()), self.count.value() if count else 0))
+            )
         self.in_order = ui.named(
             QCheckBox("Join the landmarks in order"), "Join in order", "The outline can be redrawn on the shape."
         )
-        self.in_order.setChecked(count is None)
+        self.in_order.setChecked(joined)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)

@@ -1,7 +1,6 @@
 """One specimen's landmarks, on its photo if it has one, to be placed and corrected."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -14,9 +13,11 @@ from morphosort.engine.kinds.landmarks.outline import toggled
 from morphosort.engine.project.types import Links
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.tables import add_shortcut
+from morphosort.widgets.kinds.landmarks.aids import Contrast, Loupe, Numbers
 from morphosort.widgets.plots.canvas import ACCENT, ALERT, Drag, Point, ToolBox, dark_canvas
 
-_GRIP_PIXELS, _DOT_PIXELS, _MOST_NUMBERS = 9, 4, 120
+_GRIP_PIXELS, _DOT_PIXELS = 9, 4
+_UNCONFIRMED = "#ff4fd8"
 
 
 class LandmarkView(QWidget):
@@ -35,6 +36,8 @@ class LandmarkView(QWidget):
         self._height, self._previous = 0, -1
         self._linking: int | None = None
         self._chosen: int | None = None
+        self._held: int | None = None
+        self._unconfirmed: Sequence[int] = ()
         self.canvas, self.view = dark_canvas("Landmarks"), ToolBox()
         self.canvas.addItem(self.view)
         self.view.on_click, self.view.on_press = self._click, self._press
@@ -45,10 +48,26 @@ class LandmarkView(QWidget):
             size=24, brush=None, pen=pg.mkPen("#00d68f", width=2, style=Qt.PenStyle.DotLine)
         )
         self._ring = pg.ScatterPlotItem(size=15, brush=None, pen=pg.mkPen("white", width=2))
-        for item in (self._outline, self._dots, self.marked, self.guide, self._ring):
+        self.unconfirmed = pg.ScatterPlotItem(size=12, symbol="d", brush=None, pen=pg.mkPen(_UNCONFIRMED, width=2))
+        for item in (self._outline, self._dots, self.unconfirmed, self.marked, self.guide, self._ring):
             item.mouseClickEvent = lambda event: event.ignore()  # A click inside a ring still places the point.
             self.view.addItem(item)
-        self._numbers: list[Any] = []
+        self.numbers, self.loupe, self.contrast = Numbers(self.view), Loupe(self.canvas, self.view), Contrast()
+        self.contrast.changed.connect(lambda: self.view.picture.setLevels(self.contrast.levels))
+        self._magnify = ui.tool("Loupe", "Magnify what is under the pointer (L)", toggle=True)
+        self._magnify.setChecked(True)
+        self._magnify.toggled.connect(self._use_loupe)
+        numbered = ui.tool("Numbers", "Show each landmark's number (T)", toggle=True)
+        numbered.setChecked(True)
+        numbered.toggled.connect(self.numbers.setVisible)
+        self.keys = {
+            "S": self._skip,
+            "N": self.next_wanted.emit,
+            "U": self._take_away,
+            "L": self._magnify.toggle,
+            "T": numbered.toggle,
+        }
+        self.below = ui.column(margin=2)
         self.prompt, self.fault = ui.label(style="quiet"), ui.label(style="warning")
         self.skip = ui.tool("Skip", "This landmark cannot be seen; go on to the next (S)", self._skip)
         self.next = ui.tool("Next specimen", "Go on to the next specimen (N)", self.next_wanted.emit)
@@ -56,6 +75,9 @@ class LandmarkView(QWidget):
         self._clear = ui.tool("Clear", "Take all the lines away", lambda: self.links_changed.emit(()))
         tools = ui.row(
             ui.tool("Fit", "Show the whole specimen", self.fit),
+            self._magnify,
+            self.contrast,
+            numbered,
             self.outline,
             self._clear,
             self.skip,
@@ -63,21 +85,28 @@ class LandmarkView(QWidget):
             ui.STRETCH,
             margin=2,
         )
-        self.setLayout(ui.column(tools, self.canvas, ui.column(self.fault, self.prompt, margin=2), grow=self.canvas))
+        self.below.addWidget(self.fault)
+        self.below.addWidget(self.prompt)
+        self.setLayout(ui.column(tools, self.canvas, self.below, grow=self.canvas))
         self.outline.setVisible(may_outline)
-        add_shortcut(self, "", "S", self._skip)
-        add_shortcut(self, "", "N", self.next_wanted.emit)
+        self.take_keys_from(self)
         for key in (QKeySequence.StandardKey.Delete, "Backspace"):
             add_shortcut(self.canvas, "", key, self._take_away)
 
+    def take_keys_from(self, widget: QWidget) -> None:
+        for key, pressed in self.keys.items():
+            add_shortcut(widget, "", key, pressed)
+
     def show_specimen(self, points: Array, photo: Array | None) -> None:
         self._height, self._linking = 0 if photo is None else len(photo), None
-        self.view.picture.setVisible(photo is not None)
+        for part in (self.view.picture, self._magnify, self.contrast):
+            part.setVisible(photo is not None)
         if photo is not None:
-            self.view.show_picture(photo, (0, 255))
+            self.contrast.adapt_to(photo)
+            self.view.show_picture(photo, self.contrast.levels)
         # Work resumes after the last point placed; earlier gaps were skipped.
         self._previous = int(np.flatnonzero(~np.isnan(points[:, 0])).max(initial=-1))
-        self.points, self._expected, self._chosen = points, None, None
+        self.points, self._expected, self._chosen, self._held = points, None, None, None
         self._draw()
         self.fit()
 
@@ -92,8 +121,12 @@ class LandmarkView(QWidget):
         if not np.array_equal(points, self.points, equal_nan=True):
             self._expected = None
         if len(lost) or points.shape != self.points.shape:
-            self._chosen = None
+            self._chosen = self._held = None
         self.points = points
+        self._draw()
+
+    def show_unconfirmed(self, points: Sequence[int]) -> None:
+        self._unconfirmed = points
         self._draw()
 
     def show_outline(self, links: Links, names: Sequence[str]) -> None:
@@ -129,7 +162,11 @@ class LandmarkView(QWidget):
         ends = shown[[link for link in self._links if max(link) < len(shown)] or np.zeros((0, 2), int)]
         ends = ends[~np.isnan(ends).any(axis=(1, 2))].reshape(-1, 2)
         self._outline.setData(ends[:, 0], ends[:, 1], connect="pairs")
-        self._dots.setData(pos=shown[~missing])
+        unconfirmed = np.isin(np.arange(len(shown)), self._unconfirmed)
+        self._dots.setData(pos=shown[~missing & ~unconfirmed])
+        self.unconfirmed.setData(pos=shown[~missing & unconfirmed])
+        self.numbers.show_points(shown)
+        self.loupe.show_points(shown, self._held)
         self._ring.setData(pos=shown[[] if self._chosen is None else [self._chosen]])
         placing = bool(self._height) and self.next_point is not None  # Missing points are no fault yet.
         self.fault.setVisible(bool(self.fault.text()) and not placing)
@@ -140,17 +177,6 @@ class LandmarkView(QWidget):
         )
         for item, rows in ((self.marked, marked), (self.guide, [] if self.next_point is None else [self.next_point])):
             item.setData(pos=estimated[rows][~np.isnan(estimated[rows, 0])])
-        count = len(shown) if len(shown) <= _MOST_NUMBERS else 0
-        while len(self._numbers) < count:
-            self._numbers.append(
-                pg.TextItem(str(len(self._numbers) + 1), "white", anchor=(-0.3, 1), fill=(0, 0, 0, 130))
-            )
-            self._numbers[-1].textItem.document().setDocumentMargin(0)
-            self.view.addItem(self._numbers[-1], ignoreBounds=True)
-        for point, number in enumerate(self._numbers):
-            number.setVisible(point < count and not missing[point])
-            if number.isVisible():
-                number.setPos(*shown[point])
         self.skip.setVisible(bool(missing.any()))
         self.skip.setText("Skip" if self.next_point is not None else "Place skipped")
         self._clear.setVisible(self.outline.isChecked())
@@ -159,10 +185,12 @@ class LandmarkView(QWidget):
     def _advice(self, missing: int, guided: bool) -> str:
         if self.outline.isChecked():
             return "Click landmarks in turn to join them, or to part them again. Click empty space to lift the pen."
+        if self.next_point is None and self._unconfirmed:
+            return "Pink diamonds were placed automatically. Drag any that is wrong, then press Confirm."
         if self.next_point is None:
             done = f"{missing} skipped. " if missing else ("All placed. " if self._height else "")
             if self._chosen is not None:
-                return f"{done}Delete takes landmark {self._chosen + 1} away. Drag to correct it, or press N to go on."
+                return f"{done}U takes landmark {self._chosen + 1} away. Drag to correct it, or press N to go on."
             return f"{done}Drag a landmark to correct it, or press N for the next specimen."
         name = f": {self._names[self.next_point]}" if any(self._names[self.next_point :][:1]) else ""
         return f"Click landmark {self.next_point + 1} of {len(self.points)}{name}." + (
@@ -183,8 +211,16 @@ class LandmarkView(QWidget):
         self._draw()
 
     def _take_away(self) -> None:
-        if (index := self._chosen) is not None:
+        """The point under the pointer, or the chosen one, or else the last that was placed."""
+        pointed = self._near(self.loupe.centre) if self.loupe.centre else None
+        last = self._previous if self.next_point is not None and self._previous >= 0 else None
+        index = next((each for each in (pointed, self._chosen, last) if each is not None), None)
+        if index is not None and not np.isnan(self.points[index, 0]):
             self.points_changed.emit(f"Take landmark {index + 1} away", self._with(index, (np.nan, np.nan)))
+
+    def _use_loupe(self, wanted: bool) -> None:
+        self.loupe.wanted = wanted
+        self.loupe.setVisible(wanted and self.loupe.centre is not None and bool(self._height))
 
     def _start_outline(self) -> None:
         self._linking = self._chosen = None
@@ -212,6 +248,7 @@ class LandmarkView(QWidget):
 
         def drag(start: Point, now: Point, finished: bool) -> None:
             if index < len(self.points):
+                self._held = None if finished else index
                 self.show_points(self._with(index, (now[0] + grip[0], now[1] + grip[1])))
                 if finished:
                     self.points_changed.emit(f"Move landmark {index + 1}", self.points)

@@ -1,0 +1,1 @@
+"""Placing landmarks on photos, by hand and automatically."""

@@ -1,0 +1,30 @@
+"""Edits to landmarks on photos, which keep apart what a person placed and what the placer did."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.project import edits
+from morphosort.engine.project.specimens import usual_shape, with_points
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen, Template
+
+
+def corrected(specimen: Specimen, points: Array, store: Store) -> Specimen:
+    """With the points as a person left them. Those that were moved or taken away need no confirming."""
+    before = store.get(specimen.data)
+    untouched = tuple(each for each in specimen.points.unconfirmed if (points[each] == before[each]).all())
+    return with_points(specimen, points, store).with_main(unconfirmed=untouched)
+
+
+def with_template(project: Project, template: Template, store: Store) -> Project:
+    """Landmarks that are new to the template are added, unplaced, to every specimen of the usual layout."""
+    count = usual_shape(project.included)[0]
+    rows = ((0, max(len(template.points) - count, 0)), (0, 0))
+    grown = [
+        with_points(each, np.pad(store.get(each.data).astype(float), rows, constant_values=np.nan), store)
+        for each in project.specimens
+        if len(template.points) > count == each.shape[0] and each.data in store
+    ]
+    return replace(edits.substitute(project, grown), template=template)
