@@ -14,6 +14,7 @@ from morphosort.engine.learning.search import Trial
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.archive import read_archive, write_archive
 from morphosort.engine.project.outputs import MODEL_FORMAT
+from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.project.types import DEFAULT_CONFIDENCE, Recipe, Template
 
 SUFFIX = ".msmodel"
@@ -81,6 +82,8 @@ class Model:
     confidence: float = DEFAULT_CONFIDENCE
     ungrouped_gain: float | None = None
     """How much higher balanced accuracy reads when groups are ignored."""
+    limits: tuple[Limit, ...] = ()
+    """What a lot must meet to pass."""
 
     def __post_init__(self) -> None:
         """A file may hold anything. The learned arrays are tried when the model first sorts."""

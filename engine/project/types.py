@@ -11,6 +11,7 @@ from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.project.assets import PIXELS, POINTS, AnyAsset, Points, Raster
+from morphosort.engine.project.share_limits import Limit
 
 AUTO = "auto"
 DEFAULT_CONFIDENCE = 0.9
@@ -156,6 +157,10 @@ class Project:
     skipped: tuple[Skipped, ...] = ()
     history: str = ""
     """The key of the record of what has been validated."""
+    limits: tuple[Limit, ...] | None = None
+    """What a lot must meet to pass. A lot with None goes by its model's."""
+    accepted_drift: tuple[str, ...] = ()
+    """The codes of the drift notices in spite of which a person lets this lot pass."""
 
     @cached_property
     def by_id(self) -> dict[str, Specimen]:
