@@ -13,6 +13,7 @@ from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks.copies import first_copies
 from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
 from morphosort.engine.kinds.landmarks.methods import POINTS
+from morphosort.engine.kinds.landmarks.shapes import layout_of
 from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.registry.kind import Proposals
 
@@ -20,15 +21,26 @@ FEWEST_POINTS = 3
 
 
 def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
-    return {"landmarks": (usual_shape(sample.specimens)[0],)}
+    count, dimensions = usual_shape(sample.specimens)
+    return {"landmarks": (count,)} | ({} if dimensions == 2 else {"dimensions": (dimensions,)})
+
+
+def dimensions_of(settings: Settings) -> int:
+    """Only 3D is stated."""
+    return int(settings.get("dimensions", 2))
 
 
 def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sample, list[Finding]]:
     expected, admitted = settings["landmarks"], []
     refused: dict[tuple[str, str], list[str]] = defaultdict(list)
     for position, specimen in enumerate(sample.specimens):
-        count = specimen.shape[0]
-        if count != expected:
+        count, dimensions = specimen.shape
+        if dimensions != (usual := dimensions_of(settings)):
+            message = (
+                f"Has {dimensions}D landmarks where {usual}D ones are expected. The two cannot be analysed together."
+            )
+            refused["landmark-dimensions", message].append(specimen.id)
+        elif count != expected:
             refused["landmark-count", f"Has {count_of(count, 'landmark')} where {expected} are expected."].append(
                 specimen.id
             )
@@ -43,8 +55,8 @@ def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sampl
 
 def _found(sample: Sample, taught: Array | None, progress: Progress) -> list[tuple[Fault, Array]]:
     """Each fault, with the positions in `sample` to which its indices refer."""
-    count = usual_shape(sample.specimens)[0] if taught is None else taught.shape[1]
-    positions = np.flatnonzero([specimen.shape[0] == count for specimen in sample.specimens])
+    layout = usual_shape(sample.specimens) if taught is None else layout_of(taught)
+    positions = np.flatnonzero([specimen.shape == layout for specimen in sample.specimens])
     if not positions.size:
         return []
     comparable = sample.subset(positions)
@@ -59,9 +71,9 @@ def _found(sample: Sample, taught: Array | None, progress: Progress) -> list[tup
 
 def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     points = sample.each_described(POINTS, {}, progress)
-    counts, first = np.array([len(each) for each in points]), np.arange(len(points))
-    for count in np.unique(counts[counts >= FEWEST_POINTS]):
-        rows = np.flatnonzero(counts == count)
+    first = np.arange(len(points))
+    for layout in {each.shape for each in points if len(each) >= FEWEST_POINTS}:
+        rows = np.flatnonzero([each.shape == layout for each in points])
         first[rows] = rows[first_copies(np.array([points[row] for row in rows]))]
     return as_pairs(first)
 

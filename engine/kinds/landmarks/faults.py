@@ -7,7 +7,21 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.kinds.landmarks.copies import first_copies
-from morphosort.engine.kinds.landmarks.neighbours import Neighbourhood, blocks, partial_preshapes, squared_distances
+from morphosort.engine.kinds.landmarks.neighbours import (
+    Neighbourhood,
+    all_present,
+    blocks,
+    partial_preshapes,
+    squared_distances,
+)
+from morphosort.engine.kinds.landmarks.shapes import (
+    as_points,
+    as_rows,
+    cosines,
+    from_rows,
+    mirror_images,
+    paired_cosines,
+)
 
 _MOST_EXAMPLES = 2000
 _FEWEST_EXAMPLES = 5
@@ -30,9 +44,9 @@ class Fault:
 
 
 def find_faults(points: Array, reference: Array | None = None) -> list[Fault]:
-    """The faults of (n, k, 2) specimens with NaN for missing points, in order of specimen.
+    """The faults of (n, k, 2 or 3) specimens with NaN for missing points, in order of specimen.
 
-    They are judged against (m, k) `reference` preshapes, or else against each other. Mirroring needs two
+    They are judged against m `reference` preshapes, or else against each other. Mirroring needs two
     whole shapes to go by, and outliers and swaps five. Duplicates are sought among `points` only.
     """
     if not points.size:
@@ -60,7 +74,7 @@ def _shape_faults(points: Array, indices: list[int], reference: Array | None) ->
         examples, own = shapes[chosen], own[first]
     else:
         examples = _sample(reference, _example_count(shapes))
-        examples = examples[first_copies(np.dstack([examples.real, examples.imag])) == np.arange(len(examples))]
+        examples = examples[first_copies(as_points(examples)) == np.arange(len(examples))]
     if not len(examples):
         return faults
 
@@ -70,9 +84,9 @@ def _shape_faults(points: Array, indices: list[int], reference: Array | None) ->
     if len(examples) < _FEWEST_EXAMPLES:
         return faults
     # A mirrored shape is judged further as it would be once reflected.
-    shapes = np.where(mirrored[:, None], shapes.conj(), shapes)
-    turned = _are_mirrored(examples, np.ones(examples.shape, bool), voters)
-    model = Neighbourhood(np.where(turned[:, None], examples.conj(), examples))
+    shapes = np.where(mirrored[:, None], mirror_images(shapes), shapes)
+    turned = _are_mirrored(examples, all_present(examples), voters)
+    model = Neighbourhood(np.where(turned[:, None], mirror_images(examples), examples))
     limit = _OUTLIER * (1 + 4 / len(examples))  # A few examples say little about what is usual.
     for row, misplaced in _misplaced(model, shapes, present, own, limit):
         faults.append(Fault(indices[row], "swapped" if len(misplaced) == 2 else "outlier", misplaced))
@@ -91,26 +105,26 @@ def _sample(items: Array, most: int) -> Array:
 def _spacing(shapes: Array) -> float:
     """The usual Procrustes distance from a shape to the nearest different one, in a sample of them."""
     sample = _sample(shapes, _VOTERS)
-    squared = 1 - np.abs(sample @ sample.conj().T) ** 2
+    squared = 1 - cosines(sample, sample) ** 2
     nearest = np.where(squared > 1e-14, squared, np.inf).min(axis=1)
     return float(np.sqrt(np.median(nearest)))
 
 
 def _votes(shapes: Array, present: Array, voters: Array) -> Array:
     """(n, m): 1 where a voter is far nearer to the shape than to its mirror image, −1 for the reverse."""
-    direct, reflected = (squared_distances(z, present, voters) + 1e-9 for z in (shapes, shapes.conj()))
+    direct, reflected = (squared_distances(z, present, voters) + 1e-9 for z in (shapes, mirror_images(shapes)))
     votes: Array = (3 * direct < reflected).astype(int) - (3 * reflected < direct)
     return np.where(np.minimum(direct, reflected) < _KIN**2, votes, 0)
 
 
 def _one_handed(voters: Array) -> Array:
     """Reflect each that most of its kind oppose. Going backwards lets the first shape settle a tie."""
-    votes = _votes(voters, np.ones(voters.shape, bool), voters)
+    votes = _votes(voters, all_present(voters), voters)
     np.fill_diagonal(votes, 0)
     hands = np.ones(len(voters), int)
     for row in list(reversed(range(len(voters)))) * 2:
         hands[row] = np.sign(votes[row] @ hands) or hands[row]
-    return np.where(hands[:, None] < 0, voters.conj(), voters)
+    return np.where(hands[:, None] < 0, mirror_images(voters), voters)
 
 
 def _are_mirrored(shapes: Array, present: Array, voters: Array) -> Array:
@@ -127,8 +141,8 @@ def _are_mirrored(shapes: Array, present: Array, voters: Array) -> Array:
 
 
 def _handedness(shapes: Array) -> Array:
-    """The Procrustes distance from each shape to its own mirror image: 0 if its points lie on a line."""
-    distances: Array = np.sqrt(np.maximum(1 - np.abs((shapes**2).sum(axis=1)) ** 2, 0))
+    """The Procrustes distance from each shape to its own mirror image: 0 if its points lie on a line, or in 3D a plane."""
+    distances: Array = np.sqrt(np.maximum(1 - paired_cosines(shapes, mirror_images(shapes)) ** 2, 0))
     return distances
 
 
@@ -144,9 +158,9 @@ def _misplaced(
     after, pairs = before.copy(), np.zeros((len(rows), 2), int)
     guesses = [(a, b) for a in ranked[:, :3].T for b in model.partners(shapes, present, pull, a)]
     for points, partners in guesses:
-        swapped = shapes.copy()
-        swapped[rows, points], swapped[rows, partners] = shapes[rows, partners], shapes[rows, points]
-        trial = model.misfit(swapped, present, own).by_point.max(axis=1)
+        swapped = as_rows(shapes).copy()
+        swapped[rows, :, points], swapped[rows, :, partners] = swapped[rows, :, partners], swapped[rows, :, points]
+        trial = model.misfit(from_rows(swapped), present, own).by_point.max(axis=1)
         better = trial < after
         after[better], pairs[better] = trial[better], np.sort([points, partners], axis=0).T[better]
     cured = (after < before / 2) & (after < limit)

@@ -12,6 +12,7 @@ from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.io.landmarks import tps_extras
 from morphosort.engine.kinds.landmarks import repairs
 from morphosort.engine.kinds.landmarks.methods import PRESHAPE
+from morphosort.engine.kinds.landmarks.shapes import from_points
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import PHOTO
 from morphosort.engine.project.photos import get_photo, put_photo, with_photo
@@ -23,21 +24,22 @@ from morphosort.engine.registry.parts import Fix
 _MOST_REFERENCES = 1500
 
 
-def whole_shapes(project: Project, store: Store, count: int) -> Array:
-    """(m, count) preshapes of some complete specimens, to estimate missing points from."""
+def whole_shapes(project: Project, store: Store, count: int, dimensions: int = 2) -> Array:
+    """The preshapes of some complete specimens, to estimate missing points from."""
     whole = [
-        s for s in project.included if s.shape[0] == count and not (s.points.missing or s.main.flat) and s.data in store
+        s
+        for s in project.included
+        if s.shape == (count, dimensions) and not (s.points.missing or s.main.flat) and s.data in store
     ]
     if not whole:
-        return np.zeros((0, count), dtype=complex)
+        return from_points(np.zeros((0, count, dimensions)))
     return Sample(tuple(whole), store).subset(evenly_spaced(len(whole), _MOST_REFERENCES)).described(PRESHAPE, {})
 
 
 def mended(project: Project, store: Store, findings: Sequence[Finding], taught: Array | None = None) -> list[Specimen]:
     """The specimens of `mirrored`, `swapped` and `missing-landmarks` findings, with the fault put right."""
     done: dict[str, Specimen] = {}
-    count = usual_shape(project.included)[0]
-    reference = whole_shapes(project, store, count) if taught is None else taught
+    reference = whole_shapes(project, store, *usual_shape(project.included)) if taught is None else taught
     for finding in findings:
         specimen = done.get(finding.ids[0], project.by_id[finding.ids[0]])
         points = store.get(specimen.data).copy()
@@ -45,13 +47,15 @@ def mended(project: Project, store: Store, findings: Sequence[Finding], taught: 
             specimen, points = _reflected(specimen, store)
         elif finding.code == "swapped":
             points[list(finding.points)] = points[list(reversed(finding.points))]
-        elif len(reference) and len(points) - specimen.points.missing >= 2:
+        elif len(reference) and len(points) - specimen.points.missing >= points.shape[1]:
             points = repairs.estimate_missing(points, reference)
         else:
             continue
         done[specimen.id] = with_points(specimen, points, store)
     if not done:
-        raise MorphosortError("Estimating needs one complete specimen, and two placed landmarks on each of these.")
+        raise MorphosortError(
+            "Estimating needs one complete specimen, and two placed landmarks on each of these (three in 3D)."
+        )
     return list(done.values())
 
 
@@ -72,14 +76,14 @@ def _reflected(specimen: Specimen, store: Store) -> tuple[Specimen, Array]:
 
 def without_landmarks(project: Project, store: Store, dropped: Sequence[int]) -> tuple[list[Specimen], Template]:
     """Every specimen of the usual layout, and the template, with these landmarks taken out."""
-    count = usual_shape(project.included)[0]
-    kept = [point for point in range(count) if point not in dropped]
+    layout = usual_shape(project.included)
+    kept = [point for point in range(layout[0]) if point not in dropped]
     if len(kept) < 3:
         raise MorphosortError("A shape needs at least three landmarks.")
     template = project.template
     links = tuple((kept.index(a), kept.index(b)) for a, b in template.links if a in kept and b in kept)
     names = tuple(name for point, name in enumerate(template.points) if point in kept)
-    specimens = [s for s in project.specimens if s.shape[0] == count and s.data in store]
+    specimens = [s for s in project.specimens if s.shape == layout and s.data in store]
     return [with_points(s, store.get(s.data)[kept], store) for s in specimens], Template(template.name, names, links)
 
 
