@@ -1,0 +1,92 @@
+"""Setting the limits that a lot must meet."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.project.share_limits import Limit, checked_limits
+from morphosort.widgets.common import controls as ui
+
+
+class _Row(QWidget):
+    edited = Signal()
+    removed = Signal()
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self._side = ui.Choice(f"Side of limit {number}", [("At most", "most"), ("At least", "least")])
+        self._side.setMinimumContentsLength(5)
+        self._percent = ui.named(QDoubleSpinBox(), f"Share of limit {number}", "A lot with exactly this share passes.")
+        self._percent.setRange(0, 100)
+        self._percent.setSuffix("%")
+        self._percent.setKeyboardTracking(False)
+        self._label = ui.Choice(f"Class of limit {number}")
+        self._label.setMinimumContentsLength(4)
+        remove = ui.named(ui.tool("✕", "", self.removed.emit), f"Remove limit {number}", "Remove this limit")
+        for choice in (self._side, self._label):
+            choice.on_pick(self.edited.emit)
+        self._percent.valueChanged.connect(lambda _: self.edited.emit())
+        self.setLayout(ui.row(self._side, self._percent, self._label, remove, grow=self._label))
+
+    @property
+    def limit(self) -> Limit:
+        return Limit(self._label.value, self._side.value, round(self._percent.value() / 100, 6))
+
+    def show_limit(self, classes: Sequence[str], limit: Limit) -> None:
+        self._side.show_value(limit.side)
+        self._label.offer(ui.plain_options(dict.fromkeys([*classes, limit.label])), limit.label)
+        with ui.silenced(self._percent):
+            self._percent.setValue(100 * limit.share)
+
+
+class LimitsEditor(QWidget):
+    """It passes on limits that contradict each other too, with a warning, since they may be only half typed."""
+
+    changed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._classes: Sequence[str] = ()
+        self._limits: tuple[Limit, ...] = ()
+        self._rows: list[_Row] = []
+        self._list = ui.column()
+        self.warning = ui.label(style="warning")
+        self.warning.hide()
+        self.add = ui.button("Add a limit", "Lots then pass or fail, by a rule such as “at most 5% empty”.", self._add)
+        self.add.setEnabled(False)
+        self.setLayout(ui.column(self._list, self.warning, ui.row(self.add, ui.STRETCH)))
+
+    def show_limits(self, classes: Sequence[str], limits: Sequence[Limit]) -> None:
+        if (classes, limits) == (self._classes, self._limits):  # So that a figure being typed is left alone.
+            return
+        self._classes, self._limits = classes, tuple(limits)
+        while len(self._rows) < len(limits):
+            self._append_row()
+        for position, row in enumerate(self._rows):
+            row.setVisible(position < len(limits))
+            if position < len(limits):
+                row.show_limit(classes, limits[position])
+        try:
+            checked_limits(limits, classes)
+            self.warning.setText("")
+        except MorphosortError as error:
+            self.warning.setText(str(error))
+        self.warning.setVisible(bool(self.warning.text()))
+        self.add.setEnabled(len(classes) > 1)
+
+    def _append_row(self) -> None:
+        position, row = len(self._rows), _Row(len(self._rows) + 1)
+        row.edited.connect(lambda: self._put(position, row.limit))
+        row.removed.connect(lambda: self._put(position))
+        self._rows.append(row)
+        self._list.addWidget(row)
+
+    def _add(self) -> None:
+        free = [name for name in self._classes if all(limit.label != name for limit in self._limits)]
+        self._put(len(self._limits), Limit((free or self._classes)[-1], "most", 0.05))
+
+    def _put(self, position: int, *limits: Limit) -> None:
+        self.show_limits(self._classes, (*self._limits[:position], *limits, *self._limits[position + 1 :]))
+        self.changed.emit(self._limits)
