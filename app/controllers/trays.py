@@ -59,8 +59,8 @@ class Trays(QObject):
         self._presenter.load(
             "tray",
             tray.picture.data,
-            lambda progress: store.get(tray.picture.data),
-            lambda picture: self.view.show_picture(picture, levels),
+            lambda progress: trays.seen_in(tray.picture, store),
+            lambda picture: self.view.show_picture(picture, levels if picture.ndim == 2 else (0, 255)),
         )
         self._presenter.load("tray's outlines", (tray.layout, tuple(colours.items())), trace, show)
         self._show_selection(specimen.tray)
@@ -119,7 +119,9 @@ class Trays(QObject):
             return
 
         def work(progress: Progress) -> trays.Split:
-            return trays.recut(project, tray, edit(trays.layout_of(tray, store), store.get(tray.picture.data)), store)
+            return trays.recut(
+                project, tray, edit(trays.layout_of(tray, store), trays.seen_in(tray.picture, store)), store
+            )
 
         def done(split: trays.Split) -> None:
             if self._document.project is project:  # Otherwise it is done again, on the project as it is now.

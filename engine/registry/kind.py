@@ -54,8 +54,8 @@ class Kind:
     measurements: tuple[Measurement, ...] = ()
     studies: tuple[Study, ...] = ()
     decomposing: Decomposing | None = None
-    find_on_tray: Callable[[Array, Progress], Layout] | None = None
-    """Finds the separate specimens, for a kind whose files may hold many."""
+    find_on_tray: Callable[[Array, tuple[float, ...] | None, Progress], Layout] | None = None
+    """Finds the separate specimens in values with this spacing, for a kind whose files may hold many."""
     on_photos: OnPhotos | None = None
 
     def method(self, name: str) -> Method:

@@ -1,28 +1,16 @@
 """What on a tray is not a specimen: frames, header text, the rim of a dish, and the level of the background."""
 
-from itertools import pairwise
-
 import numpy as np
 from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.segment.blobs import depth_in, patches_of
+from morphosort.engine.segment.blobs import depth_in, outline_of, patches_of
 from morphosort.engine.segment.contacts import depths_in_hull
 
 HEADER_SHARE = 0.08
 """Text is looked for within this share of the picture from its top and bottom."""
 THICKEST_STROKE = 16
 """Cells. Generous, because blur runs the strokes of small letters together."""
-
-
-def reduced(image: Array, shape: tuple[int, ...], progress: Progress = SILENT) -> Array:
-    """A smaller copy with values from 0 to 1, averaged strip by strip so that it takes little memory."""
-    rows, columns = (np.rint(np.linspace(0, n, m + 1)).astype(int) for n, m in zip(image.shape, shape, strict=True))
-    strips = [image[top:bottom].mean(axis=0, dtype=float) for top, bottom in progress.over(list(pairwise(rows)))]
-    small = np.add.reduceat(strips, columns[:-1], axis=1) / np.diff(columns)
-    unit: Array = ((small - small.min()) / (np.ptp(small) or 1)).astype(np.float32)
-    return unit
 
 
 def inside_frame(grey: Array) -> tuple[slice, slice]:
@@ -52,11 +40,6 @@ def relief(grey: Array, window: float, blur: float) -> Array:
     for axis in (0, 1):
         height -= np.quantile(height, 0.08, axis=axis, keepdims=True)
     return height
-
-
-def outline_of(mask: Array) -> Array:
-    edge: Array = mask & ~ndimage.binary_erosion(mask)
-    return edge
 
 
 def lowest_clean_level(heights: Array, ceiling: float) -> float:

@@ -93,6 +93,11 @@ def depth_in(mask: Array) -> Array:
     return np.asarray(ndimage.distance_transform_edt(mask))
 
 
+def outline_of(mask: Array) -> Array:
+    edge: Array = mask & ~ndimage.binary_erosion(mask)
+    return edge
+
+
 def opened(mask: Array, radius: float) -> Array:
     """The part of the mask that discs of this radius can cover."""
     core = depth_in(mask) > radius
@@ -102,7 +107,7 @@ def opened(mask: Array, radius: float) -> Array:
 def filled(mask: Array) -> Array:
     """With every hole filled; many times quicker than `binary_fill_holes` on large masks."""
     outside, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
-    whole: Array = outside[1:-1, 1:-1] != outside[0, 0]
+    whole: Array = outside[(slice(1, -1),) * mask.ndim] != outside.flat[0]
     return whole
 
 

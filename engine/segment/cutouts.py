@@ -1,51 +1,92 @@
-"""A picture of its own for each specimen on a tray."""
+"""A picture or volume of its own for each specimen on a tray or in a scan."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.segment.layout import Layout, Place, places
+from morphosort.engine.segment.outline import bounds_of, lone_outline, sharpened
 
 SIDE_PER_EXTENT = 1.25
 MARGIN_PER_SIDE = 0.025
 """How far beyond its outline a neighbour is painted out, to take its faint fringe with it."""
 
 
-def cut_out(image: Array, layout: Layout) -> Iterator[tuple[Place, Array]]:
-    """Squares at full resolution, in which other objects and whatever lies off the picture are background."""
-    found = places(layout)
-    extents = [max(place.box.height, place.box.width) for place in found]
-    usual = np.median(extents) if extents else 0
-    for place, extent in zip(found, extents, strict=True):
-        yield place, _square(image, layout, place, math.ceil(SIDE_PER_EXTENT * max(extent, usual)))
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    values: Array
+    mask: Array
+    colour: Array | None
 
 
-def _square(image: Array, layout: Layout, place: Place, side: int) -> Array:
-    wanted = [np.arange(side) + middle - side // 2 for middle in place.box.centre]
-    rows, columns = (np.clip(pixels, 0, n - 1) for pixels, n in zip(wanted, image.shape, strict=True))
-    on_picture = np.outer(rows == wanted[0], columns == wanted[1])
-    square: Array = image[np.ix_(rows, columns)]
+class Cutter:
+    """Cuts squares or cubes at full resolution, in which other objects and what lies off the picture are background."""
 
-    # The masks are made on the map, which is small, and from far enough out to see a neighbour's margin.
-    margin = math.ceil(MARGIN_PER_SIDE * side / layout.cell.min())
-    down, across = ((rows + 0.5) / layout.cell[0]).astype(int), ((columns + 0.5) / layout.cell[1]).astype(int)
-    top, left = max(down[0] - margin, 0), max(across[0] - margin, 0)
-    labels = layout.labels[top : down[-1] + margin + 1, left : across[-1] + margin + 1]
-    enlarge = np.ix_(down - top, across - left)
-    own = labels == place.number
-    foreign = ndimage.maximum_filter((labels > 0) & ~own, 2 * margin + 1) & ~own
-    # A cell of a grid has no free pixels around it, so the specimen's own outline counts too.
-    bare = (labels == 0) | (own & ~ndimage.binary_erosion(own))
+    def __init__(
+        self, values: Array, layout: Layout, colour: Array | None = None, spacing: Sequence[float] | None = None
+    ) -> None:
+        self._values, self._layout, self._colour = values, layout, colour
+        self._pixel = np.divide(spacing, min(spacing)) if spacing else np.ones(values.ndim)
+        self.places = places(layout)
+        self._usual = float(np.median([self._extent(place) for place in self.places] or [0]))
 
-    background = np.quantile(square[bare[enlarge] & on_picture], 0.5, method="lower")
-    # A dish's rim, or a seed that has no outline, stands out from the background as the specimen does.
-    inside, contrast = own[enlarge], np.abs(square.astype(np.float32) - background)
-    away = ~ndimage.maximum_filter(own, 2 * margin + 1)[enlarge]
-    stray = ndimage.uniform_filter(contrast, 3) > np.quantile(contrast[inside], 0.9) / 2
-    stray = ndimage.maximum_filter(stray & away, 2 * math.ceil(MARGIN_PER_SIDE * side) + 1) & away
+    def _extent(self, place: Place) -> float:
+        return float(max([span.stop - span.start for span in place.window] * self._pixel))
 
-    square[foreign[enlarge] | stray | ~on_picture] = background
-    return square
+    def shape_of(self, place: Place) -> list[int]:
+        return [math.ceil(SIDE_PER_EXTENT * max(self._extent(place), self._usual) / size) for size in self._pixel]
+
+    def cut(self, place: Place) -> Cutout:
+        layout, sides = self._layout, self.shape_of(place)
+        middles = (span.start + (span.stop - span.start) // 2 for span in place.window)
+        wanted = [np.arange(side) + middle - side // 2 for side, middle in zip(sides, middles, strict=True)]
+        pixels = [np.clip(each, 0, n - 1) for each, n in zip(wanted, layout.shape, strict=True)]
+        on_picture = reduce(np.logical_and.outer, map(np.equal, pixels, wanted))
+        values = self._values[np.ix_(*pixels)]
+        colour = None if self._colour is None else self._colour[np.ix_(*pixels)]
+
+        # The masks are made on the map, which is small, and from far enough out to see a neighbour's margin.
+        margins = np.ceil(MARGIN_PER_SIDE * np.array(sides) / layout.cell).astype(int)
+        cells = [((each + 0.5) / size).astype(int) for each, size in zip(pixels, layout.cell, strict=True)]
+        window = [slice(max(each[0] - n, 0), each[-1] + n + 1) for each, n in zip(cells, margins, strict=True)]
+        labels = layout.labels[tuple(window)]
+        enlarge = np.ix_(*(each - span.start for each, span in zip(cells, window, strict=True)))
+        own = labels == place.number
+        others = (labels > 0) & ~own
+        inside = own[enlarge] & on_picture
+        mask = self._outline(values if colour is None else colour, inside, others[enlarge] | ~on_picture)
+        # A cell of a grid has no free pixels around it, so the specimen's own outline counts too.
+        bare = ((labels == 0) | (own & ~ndimage.binary_erosion(own)))[enlarge] & on_picture
+
+        # A dish's rim, or a seed that has no outline, stands out from the background as the specimen does.
+        seen = values[..., None] if colour is None else colour
+        contrast = np.linalg.norm(seen.astype(np.float32) - _middle(seen[bare]), axis=-1)
+        away = ~ndimage.maximum_filter(own, 2 * margins + 1)[enlarge]
+        stray = ndimage.uniform_filter(contrast, 3) > np.quantile(contrast[inside], 0.9) / 2
+        fringe = [2 * math.ceil(MARGIN_PER_SIDE * side) + 1 for side in sides]
+        stray = ndimage.maximum_filter(stray & away, fringe) & away
+
+        foreign = (ndimage.maximum_filter(others, 2 * margins + 1) & ~own)[enlarge]
+        painted = foreign | stray | ~on_picture
+        for each in (values,) if colour is None else (values, colour):
+            each[painted] = _middle(each[bare])
+        return Cutout(values, mask & ~painted, colour)
+
+    def _outline(self, seen: Array, inside: Array, others: Array) -> Array:
+        window = bounds_of(inside)
+        if not inside[window].all():
+            return sharpened(seen, inside, float(self._layout.cell.max()), others)
+        # A rectangle was drawn around the specimen, and is not its outline.
+        mask = inside.copy()
+        if lone := lone_outline(seen[window], inside.ndim):
+            mask[window] = lone.mask
+        return mask
+
+
+def _middle(values: Array) -> Array:
+    return np.asarray(np.quantile(values, 0.5, axis=0, method="lower"))

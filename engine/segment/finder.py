@@ -18,8 +18,6 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.segment.background import (
     inside_frame,
     lowest_clean_level,
-    outline_of,
-    reduced,
     relief,
     without_rim,
     without_text,
@@ -30,28 +28,53 @@ from morphosort.engine.segment.blobs import (
     depth_in,
     filled,
     opened,
+    outline_of,
     patches_of,
     usual_size,
     with_hollows_filled,
 )
 from morphosort.engine.segment.clumps import reconsidered
 from morphosort.engine.segment.contacts import parted
+from morphosort.engine.segment.contrast import averaged, colour_distance
 from morphosort.engine.segment.layout import Layout, cell_at, cell_centres, map_shape, numbered
 
 LEAST_AREA = 30
 """Cells of the map. Anything smaller is dust."""
+_LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 CLEAR_EDGE, FAINT_EDGE = 2.3, 1.6
 """How many times steeper than the background an outline must be to set the usual size, and to count."""
 
 
 def find_specimens(image: Array, progress: Progress = SILENT) -> Layout:
-    """The layout of a 2D picture of any numeric type. It is empty if nothing stands out."""
-    grey = reduced(image, map_shape(image.shape), progress.part(0, 0.2))
+    """The layout of a grey picture of any numeric type, or of a colour one. It is empty if nothing stands out."""
+    small = averaged(image, map_shape(image.shape[:2]), progress.part(0, 0.2))
+    grey = small @ _LUMINANCE if small.ndim == 3 else small
     labels = np.zeros(grey.shape, int)
-    if grey.any() and min(grey.shape) >= 16:
+    if np.ptp(small) and min(grey.shape) >= 16:
+        grey = (grey - grey.min()) / (np.ptp(grey) or 1)
         field = inside_frame(grey)
-        labels[field] = _labels(grey[field], progress.part(0.2, 1))
-    return numbered(labels, image.shape)
+        tint = _off_the_cloth(small[field]) if small.ndim == 3 else None
+        labels[field] = _labels(grey[field], tint, progress.part(0.2, 1))
+    return numbered(labels, image.shape[:2])
+
+
+def _off_the_cloth(colours: Array) -> Array | None:
+    """How unlike the cloth each pixel is, from 0 to 1; None if the picture is as good as grey.
+
+    The cloth has the commonest colour, both over the whole picture and near its sides.
+    """
+    some: Array = ndimage.uniform_filter(colours, (3, 3, 1))[::4, ::4]
+    if np.ptp(np.quantile(some - some.mean(axis=2, keepdims=True), (0.001, 0.999), axis=(0, 1)), axis=0).max() < 8:
+        return None
+    margin = np.ones(some.shape[:2], bool)
+    margin[tuple(slice(side // 8 + 1, -(side // 8) - 1) for side in some.shape[:2])] = False
+    pool = np.vstack([some.reshape(-1, 3), some[margin], some[margin]])
+    counts, edges = np.histogramdd(pool, 16, [(0, 256)] * 3)
+    peak = np.unravel_index(ndimage.gaussian_filter(counts, 0.7, mode="constant").argmax(), counts.shape)
+    apart = np.linalg.norm(pool - [edge[n] + 8 for edge, n in zip(edges, peak, strict=True)], axis=1)
+    distance = colour_distance(colours, pool[apart <= 3 * np.quantile(apart, 0.25)])
+    unit: Array = distance / (distance.max() or 1)
+    return unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +99,19 @@ class _View:
         )
 
 
-def _labels(grey: Array, progress: Progress) -> Array:
-    labels = np.zeros(grey.shape, int)
+def _views(grey: Array, signs: Iterable[int]) -> list[_View]:
     steepness = ndimage.gaussian_gradient_magnitude(grey, 2.5)
-    views = [_View(each, steepness, np.median(steepness[each <= threshold_otsu(each)])) for each in (grey, -grey)]
+    pictures = (sign * grey for sign in signs)
+    return [_View(each, steepness, np.median(steepness[each <= threshold_otsu(each)])) for each in pictures]
+
+
+def _labels(grey: Array, tint: Array | None, progress: Progress) -> Array:
+    labels = np.zeros(grey.shape, int)
+    views = _views(grey, (1, -1)) if tint is None else _views(tint, (1,))
     looks = [(view, *_rough_look(view)) for view in progress.part(0, 0.4).over(views, "Looking at the tray")]
     view, ovals, weights = max(looks, key=lambda look: sum(look[2]))
+    if not ovals and tint is not None:
+        return _labels(grey, None, progress.part(0.4, 1))
     if not ovals:
         return labels
     size = usual_size(ovals, weights)
@@ -159,8 +189,8 @@ def specimen_under(picture: Array, free: Array, click: tuple[int, int], radius: 
     """The mask of whatever stands out around a (row, column) among the `free` pixels, or else a disc."""
     rows, columns = np.ogrid[: picture.shape[0], : picture.shape[1]]
     disc: Array = free & ((rows - click[0]) ** 2 + (columns - click[1]) ** 2 <= radius**2)
-    grey = ndimage.gaussian_filter(picture.astype(np.float32), 1)
-    away = np.abs(grey - np.median(grey[free]))
+    soft = ndimage.gaussian_filter(picture.astype(np.float32), 1, axes=(0, 1))
+    away = colour_distance(soft, soft[free]) if soft.ndim == 3 else np.abs(soft - np.median(soft[free]))
     level = max(0.2 * np.quantile(away[disc], 0.9), 3 * np.quantile(away[free], 0.4))
     for patch in patches_of(ndimage.binary_opening(with_hollows_filled(free & (away > level)), iterations=2)):
         under = np.zeros(free.shape, int)

@@ -1,11 +1,12 @@
-"""Which pixels of a tray belong to which specimen, and the edits that a user makes by hand.
+"""Which pixels of a tray, or voxels of a scan, belong to which specimen, and the edits that a user makes by hand.
 
-Points are (x, y) in pixels of the full picture, measured from its top left corner. SciPy and
+Points are (x, y) or (x, y, z) in pixels of the full picture, measured from its first corner. SciPy and
 scikit-image are imported where they are used, because the window loads this module at start-up.
 """
 
-import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,18 +15,21 @@ from morphosort.engine.core.problems import MorphosortError
 
 MAP_SIDE = 1024
 MAX_GRID_SIDE = 100
+MAX_PLACES = 2**16 - 2
+
+Window: TypeAlias = tuple[slice, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
     labels: Array
     """A uint16 map that covers the picture, often more coarsely: 0 background, 1 to n in reading order."""
-    shape: tuple[int, int]
-    """Rows and columns of the full picture."""
+    shape: tuple[int, ...]
+    """Of the full picture or scan."""
 
     @property
     def cell(self) -> Array:
-        """The height and width, in pixels of the picture, of one cell of the map."""
+        """The sides, in pixels of the picture, of one cell of the map."""
         size: Array = np.divide(self.shape, self.labels.shape)
         return size
 
@@ -33,29 +37,48 @@ class Layout:
 @dataclass(frozen=True)
 class Place:
     number: int
-    x: float
-    y: float
+    point: tuple[float, ...]
     """The specimen's centroid or, where that lies outside it, its nearest point."""
-    box: Box
+    window: Window
+    """Its bounds in the full picture."""
+    cells: int
     cut_off: bool
 
+    @property
+    def x(self) -> float:
+        return self.point[0]
 
-def map_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    @property
+    def y(self) -> float:
+        return self.point[1]
+
+    @property
+    def box(self) -> Box:
+        rows, columns = self.window[-2:]
+        return Box(rows.start, columns.start, rows.stop - rows.start, columns.stop - columns.start)
+
+
+def map_shape(shape: Sequence[int], side: float = MAP_SIDE) -> tuple[int, ...]:
     """The size of the label map for a picture."""
-    step = max(1, max(shape) / MAP_SIDE)
-    return max(1, round(shape[0] / step)), max(1, round(shape[1] / step))
+    step = max(1, max(shape) / side)
+    return tuple(max(1, round(each / step)) for each in shape)
 
 
-def numbered(labels: Array, shape: tuple[int, ...]) -> Layout:
-    """The layout of any map of non-negative labels, numbered row by row and from left to right."""
-    rows, columns = np.nonzero(labels)
-    owners = labels[rows, columns]
-    areas = np.bincount(owners)
-    present = np.flatnonzero(areas)
-    y, x = (np.bincount(owners, along)[present] / areas[present] for along in (rows, columns))
-    numbers = np.zeros(len(areas) + 1, np.uint16)
-    numbers[present[_reading_order(x, y)]] = np.arange(1, len(present) + 1)
-    return Layout(numbers[labels], (shape[0], shape[1]))
+def numbered(labels: Array, shape: Sequence[int]) -> Layout:
+    """The layout of any map of non-negative labels, numbered row by row and from left to right.
+
+    A scan is read as it looks from the side on which its specimens are most spread out.
+    """
+    found = list(_specimens(labels))
+    if len(found) > MAX_PLACES:
+        raise MorphosortError(f"It holds more than {MAX_PLACES:,} objects. Cut it into parts first.")
+    numbers = np.zeros(int(labels.max()) + 1, np.uint16)
+    if found:
+        centres = np.array([corner + np.argwhere(mask).mean(axis=0) for _, corner, mask in found])
+        down, across = sorted(np.argsort(centres.std(axis=0))[-2:])
+        for number, position in enumerate(_reading_order(centres[:, across], centres[:, down]), 1):
+            numbers[found[position][0]] = number
+    return Layout(numbers[labels], tuple(shape))
 
 
 def _reading_order(x: Array, y: Array) -> list[int]:
@@ -80,36 +103,34 @@ def _reading_order(x: Array, y: Array) -> list[int]:
     return [index for row in sorted(rows, key=lambda row: y[row].mean()) for index in row]
 
 
-def _specimens(layout: Layout) -> list[tuple[int, Array, Array]]:
-    """Each specimen's number, the (row, column) of its corner in the map, and its mask from there."""
+def _specimens(labels: Array) -> Iterator[tuple[int, Array, Array]]:
+    """Each specimen's number, the index of its corner in the map, and its mask from there."""
     from scipy.ndimage import find_objects
 
-    return [
-        (number, np.array([window[0].start, window[1].start]), layout.labels[window] == number)
-        for number, window in enumerate(find_objects(layout.labels), 1)
-    ]
+    for number, window in enumerate(find_objects(labels), 1):
+        if window is not None:
+            yield number, np.array([span.start for span in window]), labels[window] == number
 
 
 def places(layout: Layout) -> list[Place]:
     result = []
-    for number, corner, mask in _specimens(layout):
+    for number, corner, mask in _specimens(layout.labels):
         cells = np.argwhere(mask) + 0.5
         centre = cells.mean(axis=0)
         if not mask[tuple(centre.astype(int))]:
             centre = cells[np.linalg.norm(cells - centre, axis=1).argmin()]
-        y, x = ((corner + centre) * layout.cell).tolist()
-        top, left = np.rint(corner * layout.cell).astype(int).tolist()
-        bottom, right = np.rint((corner + mask.shape) * layout.cell).astype(int).tolist()
-        box = Box(top, left, bottom - top, right - left)
-        result.append(Place(number, x, y, box, _is_cut_off(mask, corner, layout.labels.shape)))
+        point = tuple(((corner + centre) * layout.cell).tolist()[::-1])
+        starts, stops = np.rint([corner * layout.cell, (corner + mask.shape) * layout.cell]).astype(int).tolist()
+        cut_off = _is_cut_off(mask, corner, layout.labels.shape)
+        result.append(Place(number, point, tuple(map(slice, starts, stops)), len(cells), cut_off))
     return result
 
 
 def _is_cut_off(mask: Array, corner: Array, shape: tuple[int, ...]) -> bool:
     """It reaches the edge, or ends in a straight line close to it, where a frame or a header hides it."""
     gaps = np.concatenate([corner, shape - corner - mask.shape])
-    straight = np.array([side.mean() > 0.6 for side in (mask[0], mask[:, 0], mask[-1], mask[:, -1])])
-    drawn_as_rectangle = straight.sum() > 2
+    straight = np.array([mask.take(end, axis).mean() > 0.6 for end in (0, -1) for axis in range(mask.ndim)])
+    drawn_as_rectangle = straight.sum() > mask.ndim
     return bool((gaps == 0).any() or (not drawn_as_rectangle and (gaps[straight] < 0.06 * max(shape)).any()))
 
 
@@ -119,27 +140,26 @@ def outlines(layout: Layout) -> list[Array]:
     from skimage.measure import find_contours
 
     lines = []
-    for _, corner, mask in _specimens(layout):
+    for _, corner, mask in _specimens(layout.labels):
         parts = find_contours(np.pad(binary_fill_holes(mask), 1), 0.5, fully_connected="high")
         line = np.concatenate([points for part in parts for points in (part, parts[0][:1])])
         lines.append(((line + corner - 0.5) * layout.cell)[:, ::-1])
     return lines
 
 
-def cell_at(layout: Layout, x: float, y: float) -> tuple[int, int] | None:
-    row, column = math.floor(y / layout.cell[0]), math.floor(x / layout.cell[1])
-    return (row, column) if Box(row, column, 1, 1).fits(layout.labels.shape) else None
+def cell_at(layout: Layout, *point: float) -> tuple[int, ...] | None:
+    cell = np.floor(point[::-1] / layout.cell).astype(int)
+    return tuple(cell.tolist()) if (cell >= 0).all() and (cell < layout.labels.shape).all() else None
 
 
-def cell_centres(layout: Layout) -> tuple[Array, Array]:
-    """The y of each row of the map and the x of each column."""
-    y, x = ((np.arange(n) + 0.5) * size for n, size in zip(layout.labels.shape, layout.cell, strict=True))
-    return y, x
+def cell_centres(layout: Layout) -> list[Array]:
+    """For each axis of the map, where its cells lie in the picture."""
+    return [(np.arange(n) + 0.5) * size for n, size in zip(layout.labels.shape, layout.cell, strict=True)]
 
 
-def number_at(layout: Layout, x: float, y: float) -> int:
+def number_at(layout: Layout, *point: float) -> int:
     """0 on the background and outside the picture."""
-    cell = cell_at(layout, x, y)
+    cell = cell_at(layout, *point)
     return 0 if cell is None else int(layout.labels[cell])
 
 
@@ -153,24 +173,29 @@ def merge(layout: Layout, first: int, second: int) -> Layout:
     return numbered(np.where(layout.labels == second, first, layout.labels), layout.shape)
 
 
-def split_along(layout: Layout, start: tuple[float, float], end: tuple[float, float]) -> Layout:
-    """Cut in two each specimen that the line runs at least half way through."""
-    origin, stroke = complex(*start), complex(*end) - complex(*start)
+def split_along(layout: Layout, start: Sequence[float], end: Sequence[float], across: int = 0) -> Layout:
+    """Cut in two each specimen that the line runs at least half way through.
+
+    In a scan the line lies in a slice across the axis `across`, and the cut goes straight through all slices.
+    """
+    cell = layout.cell
+    in_view = [axis for axis in range(len(cell)) if len(cell) == 2 or axis != across]
+    first, last = np.array(start[::-1]), np.array(end[::-1])
+    origin, stroke = first[in_view] @ (1j, 1), (last - first)[in_view] @ (1j, 1)
     if stroke == 0:
         return layout
-    labels = layout.labels.copy()
-    rows, columns = np.nonzero(labels)
-    owners = labels[rows, columns]
-    y, x = cell_centres(layout)
-    # The real part runs along the line from its start, and the imaginary part across it.
-    points = (x[columns] + 1j * y[rows] - origin) * abs(stroke) / stroke
-    on_line = np.abs(points.imag) <= layout.cell.max()
-    dragged_over = on_line & (points.real >= 0) & (points.real <= abs(stroke))
-    for number in np.unique(owners[dragged_over]):
-        own = owners == number
-        beyond = own & (points.imag > 0)
-        if dragged_over[own].sum() >= on_line[own].sum() / 2 and 0.03 < beyond[own].mean() < 0.97:
-            labels[rows[beyond], columns[beyond]] = labels.max() + 1
+    labels, unused = layout.labels.copy(), int(layout.labels.max()) + 1
+    for _, corner, mask in _specimens(layout.labels):
+        cells = np.argwhere(mask) + corner
+        # The real part runs along the line from its start, and the imaginary part across it.
+        points = (((cells + 0.5) * cell)[:, in_view] @ (1j, 1) - origin) * abs(stroke) / stroke
+        on_line = np.abs(points.imag) <= cell[in_view].max()
+        if len(cell) > 2:
+            on_line &= cells[:, across] == first[across] // cell[across]
+        dragged_over, beyond = on_line & (points.real >= 0) & (points.real <= abs(stroke)), points.imag > 0
+        if dragged_over.any() and dragged_over.sum() >= on_line.sum() / 2 and 0.03 < beyond.mean() < 0.97:
+            labels[tuple(cells[beyond].T)] = unused
+            unused += 1
     return numbered(labels, layout.shape)
 
 
@@ -186,7 +211,7 @@ def add_rectangle(layout: Layout, box: Box) -> Layout:
     return numbered(labels, layout.shape)
 
 
-def lay_grid(shape: tuple[int, int], box: Box, rows: int, columns: int) -> Layout:
+def lay_grid(shape: tuple[int, ...], box: Box, rows: int, columns: int) -> Layout:
     """A new layout with one specimen in each of the equal cells that fill the box."""
     if not (1 <= rows <= MAX_GRID_SIDE and 1 <= columns <= MAX_GRID_SIDE):
         raise MorphosortError(f"A grid can have 1 to {MAX_GRID_SIDE} rows and 1 to {MAX_GRID_SIDE} columns.")

@@ -5,18 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
-from morphosort.engine.project.specimens import with_values
+from morphosort.engine.project.assets import COLOUR, MASK, PIXELS, Raster
+from morphosort.engine.project.specimens import with_colour, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Tray, new_id
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.segment.cutouts import cut_out
-from morphosort.engine.segment.layout import Layout, number_at, places
+from morphosort.engine.segment.cutouts import Cutout, Cutter
+from morphosort.engine.segment.layout import Layout, Place, number_at, places
 
 _TRAY_AREA = 4
 _SIZE_TOLERANCE = 2.5
@@ -29,24 +32,51 @@ class Split:
 
 
 def layout_of(tray: Tray, store: Store) -> Layout:
-    return Layout(store.get(tray.layout), (tray.picture.shape[0], tray.picture.shape[1]))
+    return Layout(store.get(tray.layout), tray.picture.shape)
 
 
-def cut_tray(picture: Specimen, layout: Layout, store: Store) -> Split:
-    digits, specimens = max(2, len(str(layout.labels.max()))), []
-    for place, cutout in cut_out(store.get(picture.data), layout):
-        specimen = replace(
-            picture,
-            id=new_id(),
-            name=f"{picture.name} no. {place.number:0{digits}}",
-            group=picture.group or _tray_name(picture),
-            tray=picture.id,
-            place=place.number,
-            cut_off=place.cut_off,
-            decision="",
+def seen_in(picture: Specimen, store: Store) -> Array:
+    """Its colours if it has any, and else its grey values."""
+    return store.get(picture.key_of(COLOUR) or picture.data)
+
+
+def _cutter(picture: Specimen, layout: Layout, store: Store) -> Cutter:
+    colour = store.get(key) if (key := picture.key_of(COLOUR)) else None
+    return Cutter(store.get(picture.data), layout, colour, picture.spacing)
+
+
+def cut_tray(picture: Specimen, layout: Layout, store: Store, progress: Progress = SILENT) -> Split:
+    cutter = _cutter(picture, layout, store)
+    if store.folder is None:
+        require_memory(
+            [sum(math.prod(cutter.shape_of(place)) for place in cutter.places)], 5, "Split it in the window."
         )
-        specimens.append(with_values(specimen, cutout, store))
-    return Split(Tray(picture, store.put(layout.labels)), tuple(specimens))
+    specimens = tuple(
+        _with_cutout(_placed(picture, place, len(cutter.places)), cutter.cut(place), store)
+        for place in progress.over(cutter.places, "Cutting out the specimens")
+    )
+    return Split(Tray(picture, store.put(layout.labels)), specimens)
+
+
+def _placed(picture: Specimen, place: Place, count: int) -> Specimen:
+    return replace(
+        picture,
+        id=new_id(),
+        name=f"{picture.name} no. {place.number:0{max(2, len(str(count)))}}",
+        assets={PIXELS: picture.pixels},
+        group=picture.group or _tray_name(picture),
+        tray=picture.id,
+        place=place.number,
+        cut_off=place.cut_off,
+        decision="",
+        sequence="",
+    )
+
+
+def _with_cutout(specimen: Specimen, cutout: Cutout, store: Store) -> Specimen:
+    specimen = with_values(specimen, cutout.values, store)
+    specimen = specimen.with_asset(MASK, Raster(store.put(cutout.mask), cutout.mask.shape))
+    return specimen if cutout.colour is None else with_colour(specimen, cutout.colour, store)
 
 
 def _tray_name(picture: Specimen) -> str:
@@ -56,10 +86,11 @@ def _tray_name(picture: Specimen) -> str:
 
 def split_trays(kind: Kind, pictures: Sequence[Specimen], store: Store, progress: Progress = SILENT) -> list[Split]:
     if (find := kind.find_on_tray) is None:
-        raise MorphosortError(f"Only pictures can be split as trays, and these are {kind.noun}s.")
+        raise MorphosortError(f"Only pictures and volumes can be split, and these are {kind.noun}s.")
 
     def split(picture: Specimen, progress: Progress) -> Split:
-        return cut_tray(picture, find(store.get(picture.data), progress.part(0, 0.9)), store)
+        layout = find(seen_in(picture, store), picture.spacing, progress.part(0, 0.7))
+        return cut_tray(picture, layout, store, progress.part(0.7, 1))
 
     return in_parallel(split, pictures, progress, "Finding the specimens")
 
@@ -77,7 +108,8 @@ def split_if_trays(
         split
         for split in split_trays(kind, large, store, progress)
         if len(split.specimens) > 1
-        and abs(math.log(median(math.prod(s.shape) for s in split.specimens) / taught)) < 2 * math.log(_SIZE_TOLERANCE)
+        and abs(math.log(median(math.prod(s.shape) for s in split.specimens) / taught))
+        < len(kind.axes) * math.log(_SIZE_TOLERANCE)
     ]
 
 
@@ -103,18 +135,19 @@ def recut(project: Project, tray: Tray, layout: Layout, store: Store) -> Split:
     """After a hand edit. Specimens keep their ids, classes and decisions, and removed ones stay out."""
     before = {specimen.place: specimen for specimen in project.specimens if specimen.tray == tray.picture.id}
     spacing = next(iter(before.values()), tray.picture).spacing
-    old, split = layout_of(tray, store), cut_tray(tray.picture.with_main(spacing=spacing), layout, store)
-    old_places = {place.number: place for place in places(old)}
+    picture, old = tray.picture.with_main(spacing=spacing), layout_of(tray, store)
+    cutter = _cutter(picture, layout, store)
+    unchanged = {(place.point, place.cells): place.number for place in places(old)}
     specimens = []
-    for specimen, place in zip(split.specimens, places(layout), strict=True):
-        same = next((number for number, each in old_places.items() if each.box == place.box), 0)
-        if same and same not in before:
-            continue
-        was = before.get(same or number_at(old, place.x, place.y) or -1)
-        if was:
-            specimen = replace(specimen, label=was.label, group=was.group, excluded=was.excluded)
-        if was and same:
-            centre = was.main.centre if was.shape == specimen.shape else None
-            specimen = replace(specimen.with_main(centre=centre), id=was.id, decision=was.decision)
-        specimens.append(specimen)
-    return Split(split.tray, tuple(specimens))
+    for place in cutter.places:
+        same = unchanged.get((place.point, place.cells), 0)
+        specimen = _placed(picture, place, len(cutter.places))
+        if same in before:
+            specimens.append(replace(before[same], name=specimen.name, place=place.number))
+        elif not same:
+            if was := before.get(number_at(old, *place.point) or -1):
+                specimen = replace(
+                    specimen, label=was.label, suggested=was.suggested, group=was.group, excluded=was.excluded
+                )
+            specimens.append(_with_cutout(specimen, cutter.cut(place), store))
+    return Split(Tray(picture, store.put(layout.labels)), tuple(specimens))

@@ -3,7 +3,7 @@ import pytest
 
 from morphosort.engine.core.arrays import Box
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.segment.cutouts import cut_out
+from morphosort.engine.segment.cutouts import Cutter
 from morphosort.engine.segment.finder import add_at
 from morphosort.engine.segment.layout import (
     add_rectangle,
@@ -113,10 +113,12 @@ def test_a_grid_has_equal_cells_in_reading_order():
 
 
 def test_a_cutout_holds_all_of_its_specimen_and_nothing_of_another(layout, image):
-    squares = list(cut_out(image, layout))
+    cutter = Cutter(image, layout)
+    squares = [(place, cutter.cut(place).values) for place in cutter.places]
     assert len(squares) == 5
     for place, square in squares:
         own = 1000 * place.number
+        assert (cutter.cut(place).mask != (square == own)).sum() < 0.003 * (square == own).sum()
         assert (square.shape, square.dtype) == ((98, 98), np.uint16)
         assert set(np.unique(square)) == {BACKGROUND, own}
         assert (square == own).sum() == (image == own).sum()
@@ -124,5 +126,15 @@ def test_a_cutout_holds_all_of_its_specimen_and_nothing_of_another(layout, image
 
 
 def test_cells_of_a_grid_that_fills_the_picture_are_padded_with_background(image):
-    _, square = next(cut_out(image, lay_grid(SHAPE, Box(0, 0, *SHAPE), 2, 2)))
+    cutter = Cutter(image, lay_grid(SHAPE, Box(0, 0, *SHAPE), 2, 2))
+    square = cutter.cut(cutter.places[0]).values
     assert set(np.unique(square)) == {BACKGROUND, 1000, 2000}
+
+
+def test_a_cutout_of_a_colour_tray_has_its_own_colours_and_a_rectangle_is_not_its_outline(layout, image):
+    colour = np.where(image[..., None] == 1000, (200, 60, 40), (40, 130, 90)).astype(np.uint8)
+    cutter = Cutter(image, add_rectangle(layout, Box(30, 36, 105, 96)), colour)
+    cutout = cutter.cut(cutter.places[0])
+    assert cutout.colour.shape == (*cutout.values.shape, 3)
+    assert (cutout.colour[..., 0] == 200).sum() == (image == 1000).sum()
+    assert cutout.mask.sum() == pytest.approx(np.pi * RADIUS**2, rel=0.01)

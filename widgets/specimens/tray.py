@@ -1,7 +1,6 @@
 """A tray with its specimens numbered, and tools to correct them by hand."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -114,8 +113,11 @@ class TrayView(QWidget):
 
     def _click(self, point: Point) -> None:
         number = tray_layout.number_at(self._layout, *point) if self._layout else 0
+
         # Edits go by position, since numbers may change before a queued edit runs.
-        at = partial(tray_layout.number_at, x=point[0], y=point[1])
+        def at(layout: Layout) -> int:
+            return tray_layout.number_at(layout, *point)
+
         if self._tool == "Add" and not number:
             self.edited.emit("Add a specimen", lambda layout, image: add_at(layout, image, *point))
         elif number and self._tool == "Remove":

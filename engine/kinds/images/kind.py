@@ -31,5 +31,5 @@ KIND = Kind(
         lambda image, specimen, settings: cropping.box_of(specimen, settings).cut(image),
         Describer(lambda levels, *_: resized(levels, (_CROP_SIDE, _CROP_SIDE)), after=methods.LEVELS),
     ),
-    find_on_tray=find_specimens,
+    find_on_tray=lambda image, spacing, progress: find_specimens(image, progress),
 )

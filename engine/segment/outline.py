@@ -1,0 +1,119 @@
+"""The exact outline of one specimen, in a picture or a volume.
+
+`values` are grey, or have red, green and blue along one more axis than the mask has.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+from skimage.filters import threshold_otsu
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.segment.blobs import filled, outline_of
+from morphosort.engine.segment.contrast import averaged, border_of, colour_distance, smoothed
+from morphosort.engine.segment.layout import Window, map_shape
+
+_ROUGH_SIDE = {2: 256, 3: 128}
+_RIVAL = 0.25
+"""Another object of this share of the largest one's size is no speck."""
+
+
+class Lone(NamedTuple):
+    mask: Array
+    rivals: int
+    """How many other objects of some size are in the picture."""
+
+
+def bounds_of(mask: Array, margin: int = 0) -> Window:
+    [window] = ndimage.find_objects(mask.view(np.uint8))
+    return tuple(slice(max(span.start - margin, 0), span.stop + margin) for span in window)
+
+
+def enlarged(mask: Array, shape: tuple[int, ...]) -> Array:
+    cells = (((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(shape, mask.shape, strict=True))
+    return mask[np.ix_(*cells)]
+
+
+def sharpened(values: Array, rough: Array, cell: float, others: Array | None = None) -> Array:
+    """Move an outline that was found on cells of this many pixels to where the picture is steepest.
+
+    It takes nothing that lies nearer to the `others`, and stays as it is where the picture shows no edge.
+    """
+    reach = math.ceil(2.5 * cell)
+    window = bounds_of(rough, reach + 3)
+    own, near = rough[window], values[window].astype(np.float32)
+    core = ndimage.minimum_filter(own, 2 * reach + 1, mode="nearest")
+    within = ndimage.maximum_filter(own, 2 * reach + 1)
+    bare = ~own
+    if others is not None and others[window].any():
+        bare &= ~others[window]
+        nearest = ndimage.distance_transform_edt(bare, return_distances=False, return_indices=True)
+        within &= own[tuple(np.asarray(nearest))]
+    if not bare.any():
+        return rough
+    if near.ndim > own.ndim:
+        near = colour_distance(near, near[bare])
+    elif near[own].mean() < np.median(near[bare]):
+        near = -near
+    height = smoothed(near - near.min(), max(0.7, cell / 3))
+    steepness = sum(slope**2 for slope in np.gradient(height / (height.max() or 1))) ** 2 * (within & ~core)
+    if not np.any(steepness):
+        return rough
+    # Each pixel is compared with the height at the steep places near it, or else with that along the whole edge.
+    usual, doubt = np.average(height, weights=steepness), 1e-3 * steepness[within & ~core].mean()
+    total, weight = (ndimage.gaussian_filter(each, reach, truncate=3) for each in (steepness * height, steepness))
+    found, _ = _largest(filled(core | (within & (height > (total + doubt * usual) / (weight + doubt)))), 0.1)
+    if found.sum() < 0.4 * own.sum():
+        return rough
+    mask = np.zeros_like(rough)
+    mask[window] = found
+    return mask
+
+
+def _largest(mask: Array, share: float = 1) -> tuple[Array, int]:
+    """The parts of at least this share of the largest one's size, and how many rivals that one has."""
+    parts, count = ndimage.label(mask, np.ones((3,) * mask.ndim))
+    if count < 2:
+        return mask, 0
+    sizes = np.bincount(parts.ravel())
+    sizes[0] = 0
+    kept = sizes >= share * sizes.max() if share < 1 else np.arange(count + 1) == sizes.argmax()
+    return kept[parts], int((sizes >= _RIVAL * sizes.max()).sum()) - 1
+
+
+def lone_outline(values: Array, axes: int) -> Lone | None:
+    """Of the largest object that stands out from what lies along the border. None if there is no plain backdrop."""
+    shape = values.shape[:axes]
+    low, high = values.min(), values.max()
+    if low == high or min(shape) < 3:
+        return None
+    if values.ndim == axes and ((values == low) | (values == high)).all():
+        backdrop = high if (border_of(values, axes) == high).mean() > 0.5 else low
+        mask, rivals = _largest(values != backdrop)
+        return Lone(filled(mask), rivals)
+    small = averaged(values, map_shape(shape, _ROUGH_SIDE[axes]))
+    small = ndimage.gaussian_filter(small, 1, axes=tuple(range(axes)))
+    border = border_of(small, axes)
+    contrast = colour_distance(small, border) if small.ndim > axes else np.abs(small - np.median(border))
+    rough = _rough_outline(contrast)
+    if rough is None:
+        return None
+    return Lone(sharpened(values, enlarged(rough.mask, shape), max(shape) / max(contrast.shape)), rough.rivals)
+
+
+def _rough_outline(contrast: Array) -> Lone | None:
+    """At the lowest level that follows a clear edge: a dull part of the specimen has one, and its shadow has none."""
+    ceiling = threshold_otsu(contrast.ravel())
+    noise = 2.5 * np.quantile(border_of(contrast, contrast.ndim), 0.7)
+    if not noise < ceiling < contrast.max():
+        return None
+    steepness = ndimage.maximum_filter(ndimage.morphological_gradient(contrast, (3,) * contrast.ndim), 3)
+    tries = []
+    for level in np.unique(np.maximum(noise, ceiling * np.array([0.25, 0.5, 1]))):
+        mask, rivals = _largest(filled(contrast > level))
+        tries.append((np.quantile(steepness[outline_of(mask)], 0.15), Lone(mask, rivals)))
+    best = max(edge for edge, _ in tries)
+    found = next(lone for edge, lone in tries if edge >= 0.5 * best)
+    return found if border_of(found.mask, contrast.ndim).mean() < 0.25 else None
