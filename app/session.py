@@ -43,6 +43,7 @@ class Session(QObject):
         self.unnamed = UnnamedWork(window, self.open, self.list_recent)
         self._autosave: Autosave | None = None
         self._after_leaving: Callable[[], object] | None = None
+        self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: None)
         # scikit-learn takes seconds to load, and the first Validate should not wait for it.
         self.jobs.start("analysis", lambda progress: import_module("sklearn.svm"), lambda _: gc.freeze())
 
@@ -157,7 +158,7 @@ class Session(QObject):
         self._autosave.trouble.connect(self._show_trouble)
         self._autosave.moved.connect(self._show_moved)
         window.clear_notices()
-        window.welcome.hide()
+        window.show_work()
         if loaded.project.lot:
             self.workspace = LotWorkspace(window, document, self.start_lot, self.open)
         else:
@@ -167,7 +168,6 @@ class Session(QObject):
         window.commands.bind(self, "reset-layout", window.docks.reset)
         self.workspace.begin()
         self._show_name()
-        window.show_bars()
         window.notices.post_problems("opening", loaded.problems)
         if loaded.lock is None:
             self._show_trouble(f"{loaded.folder} is read-only.")

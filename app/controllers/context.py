@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from morphosort.app.document.document import Document
+from morphosort.app.shell.commands import Command
 from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.jobs import Job, Lane
 from morphosort.engine.core.problems import Finding, count_of
@@ -59,6 +60,13 @@ class Context(QObject):
             run()
 
         self.window.commands.bind(self, name, run_paused, obstacle)
+
+    def offer(
+        self, command: Command, run: Callable[[], object], obstacle: Callable[[], str] = lambda: "", menu: str = "&Edit"
+    ) -> None:
+        """Declare a command, put it in a menu, and bind it."""
+        self.window.commands.add(command, menu)
+        self.bind(command.name, run, obstacle)
 
     def run(self, lane: Lane, work: Callable[[Progress], T], done: Callable[[T], object], **options: Any) -> Job:
         job = self.jobs.start(lane, work, done, owner=self, **options)

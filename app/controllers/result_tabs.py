@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.exports import save_figure
@@ -38,6 +38,7 @@ def linked(context: Context, page: P) -> P:
 
 class ResultTabs(QObject):
     shown_changed = Signal()
+    revealed = Signal(str)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -49,10 +50,6 @@ class ResultTabs(QObject):
         self.tabs.setDocumentMode(True)
         self.tabs.setTabBarAutoHide(True)
         self.tabs.currentChanged.connect(self.shown_changed)
-        self.advice = ui.hint("")
-        self.panel = QStackedWidget()
-        self.panel.addWidget(self.advice)
-        self.panel.addWidget(self.tabs)
         self._document.result_changed.connect(self._show_kept)
 
     def add(self, name: str, source: ResultSource) -> None:
@@ -87,15 +84,18 @@ class ResultTabs(QObject):
             self._slots[name] = ui.Slot()
             self.tabs.addTab(self._slots[name], title)
         self._slots[name].put(page)
-        self.panel.setCurrentWidget(self.tabs)
         self.refresh()
         if reveal:
             self.reveal(name)
         self.shown_changed.emit()
 
     def reveal(self, name: str) -> None:
-        self.tabs.setCurrentWidget(self._slots[name])
-        self._context.window.docks.reveal("Results")
+        self.turn_to(name)
+        self.revealed.emit(name)
+
+    def turn_to(self, name: str) -> None:
+        if name in self._slots:
+            self.tabs.setCurrentWidget(self._slots[name])
 
     def refresh(self) -> None:
         for name, page in self.pages.items():

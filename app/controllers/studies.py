@@ -21,6 +21,6 @@ def offer_studies(context: Context, tabs: ResultTabs, presenter: Presenter) -> N
         tabs.run(study.name, study.title, presenter.study_work(study))
 
     for study in studies_of(context.kind.name).values():
-        context.window.commands.add_study(Command(study.name, study.title, study.help, button=study.title))
-        context.bind(study.name, partial(start, study), obstacles[study.needs])
+        command = Command(study.name, study.title, study.help, button=study.title)
+        context.offer(command, partial(start, study), obstacles[study.needs], "&Study")
         tabs.add(study.name, ResultSource(study.title, partial(start, study), presenter.study_page))

@@ -11,7 +11,9 @@ from morphosort.app.controllers.result_tabs import linked
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
 from morphosort.app.lots.decisions import Opener, add_to_training
+from morphosort.app.lots.steps import lot_steps
 from morphosort.app.shell.frame import Frame
+from morphosort.app.shell.steps import Step
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import Progress
@@ -90,6 +92,9 @@ class LotWorkspace(Workspace):
             "Check": self.checks,
             "Lot": self.page,
         }
+
+    def steps(self) -> list[Step]:
+        return lot_steps(self)
 
     def class_of(self, specimen: Specimen) -> str:
         return self.verdicts[specimen.id].final if specimen.id in self.verdicts else ""

@@ -1,13 +1,15 @@
-"""Every menu and toolbar action, declared once. Whatever is open binds those that it can serve."""
+"""Every action, declared once. Whatever is open binds those that it can serve."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton
 
-from morphosort.widgets.common.controls import finish_typing, tip
+from morphosort.widgets.common.controls import finish_typing, tip, without_mnemonic
+from morphosort.widgets.common.icons import icon
 
 
 @dataclass(frozen=True)
@@ -17,46 +19,95 @@ class Command:
     help: str
     shortcut: str | QKeySequence.StandardKey = ""
     button: str = ""
-    """Its text on the toolbar."""
+    """Its text on a button, if shorter than in the menu."""
+    icon: str = ""
 
 
 _Key = QKeySequence.StandardKey
 MENUS: dict[str, list[Command | None]] = {
     "&File": [
-        Command("import-folder", "Import a &folder…", "Add all the specimens in a folder", "Ctrl+I", "Import"),
-        Command("import-files", "&Import files…", "Add the specimens in some files", "Ctrl+Shift+I", "Import files"),
+        Command(
+            "import-folder",
+            "Import a &folder…",
+            "Add all the specimens in a folder",
+            "Ctrl+I",
+            "Import a folder",
+            "folder-plus-outline",
+        ),
+        Command(
+            "import-files",
+            "&Import files…",
+            "Add the specimens in some files",
+            "Ctrl+Shift+I",
+            "Import files",
+            "file-plus-outline",
+        ),
         Command("digitise", "Place landmarks on &photos…", "Add a folder of photos, to click landmarks on"),
         None,
         Command("open", "&Open a project or lot…", "Open a project folder", _Key.Open),
         Command("save-as", "Save &as…", "Give the project a name and a place. Edits save themselves", "Ctrl+S"),
         Command("close", "&Close", "Return to the welcome page", "Ctrl+W"),
         None,
-        Command("save-model", "Save the &model…", "Save the validated model as one file", "Ctrl+Shift+S", "Save model"),
-        Command("sort", "&Sort new specimens", "Start a lot with this model", "", "Sort new specimens"),
-        Command("new-lot", "&New lot", "Start another lot with the same model", _Key.New, "New lot"),
+        Command(
+            "save-model",
+            "Save the &model…",
+            "Save the validated model as one file",
+            "Ctrl+Shift+S",
+            "Save model",
+            "content-save-outline",
+        ),
+        Command("sort", "&Sort new specimens", "Start a lot with this model", "", "Sort new specimens", "tray-full"),
+        Command("new-lot", "&New lot", "Start another lot with the same model", _Key.New, "New lot", "tray-plus"),
         Command("sort-with", "Sort with a sa&ved model…", "Open a model and start a lot"),
         None,
-        Command("report", "&Report…", "Save the report as PDF, HTML, Excel or CSV", "Ctrl+P", "Report"),
-        Command("export-answers", "&Export the answers…", "Save one row for each specimen", "Ctrl+E", "Export answers"),
+        Command(
+            "report",
+            "&Report…",
+            "Save the report as PDF, HTML, Excel or CSV",
+            "Ctrl+P",
+            "Report",
+            "file-document-outline",
+        ),
+        Command(
+            "export-answers",
+            "&Export the answers…",
+            "Save one row for each specimen",
+            "Ctrl+E",
+            "Export answers",
+            "table-arrow-right",
+        ),
         Command("export-crops", "&Export the crops…", "Save each specimen's crop as an image"),
         Command("export-landmarks", "Export the &landmarks…", "Save the landmarks as TPS or CSV"),
         None,
         Command("quit", "&Quit", "Everything is already saved", "Ctrl+Q"),
     ],
     "&Edit": [
-        Command("undo", "&Undo", "Take back the last edit", _Key.Undo),
-        Command("redo", "&Redo", "Do it again", _Key.Redo),
+        Command("undo", "&Undo", "Take back the last edit", _Key.Undo, icon="undo"),
+        Command("redo", "&Redo", "Do it again", _Key.Redo, icon="redo"),
         None,
         Command("new-class", "Give a &new class…", "Name a class, and give it to the selected specimens"),
         Command("rename-class", "Rena&me this class…", "Rename the current specimen's class, or merge it into another"),
         Command("set-group", "Set the &group…", "Say which plant, animal or tray the selected specimens share"),
-        Command("set-spacing", "Set the pixel si&ze…", "For the selected specimens, with the rest of their trays"),
+        Command(
+            "set-spacing",
+            "Set the pixel si&ze…",
+            "For the selected specimens, with the rest of their trays",
+            button="Set the pixel size",
+            icon="ruler",
+        ),
         Command("exclude", "E&xclude or include", "Leave the selected specimens out, or take them back in", "X"),
         Command(
             "remove", "Remo&ve", "Take the selected specimens out (Delete, in the list). Their files are untouched"
         ),
         None,
-        Command("split-tray", "Split &tray", "Find the specimens on the selected pictures", "Ctrl+T", "Split tray"),
+        Command(
+            "split-tray",
+            "Split &tray",
+            "Find the specimens on the selected pictures",
+            "Ctrl+T",
+            "Split tray",
+            "view-grid-outline",
+        ),
         Command("template", "Landmark &template…", "Name the landmarks"),
         Command(
             "add-to-training",
@@ -65,15 +116,18 @@ MENUS: dict[str, list[Command | None]] = {
         ),
     ],
     "&Analysis": [
-        Command("check", "&Check", "Look for duplicates, odd specimens and doubtful labels", "F4", "Check"),
+        Command("check", "&Check", "Look for duplicates, odd specimens and doubtful labels", "F4", "Check", "magnify"),
         Command(
             "validate",
             "&Validate",
             "Teach a model, and see how it does on specimens that it has not seen",
             "F5",
             "Validate",
+            "school-outline",
         ),
-        None,
+        Command("measure", "&Measure", "A table of each specimen's size and shape", "F6", "Measure", "ruler-square"),
+    ],
+    "&Study": [
         Command("shapes", "&Shapes", "Class means, shape space and deformation grids", "", "Shapes"),
         Command(
             "decompose", "D&ecompose", "Tucker decomposition, or image SVD, of the selected specimen", "", "Decompose"
@@ -85,15 +139,11 @@ MENUS: dict[str, list[Command | None]] = {
         None,
     ],
     "&Help": [
-        Command("manual", "&Manual", "Walk-throughs and reference", "F1"),
+        Command("manual", "&Manual", "Walk-throughs and reference", "F1", icon="help-circle-outline"),
         Command("log", "Show the &log", "Details of unexpected errors"),
         Command("about", "&About Morphosort", "The version"),
     ],
 }
-_TOOLBAR = (
-    "import-folder import-files split-tray | check validate save-model sort | report export-answers new-lot | "
-    "shapes decompose"
-)
 
 
 @dataclass(frozen=True)
@@ -103,12 +153,33 @@ class Binding:
     obstacle: Callable[[], str]
 
 
-class Commands:
-    def __init__(self, window: QMainWindow, toolbar: QToolBar) -> None:
-        self._window, self._toolbar = window, toolbar
+class _CommandButton(QPushButton):
+    def __init__(self, action: QAction, picture: str, *, primary: bool) -> None:
+        super().__init__(icon(picture, "on_accent" if primary else "ink"), without_mnemonic(action.iconText()))
+        self._action = action
+        self.setProperty("look", "primary" if primary else "row")
+        self.setAccessibleName(action.iconText())
+        self.clicked.connect(action.trigger)
+        action.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        self.setEnabled(self._action.isEnabled())
+        self.setToolTip(self._action.toolTip())
+        if self.parent() or not self._action.isVisible():
+            self.setVisible(self._action.isVisible())
+
+
+class Commands(QObject):
+    running = Signal()
+
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
+        self._window = window
         self.actions: dict[str, QAction] = {}
         self.menus: dict[str, QMenu] = {}
         self._helps: dict[str, str] = {}
+        self._icons: dict[str, str] = {}
         self._bindings: dict[str, Binding] = {}
         for title, commands in MENUS.items():
             menu = self.menus[title] = window.menuBar().addMenu(title)
@@ -118,26 +189,26 @@ class Commands:
                     menu.addSeparator()
                     continue
                 menu.addAction(self._action(command))
-        self._separators = []
-        for group in _TOOLBAR.split("|"):
-            self._separators.append((toolbar.addSeparator(), [self.actions[name] for name in group.split()]))
-            toolbar.addActions(self._separators[-1][1])
 
     def _action(self, command: Command) -> QAction:
         action, key = QAction(command.text, self._window), command.shortcut
         action.setShortcuts([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
         action.setIconText(command.button)
+        action.setIcon(icon(command.icon))
         action.triggered.connect(partial(self.run, command.name))
         self.actions[command.name], self._helps[command.name] = action, command.help
+        self._icons[command.name] = command.icon
         return action
 
-    def add_study(self, command: Command) -> None:
-        """For those that the kinds register, and that are known only once a project is open."""
+    def add(self, command: Command, menu: str) -> None:
+        """For those that are known only once a project is open."""
         if command.name not in self.actions:
-            action = self._action(command)
-            self.menus["&Analysis"].addAction(action)
-            self._toolbar.addAction(action)
-            self._separators[-1][1].append(action)
+            last = self.actions["quit"] if menu == "&File" else None
+            self.menus[menu].insertAction(last, self._action(command))  # type: ignore[arg-type]
+
+    def button(self, name: str, *, primary: bool = False) -> QPushButton:
+        """It is enabled, explained and hidden with its command."""
+        return _CommandButton(self.actions[name], self._icons[name], primary=primary)
 
     def bind(
         self, owner: object, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: ""
@@ -152,6 +223,7 @@ class Commands:
         finish_typing()
         binding = self._bindings.get(name)
         if binding and not binding.obstacle():
+            self.running.emit()
             binding.run()
 
     def refresh(self) -> None:
@@ -162,7 +234,5 @@ class Commands:
             action.setEnabled(binding is not None and not obstacle)
             action.setToolTip(tip(obstacle or self._helps[name]))
             action.setStatusTip(obstacle or self._helps[name])
-        for position, (separator, group) in enumerate(self._separators):
-            separator.setVisible(position > 0 and any(action.isVisible() for action in group))
         for menu in self.menus.values():
             menu.menuAction().setVisible(any(each.isVisible() and not each.isSeparator() for each in menu.actions()))

@@ -1,84 +1,191 @@
-"""The dockable panels, and their arrangement for teaching and for sorting."""
+"""The dockable panels. Each step has an arrangement of them, which the user can change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QWidget
 
 from morphosort.app.shell.preferences import Preferences
-from morphosort.widgets.common.controls import without_mnemonic
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.icons import icon
 
-_TITLES = ("Specimens", "Viewer", "Settings", "Review", "Check", "Results", "Lot")
-_LOWEST_READABLE = 280
-_TOP, _BOTTOM = Qt.DockWidgetArea.TopDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
+STEP = "This step"
+_AREA = Qt.DockWidgetArea.TopDockWidgetArea
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
 
-class Docks:
+class Column:
+    """Panels one above another, in a share of the window's width. Those named in a tuple are tabs of one place."""
+
+    def __init__(self, share: float, *places: str | tuple[str, ...], heights: Sequence[float] = ()) -> None:
+        self.share = share
+        self.places = [(place,) if isinstance(place, str) else place for place in places]
+        self.heights = heights or [1 / len(places)] * len(places)
+
+
+Arrangement = Sequence[Column]
+
+
+def names_in(arrangement: Arrangement) -> list[str]:
+    return [name for column in arrangement for place in column.places for name in place]
+
+
+class _Dock(QDockWidget):
+    """Its title bar is ours, as the style's own buttons cannot be seen in the dark theme."""
+
+    def __init__(self, name: str, window: QMainWindow) -> None:
+        super().__init__(name, window)
+        self.setObjectName(name)
+        title = ui.Elided("quiet")
+        title.setText(name)
+        self.windowTitleChanged.connect(lambda text: title.setText(text.replace("&&", "&")))
+        floating = ui.icon_tool(
+            "Float", "dock-window", "Float this panel, or put it back", lambda: self.setFloating(not self.isFloating())
+        )
+        closing = ui.icon_tool("Close panel", "close", "Close this panel. The View menu brings it back", self.close)
+        for each, picture in ((floating, "dock-window"), (closing, "close")):
+            each.setIcon(icon(picture, "faint"))
+            each.setIconSize(QSize(13, 13))
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        bar = ui.row(title, floating, closing, grow=title)
+        bar.setContentsMargins(8, 2, 2, 0)
+        bar.setSpacing(0)
+        self.setTitleBarWidget(ui.holding(bar))
+
+
+class Docks(QObject):
+    wanted = Signal(str)
+    """A panel has to be seen, and is not in this arrangement."""
+
     def __init__(self, window: QMainWindow, menu: QMenu, preferences: Preferences) -> None:
-        self._window, self._preferences, self._mode = window, preferences, ""
-        self.docks = {title: QDockWidget(title, window) for title in _TITLES}
+        super().__init__(window)
+        self._window, self._menu, self._preferences = window, menu, preferences
+        self.docks: dict[str, QDockWidget] = {}
         self._in_use: list[str] = []
+        self._key, self._arranging = "", False
+        self._arrangement: Arrangement = ()
+        # Only the user's own changes are stored. Storing at every close would let rounding add up.
+        self._changed = QTimer(self, singleShot=True)
+        self._changed.timeout.connect(self._remember)
         window.setDockNestingEnabled(True)
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
-        for title, dock in self.docks.items():
-            dock.setObjectName(title)
-            menu.addAction(dock.toggleViewAction())
-        self._hide_unused()
+        window.installEventFilter(self)
 
-    def fill(self, mode: str, panels: Mapping[str, QWidget]) -> None:
-        self._mode, self._in_use = mode, list(panels)
-        for title, panel in panels.items():
-            self.docks[title].setWidget(panel)
-        self.reset()
-        self._window.restoreState(self._preferences.state(f"panels-{mode}"))
-        self._hide_unused()
+    def fill(self, panels: Mapping[str, QWidget]) -> None:
+        self._in_use = list(panels)
+        for name, panel in panels.items():
+            self._dock(name).setWidget(panel)
+            self.docks[name].toggleViewAction().setVisible(True)
 
     def empty(self) -> None:
-        if self._in_use:
-            self._preferences.remember(f"panels-{self._mode}", self._window.saveState())
-        for title in self._in_use:
-            if panel := self.docks[title].widget():
+        self._remember_if_changed()
+        self._key = ""
+        for name in self._in_use:
+            dock = self.docks[name]
+            if panel := dock.widget():
                 panel.hide()
                 panel.deleteLater()
+            dock.toggleViewAction().setVisible(False)
+            dock.hide()
         self._in_use = []
-        self._hide_unused()
+
+    def arrange(self, step: str, arrangement: Arrangement) -> None:
+        key = "/".join(["panels", step, "-".join(names_in(arrangement))])
+        if key != self._key:
+            self._remember_if_changed()
+            self._key, self._arrangement = key, arrangement
+            self._lay_out()
 
     def reset(self) -> None:
-        """Specimens, viewer and a tabbed pair across the top, with the results below."""
-        window = self._window
-        left, middle, side, tabbed, bottom = (self.docks[title] for title in self._in_use)
-        for dock in (left, middle, side, tabbed, bottom):
+        self._preferences.forget("panels")
+        for dock in self.docks.values():
             dock.setFloating(False)
-            window.removeDockWidget(dock)
-            window.addDockWidget(_BOTTOM if dock is bottom else _TOP, dock, Qt.Orientation.Horizontal)
-            dock.show()
-        window.tabifyDockWidget(side, tabbed)
-        side.raise_()
-        shares = (0.375, 0.365, 0.26) if self._mode == "sort" else (0.285, 0.48, 0.235)
-        window.resizeDocks(
-            [left, middle, side], [round(window.width() * share) for share in shares], Qt.Orientation.Horizontal
-        )
-        top = 0.62 if self._mode == "sort" else 0.54
-        window.resizeDocks(
-            [middle, bottom],
-            [round((window.height() - 90) * share) for share in (top, 1 - top)],
-            Qt.Orientation.Vertical,
-        )
+        self._lay_out()
 
-    def reveal(self, title: str) -> None:
-        dock = self.docks[title]
-        dock.show()
-        dock.raise_()
-        if dock.height() < _LOWEST_READABLE and not dock.isFloating():
-            self._window.resizeDocks([dock], [_LOWEST_READABLE], Qt.Orientation.Vertical)
+    def reveal(self, name: str) -> None:
+        if name not in names_in(self._arrangement) and self.docks[name].isHidden():
+            self.wanted.emit(name)
+        self.docks[name].show()
+        self.docks[name].raise_()
 
-    def retitle(self, title: str, text: str) -> None:
-        """The View menu keeps the panel's own title."""
-        self.docks[title].setWindowTitle(without_mnemonic(text or title))
-        self.docks[title].toggleViewAction().setText(title)
+    def retitle(self, name: str, text: str) -> None:
+        """The View menu keeps the panel's own name."""
+        dock = self._dock(name)
+        dock.setWindowTitle(ui.without_mnemonic(text or name))
+        dock.toggleViewAction().setText(name)
 
-    def _hide_unused(self) -> None:
-        for title, dock in self.docks.items():
-            dock.toggleViewAction().setVisible(title in self._in_use)
-            if title not in self._in_use:
-                self._window.removeDockWidget(dock)
+    def _dock(self, name: str) -> QDockWidget:
+        if name not in self.docks:
+            dock = self.docks[name] = _Dock(name, self._window)
+            self._window.addDockWidget(_AREA, dock)
+            dock.hide()
+            dock.installEventFilter(self)
+            for signal in (dock.topLevelChanged, dock.dockLocationChanged, dock.toggleViewAction().triggered):
+                signal.connect(self._note_change)
+            dock.toggleViewAction().setVisible(False)
+            self._menu.addAction(dock.toggleViewAction())
+        return self.docks[name]
+
+    def _lay_out(self) -> None:
+        self._arranging = True
+        self._changed.stop()
+        stored = self._preferences.state(self._key)
+        if stored.isEmpty() or not self._window.restoreState(stored):
+            self._lay_out_as_usual()
+        for name, dock in self.docks.items():
+            if name not in self._in_use:
+                dock.hide()
+        self._arranging = False
+
+    def _lay_out_as_usual(self) -> None:
+        """A panel that floats, perhaps on a second screen, stays where it is."""
+        window, docks, wanted = self._window, self.docks, names_in(self._arrangement)
+        for name, dock in docks.items():
+            if dock.isFloating():
+                dock.setVisible(name in wanted)
+            else:
+                window.removeDockWidget(dock)
+        columns = []
+        for column in self._arrangement:
+            places = [[docks[name] for name in place if not docks[name].isFloating()] for place in column.places]
+            if kept := [(place, height) for place, height in zip(places, column.heights, strict=True) if place]:
+                columns.append((column.share, kept))
+                window.addDockWidget(_AREA, kept[0][0][0], _ACROSS)
+        for _, kept in columns:
+            for (above, _), (below, _) in pairwise(kept):
+                window.splitDockWidget(above[0], below[0], _DOWN)
+            for place, _ in kept:
+                for dock in place[1:]:
+                    window.tabifyDockWidget(place[0], dock)
+                for dock in place:
+                    dock.show()
+                place[0].raise_()
+        for name, dock in docks.items():
+            if name not in wanted and not dock.isFloating():  # It needs a place, should the View menu ask for it.
+                window.addDockWidget(_AREA, dock, _ACROSS)
+                dock.hide()
+        for _, kept in columns:
+            window.resizeDocks([p[0] for p, _ in kept], [round(h * (window.height() - 120)) for _, h in kept], _DOWN)
+        tops = [kept[0][0][0] for _, kept in columns]
+        window.resizeDocks(tops, [round(share * window.width()) for share, _ in columns], _ACROSS)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The window itself gets the mouse when a divider is dragged."""
+        closed = event.type() == QEvent.Type.Close and watched is not self._window
+        if closed or (event.type() == QEvent.Type.MouseButtonRelease and watched is self._window):
+            self._note_change()
+        return False
+
+    def _note_change(self) -> None:
+        if self._key and not self._arranging:
+            self._changed.start()
+
+    def _remember_if_changed(self) -> None:
+        if self._changed.isActive() or any(dock.isFloating() and dock.isVisible() for dock in self.docks.values()):
+            self._remember()
+
+    def _remember(self) -> None:
+        self._changed.stop()
+        if self._key:
+            self._preferences.remember(self._key, self._window.saveState())

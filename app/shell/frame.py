@@ -5,15 +5,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QToolBar, QWidget
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QWidget
 
 from morphosort.app.shell.commands import Commands
 from morphosort.app.shell.dialogs import Dialogs
 from morphosort.app.shell.docks import Docks
 from morphosort.app.shell.jobs import Jobs
 from morphosort.app.shell.preferences import Preferences, home
-from morphosort.app.shell.status import JobStatus
+from morphosort.app.shell.status import JobStatus, StatusBar
+from morphosort.app.shell.steps import Steps
 from morphosort.engine.core.problems import MorphosortError, sentence
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.versions import SOFTWARE_VERSION
@@ -39,15 +40,13 @@ class Frame(QMainWindow):
         self._export_failures: list[str] = []
         self._apply_theme()
         self.dialogs, self.notices, self.welcome = Dialogs(self, self.preferences), Notices(), Welcome()
-        self.toolbar = self._bar("Actions")
-        self.addToolBarBreak()
-        self._notice_bar = self._bar("Notices")
-        self._notice_bar.addWidget(self.notices)
-        self.notices.changed.connect(self.show_bars)
-        self.commands = Commands(self, self.toolbar)
+        self.commands = Commands(self)
+        self.commands.running.connect(self.notices.move_on)
         self.docks = Docks(self, self.commands.menus["&View"], self.preferences)
+        self.steps = Steps(self.docks, self.commands)
+        self.addToolBar(self.steps)
         self.status = JobStatus(self.jobs)
-        self.statusBar().addPermanentWidget(self.status)
+        self.setStatusBar(StatusBar(self.notices, self.status))
         self.jobs.failed.connect(self.show_error)
         self.setCentralWidget(self.welcome)
         handlers: dict[str, Callable[[], object]] = {
@@ -75,23 +74,16 @@ class Frame(QMainWindow):
         else:
             self.show()
 
-    def _bar(self, name: str) -> QToolBar:
-        bar = self.addToolBar(name)
-        bar.setObjectName(name)
-        bar.setMovable(False)
-        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
-        return bar
-
     def show_welcome(self) -> None:
         self.setWindowTitle("Morphosort")
         self.welcome.show_recent(self.preferences.openable())
         self.welcome.show()
         self.commands.refresh()
-        self.show_bars()
+        self.steps.hide()
 
-    def show_bars(self) -> None:
-        self.toolbar.setVisible(self.welcome.isHidden())
-        self._notice_bar.setVisible(bool(self.notices.texts))
+    def show_work(self) -> None:
+        self.welcome.hide()
+        self.steps.show()
 
     def start_export(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         """It outlives its project, and quitting waits for it. If it fails, the window stays to say so."""

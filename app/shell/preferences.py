@@ -54,6 +54,10 @@ class Preferences:
         self._settings.setValue(key, value if isinstance(value, str) else bytes(value.toBase64().data()).decode())
         self._settings.sync()
 
+    def forget(self, key: str) -> None:
+        """With all that is stored under it."""
+        self._settings.remove(key)
+
     @property
     def recent(self) -> list[Path]:
         return [Path(line) for line in self.text("recent").splitlines()]

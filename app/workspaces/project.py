@@ -12,6 +12,8 @@ from morphosort.app.controllers.studies import offer_studies
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
 from morphosort.app.shell.frame import Frame
+from morphosort.app.shell.steps import Step
+from morphosort.app.workspaces.teaching_steps import IMPORT, SAVE, VALIDATE, TeachingSteps
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.settings import Settings
@@ -23,6 +25,7 @@ from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import checks, wording
 from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.widgets.panels.settings import SettingsPanel
+from morphosort.widgets.panels.step import StepPanel
 from morphosort.widgets.results.validation import ValidationPage
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text
@@ -55,6 +58,8 @@ class ProjectWorkspace(Workspace):
         self.result_tabs.add(MODEL, ResultSource("Validation", self.validate, self._validation_page))
         self.presenter.add_results(self.result_tabs)
         offer_studies(self, self.result_tabs, self.presenter)
+        self.teaching = TeachingSteps(self, self.result_tabs, StepPanel())
+        self.imported.connect(self._show_imported)
         document.result_changed.connect(self.refresh)
 
     @property
@@ -74,8 +79,20 @@ class ProjectWorkspace(Workspace):
             "Viewer": self.presenter.viewer,
             "Settings": self.settings_panel,
             "Check": self.checks,
-            "Results": self.result_tabs.panel,
+            "Results": self.result_tabs.tabs,
         }
+
+    def steps(self) -> list[Step]:
+        return self.teaching.steps()
+
+    def first_step(self) -> str:
+        following = super().first_step()
+        return VALIDATE if following == SAVE else following
+
+    def _show_imported(self) -> None:
+        """Trays stay in view, so that their split is seen before anything is labelled."""
+        current = self.document.current
+        self.window.steps.go(IMPORT if current and current.tray else self.first_step())
 
     def listing(self) -> Listing:
         columns: dict[str, Text] = {
@@ -99,15 +116,9 @@ class ProjectWorkspace(Workspace):
         self.settings_panel.show_recipe(project.recipe, self.kind.settings_of(method) | fixed)
         self.labelling.refresh()
         self.result_tabs.refresh()
-        self._advise()
+        self.teaching.refresh()
         if isinstance(page := self.result_tabs.pages.get(MODEL), ValidationPage):
             page.show_confidence(project.confidence)
-
-    def _advise(self) -> None:
-        if not self.jobs.is_running(MODEL):
-            self.result_tabs.advice.setText(
-                self.without_classes() or "Press Validate to see how well these specimens can be sorted."
-            )
 
     def follow_selection(self) -> None:
         super().follow_selection()
@@ -173,13 +184,13 @@ class ProjectWorkspace(Workspace):
         def show_so_far(validation: Validation) -> None:
             folds = count_of(len(validation.choices), "fold")
             text = f"So far, after {folds}: {wording.headline(validation)}"
-            self.result_tabs.advice.setText(text)
+            self.teaching.validating.say("Validating…", text)
             if page := self.result_tabs.pages.get(MODEL):
                 page.so_far.setText(text)
                 page.so_far.show()
 
         def stopped() -> None:
-            self._advise()
+            self.teaching.refresh()
             if page := self.result_tabs.pages.get(MODEL):
                 page.so_far.hide()
 
@@ -188,7 +199,8 @@ class ProjectWorkspace(Workspace):
             MODEL, "Validating", lambda project, store, progress: teach_model(project, store, progress, relay)
         )
         job.on_cancel = job.on_failure = stopped
-        self.result_tabs.advice.setText("Validating. The first figures appear when the first fold ends.")
+        self.window.steps.go(VALIDATE)
+        self.teaching.validating.say("Validating…", "The first figures appear in a moment.")
 
     def _validation_page(self, project: Project, model: Model) -> ValidationPage:
         page, document = ValidationPage(project, model), self.document
@@ -198,7 +210,7 @@ class ProjectWorkspace(Workspace):
         return page
 
     def _save_model(self) -> None:
-        model = self.model
+        model, inputs = self.model, self.document.results[MODEL].inputs
         exports.export(
             self,
             "Save the model",
@@ -206,6 +218,7 @@ class ProjectWorkspace(Workspace):
             [FILTER],
             lambda path: replace(model, name=path.stem).save(path),
             output="model",
+            then=lambda _: None if self._ended else self.teaching.note_saved(inputs),
         )
 
     def _report(self) -> None:

@@ -1,6 +1,6 @@
 """What teaching and sorting share: the specimen list, the viewer, the checks, and their jobs."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QTimer
@@ -11,6 +11,7 @@ from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
 from morphosort.app.kinds.presenters import PRESENTERS
 from morphosort.app.shell.frame import Frame
+from morphosort.app.shell.steps import Step
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.features.sample import Sample
@@ -39,6 +40,9 @@ class Workspace(Context):
     def panels(self) -> dict[str, QWidget]:
         raise NotImplementedError
 
+    def steps(self) -> Sequence[Step]:
+        raise NotImplementedError
+
     def listing(self) -> Listing:
         raise NotImplementedError
 
@@ -63,11 +67,18 @@ class Workspace(Context):
         self.checks.fix_chosen.connect(self._fix)
         document.changed.connect(self.refresh)
         document.selection_changed.connect(self.follow_selection)
-        self.window.docks.fill("teach" if self.teaches else "sort", self.panels())
+        self.window.steps.fill("teach" if self.teaches else "sort", self.steps(), self.panels())
+        self.window.steps.changed.connect(self._focus_on_work)
         self.presenter.begin()
         self.refresh()
         document.select([specimen.id for specimen in filter(None, [self.presenter.first_specimen()])])
-        browser.view.setFocus()
+        self.window.steps.go(self.first_step())
+
+    def first_step(self) -> str:
+        return self.window.steps.next
+
+    def _focus_on_work(self) -> None:
+        self.browser.view.setFocus()
 
     def stop(self) -> None:
         self._settling.stop()
@@ -83,13 +94,16 @@ class Workspace(Context):
         self.document.blockSignals(True)
         self.presenter.end()
         self.window.commands.release(self)
-        self.window.docks.empty()
+        self.window.steps.changed.disconnect(self._focus_on_work)
+        self.window.steps.empty()
         self.deleteLater()
 
     def refresh(self) -> None:
         self.browser.show_listing(self.listing())
         self.presenter.refresh()
         self.show_commands()
+        self.window.steps.refresh()
+        self.window.notices.review()
         self._settling.start()
 
     def follow_selection(self) -> None:

@@ -96,16 +96,51 @@ class Technician:
         return [each for each in widgets if each.isVisible() and name in (None, _name_of(each))]
 
     def find(self, name, kind=QWidget, within=None):
-        return self.wait_for(lambda: self.showing(kind, name, within), 20)[0]
+        """If it belongs to another step, go there first, as a user would."""
+        return self.wait_for(lambda: self.showing(kind, name, within) or self._seek(name, kind, within), 20)[0]
+
+    def _seek(self, name, kind, within):
+        for widget in (within or self.window).findChildren(kind):
+            if _name_of(widget) == name and self.bring_into_view(widget):
+                return [widget]
+        for _ in self.window.notices.texts[1:]:
+            for following in self.window.notices.findChildren(QAbstractButton):
+                if following.accessibleName() == "Next notice" and following.isVisible():
+                    following.click()
+                    break
+            if found := self.showing(kind, name, within):
+                return found
+        return []
+
+    def bring_into_view(self, widget):
+        bar = self.window.steps
+        for step in bar.steps.values():
+            if step.panel and step.panel.isAncestorOf(widget) and widget.isVisibleTo(step.panel):
+                self.step(step.name)
+        for name, dock in self.window.docks.docks.items():
+            if dock.isAncestorOf(widget) and widget.isVisibleTo(dock):
+                self.window.docks.reveal(name)
+                self.breathe()
+        return widget.isVisible()
+
+    def step(self, name):
+        """Click a step in the step bar."""
+        QTest.mouseClick(self.window.steps.buttons[name], LEFT)
+        self.breathe()
 
     def dialog(self, kind):
         return self.wait_for(lambda: self.showing(kind), 120)[-1]
 
     def press(self, name, within=None):
+        """A command with no button in sight is chosen from its menu."""
+        if within is None and not self.showing(QAbstractButton, name):
+            for command, action in self.window.commands.actions.items():
+                if action.isVisible() and action.iconText() == name and name not in ("Undo", "Remove"):
+                    return self.menu(command)
         button = self.find(name, QAbstractButton, within)
         assert button.isEnabled(), f"{name} is disabled: {button.toolTip()}"
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
-        self.breathe()
+        return self.breathe()
 
     def menu(self, name):
         action = self.window.commands.actions[name]
@@ -148,6 +183,7 @@ class Technician:
         self.finish_jobs()
 
     def open_tab(self, tabs, title):
+        self.bring_into_view(tabs)
         position = [tabs.tabText(each) for each in range(tabs.count())].index(title)
         QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(position).center())
         assert tabs.currentIndex() == position

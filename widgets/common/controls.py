@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -20,11 +20,14 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QSpinBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
+
+from morphosort.widgets.common.icons import icon
 
 W = TypeVar("W", bound=QWidget)
 STRETCH = None
@@ -32,7 +35,7 @@ Part = QWidget | QLayout | None
 
 
 def label(text: str = "", *, style: str = "", wrap: bool = True) -> QLabel:
-    """`style` is 'lead', 'quiet', 'warning' or 'title'; the theme says how each looks."""
+    """`style` is 'lead', 'quiet', 'warning', 'heading' or 'title'; the theme says how each looks."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setWordWrap(wrap)
@@ -62,8 +65,10 @@ def without_mnemonic(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def button(text: str, tooltip: str, pressed: Callable[[], object]) -> QPushButton:
+def button(text: str, tooltip: str, pressed: Callable[[], object], *, style: str = "") -> QPushButton:
+    """`style` is 'primary' for the one button that a step leads to, or 'row' for one of a list."""
     widget = named(QPushButton(without_mnemonic(text)), text, tooltip)
+    widget.setProperty("look", style)
     widget.setAutoDefault(False)
     widget.clicked.connect(lambda: pressed())
     return widget
@@ -76,6 +81,40 @@ def tool(text: str, tooltip: str, pressed: Callable[[], object] | None = None, *
     if pressed:
         widget.clicked.connect(lambda: pressed())
     return widget
+
+
+def icon_tool(
+    text: str, picture: str, tooltip: str, pressed: Callable[[], object] | None = None, *, toggle: bool = False
+) -> QToolButton:
+    """Only the icon shows; `text` names it for screen readers."""
+    widget = tool(text, tooltip, pressed, toggle=toggle)
+    widget.setIcon(icon(picture))
+    widget.setAutoRaise(True)
+    return widget
+
+
+def restyle(widget: QWidget, **properties: object) -> None:
+    """Set properties that the theme's style sheet reads."""
+    if any(widget.property(name) != value for name, value in properties.items()):
+        for name, value in properties.items():
+            widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+class Elided(QLabel):
+    """One line, which takes the room that is left and never asks for more."""
+
+    def __init__(self, style: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("look", style)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
 
 
 class Choice(QComboBox):

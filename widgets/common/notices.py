@@ -1,16 +1,36 @@
-"""Messages that stay until they are dismissed, above the panels."""
+"""Messages in the status bar, worst first. They never move the panels."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QPlainTextEdit, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
 from morphosort.engine.core.problems import Problem
-from morphosort.widgets.common.controls import button, column, label, named, row, tool
+from morphosort.widgets.common.controls import Slot, button, column, icon_tool, named, row, tool
+from morphosort.widgets.common.icons import icon
 
-_MOST = 3
-_LONGEST = 330
-_GOOD_NEWS = ("saved", "added", "about")
+_MOST = 8
+Remedies = Mapping[str, Callable[[], object]]
+
+
+class Level(IntEnum):
+    GOOD = 0
+    WARNING = 1
+    ERROR = 2
+
+
+_USUAL_LEVELS = dict.fromkeys(("saved", "added", "about"), Level.GOOD) | dict.fromkeys(
+    ("error", "unexpected", "export", "saving"), Level.ERROR
+)
+_ICONS = {
+    Level.GOOD: ("check-circle", "done"),
+    Level.WARNING: ("alert", "warning"),
+    Level.ERROR: ("alert-circle", "danger"),
+}
 
 
 def problem_text(problems: Sequence[Problem]) -> str:
@@ -38,72 +58,124 @@ def show_text(parent: QWidget, title: str, text: str) -> None:
     dialog.open()
 
 
+@dataclass(frozen=True)
+class _Notice:
+    text: str
+    level: Level
+    remedies: Remedies
+    lasting: bool
+    holds: Callable[[], bool]
+
+
+class _Message(QLabel):
+    """Two lines at most, with the rest in its tooltip."""
+
+    cut = Signal(bool)
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._whole = " ".join(text.split())
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(True)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        named(self, "Notice", text)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        text = self.fontMetrics().elidedText(self._whole, Qt.TextElideMode.ElideRight, max(2 * self.width() - 110, 60))
+        self.setText(text)
+        self.cut.emit(text != self._whole)
+
+
 class Notices(QWidget):
+    """Shows the worst, and among equals the newest. A button leads through the others."""
+
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._layout = column(margin=1)
-        self.setLayout(self._layout)
-        self._shown: dict[str, tuple[QFrame, str, bool]] = {}
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 8)
+        self._slot = Slot()
+        self.setLayout(column(self._slot))
+        self._posted: dict[str, _Notice] = {}
 
-    def sizeHint(self) -> QSize:
-        # A toolbar does not ask for height by width, and would allow for text wrapped far too narrowly.
-        width = self.window().width() - 16
-        return QSize(200, self._layout.heightForWidth(width))
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
+    @property
+    def _ranked(self) -> list[str]:
+        return sorted(self._posted, key=lambda key: self._posted[key].level)[::-1]
 
     @property
     def texts(self) -> list[str]:
-        return [text for _, text, _ in self._shown.values()]
+        return [self._posted[key].text for key in self._ranked]
 
     def post(
-        self, key: str, text: str, remedies: Mapping[str, Callable[[], object]] | None = None, *, lasting: bool = False
+        self,
+        key: str,
+        text: str,
+        remedies: Remedies | None = None,
+        *,
+        lasting: bool = False,
+        level: Level | None = None,
+        while_: Callable[[], bool] = lambda: True,
     ) -> None:
-        """Replaces any notice with the same key. A lasting one goes only when it is withdrawn."""
-        if key in self._shown and self._shown[key][1] == text and lasting:
+        """Replaces any notice with the same key. It leaves once `while_` is false; a lasting one has no Dismiss."""
+        if key in self._posted and self._posted[key].text == text and lasting:
             return
-        self.withdraw(key)
-        passing = [each for each, (_, _, stays) in self._shown.items() if not stays]
+        self._posted.pop(key, None)
+        passing = [each for each in self._ranked if not self._posted[each].lasting]
         if len(passing) >= _MOST:
-            self.withdraw(passing[0])
-        remedies = dict(remedies or {})
-        if len(text) > _LONGEST:
-            remedies.setdefault("Details…", lambda: show_text(self.window(), "Details", text))
-        frame = QFrame()
-        frame.setObjectName("notice")
-        frame.setProperty("good", key in _GOOD_NEWS)
-        message = label(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
-        buttons = [button(title, "", remedy) for title, remedy in remedies.items()]
-        dismiss = [] if lasting else [tool("Dismiss", "Hide this message", lambda: self.withdraw(key))]
-        frame.setLayout(row(message, *buttons, *dismiss, grow=message, margin=3))
-        self._layout.addWidget(frame)
-        frame.show()
-        self._shown[key] = frame, text, lasting
-        self._tell()
+            del self._posted[passing[-1]]
+        level = _USUAL_LEVELS.get(key, Level.WARNING) if level is None else level
+        self._posted[key] = _Notice(text, level, remedies or {}, lasting, while_)
+        # Good news answers what the user has just done, so it is seen even if something worse is waiting.
+        self._show(self._ranked.index(key) if level is Level.GOOD else 0)
 
-    def post_problems(self, key: str, problems: Sequence[Problem], lead: str = "") -> None:
+    def post_problems(self, key: str, problems: Sequence[Problem], lead: str = "", **options: Any) -> None:
         if problems:
             text = f"{lead} {problems[0].message}".strip() + (
                 f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
             )
             details = {"Details…": lambda: show_text(self.window(), "Details", problem_text(problems))}
-            self.post(key, text, details if len(problems) > 1 or problems[0].specimens else None)
+            self.post(key, text, details if len(problems) > 1 or problems[0].specimens else None, **options)
 
-    def withdraw(self, key: str) -> None:
-        if key in self._shown:
-            frame = self._shown.pop(key)[0]
-            frame.hide()
-            frame.deleteLater()
-            self._tell()
+    def withdraw(self, *keys: str) -> None:
+        if gone := self._posted.keys() & keys:
+            self._posted = {key: notice for key, notice in self._posted.items() if key not in gone}
+            self._show()
+
+    def review(self) -> None:
+        """Withdraw those whose cause has gone."""
+        self.withdraw(*(key for key, notice in self._posted.items() if not notice.holds()))
+
+    def move_on(self) -> None:
+        """The user has done something else, so what answered their last action is old news."""
+        self.withdraw("error", *(key for key, notice in self._posted.items() if notice.level is Level.GOOD))
 
     def clear(self) -> None:
-        for key in list(self._shown):
-            self.withdraw(key)
+        self.withdraw(*self._posted)
 
-    def _tell(self) -> None:
+    def _show(self, position: int = 0) -> None:
+        self._slot.put(self._frame(position) if self._posted else None)
         self.changed.emit()
-        self.updateGeometry()
+
+    def _frame(self, position: int) -> QFrame:
+        key, count = self._ranked[position], len(self._posted)
+        notice, frame, sign = self._posted[key], QFrame(), QLabel()
+        frame.setObjectName("notice")
+        frame.setProperty("level", notice.level.name)
+        sign.setPixmap(icon(*_ICONS[notice.level]).pixmap(20))
+        message = _Message(notice.text)
+        whole = button("Read all…", "Show the whole message", lambda: show_text(self.window(), "Notice", notice.text))
+        whole.hide()
+        message.cut.connect(lambda cut: whole.show() if cut else None)
+        buttons: list[QWidget] = [whole, *(button(title, "", remedy) for title, remedy in notice.remedies.items())]
+        if count > 1:
+            following = tool(f"{position + 1} of {count}  ›", "", lambda: self._show((position + 1) % count))
+            following.setAutoRaise(True)
+            buttons.append(named(following, "Next notice", "Show the next notice"))
+        if not notice.lasting:
+            buttons.append(icon_tool("Dismiss", "close", "Hide this message", lambda: self.withdraw(key)))
+        layout = row(sign, message, *buttons, grow=message)
+        layout.setContentsMargins(8, 0, 4, 0)
+        layout.setSpacing(6)
+        frame.setLayout(layout)
+        return frame

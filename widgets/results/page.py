@@ -1,9 +1,9 @@
-"""One result: its verdict and controls beside its plots and tables."""
+"""One result: its verdict, what to do next, its plots and tables, and its controls."""
 
 from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from morphosort.engine.core.problems import Problem
@@ -29,7 +29,11 @@ class ResultPage(QWidget):
         self.tabs = ui.named(QTabWidget(), "Views")
         self.tabs.setDocumentMode(True)
         self.tabs.currentChanged.connect(self._draw_current)
-        self.verdict, self.so_far = ui.label(style="lead"), ui.label(style="warning")
+        self.verdict, self.so_far = ui.label(style="heading"), ui.label(style="warning")
+        self.advice = ui.label()
+        """What to do next."""
+        self._splitter, self._side = QSplitter(), ui.column()
+        self._wide: bool | None = None
         self.so_far.hide()
         again = ui.tool("Run again", "Bring this result up to date", self.again_wanted.emit)
         warning = ui.label("Out of date: the project has changed.", style="warning")
@@ -52,14 +56,14 @@ class ResultPage(QWidget):
         self.verdict.setText(verdict)
         texts = [ui.label(each.message, style="warning") for each in problems[:6]]
         texts += [ui.label(note, style="quiet") for note in notes]
-        splitter = QSplitter()
-        splitter.addWidget(
-            ui.scrolling(ui.column(self.so_far, self.stale, self.verdict, *side, *texts, ui.STRETCH, margin=6))
-        )
-        splitter.addWidget(self.tabs)
-        splitter.setStretchFactor(1, 1)
-        splitter.setSizes([380, 980])
-        self.setLayout(ui.column(splitter))
+        self._splitter.addWidget(self.tabs)
+        if side or texts:
+            self._side = ui.column(*side, *texts, ui.STRETCH, margin=8)
+            self._splitter.addWidget(ui.scrolling(self._side))
+        self._splitter.setStretchFactor(0, 1)
+        self.advice.setVisible(bool(self.advice.text()))
+        head = ui.column(self.so_far, self.stale, self.verdict, self.advice, margin=8)
+        self.setLayout(ui.column(head, self._splitter, grow=self._splitter))
         for title, maker in tabs.items():
             self.add_tab(title, maker)
 
@@ -93,6 +97,15 @@ class ResultPage(QWidget):
         for slot in self._slots:
             if isinstance(slot.content, Figure):
                 slot.content.highlight(ids)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The controls and notes go beside the plots or below them, whichever leaves the plots a better shape."""
+        wide = self.width() > 1.35 * self.height()
+        if wide != self._wide:
+            self._wide = wide
+            self._splitter.setOrientation(Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical)
+            side = max(270, self._side.minimumSize().width() + 20)
+            self._splitter.setSizes([self.width() - side, side] if wide else [self.height() - 230, 150])
 
     def showEvent(self, event: QShowEvent) -> None:
         # A turn of its own, so that building the page and its first plot is not one long stall.

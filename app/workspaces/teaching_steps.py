@@ -1,0 +1,183 @@
+"""The steps of teaching: how each arranges the panels, what it says, and when it is done."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.result_tabs import ResultTabs
+from morphosort.app.document.results import MODEL
+from morphosort.app.shell.docks import STEP, Arrangement, Column
+from morphosort.app.shell.steps import Step
+from morphosort.engine.core.problems import count_of
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.icons import icon
+from morphosort.widgets.panels.step import StepPanel
+
+IMPORT, LABEL, VALIDATE, SAVE, MEASURE, STUDY = "import", "label", "validate", "save", "measure", "study"
+_BESIDE_RESULTS = Column(0.25, "Specimens", "Viewer", heights=(0.45, 0.55))
+
+
+class TeachingSteps(QObject):
+    def __init__(self, context: Context, results: ResultTabs, label_panel: QWidget) -> None:
+        super().__init__(context)
+        self._context, self._document, self._results = context, context.document, results
+        self._bar, self._label_panel = context.window.steps, label_panel
+        button = context.window.commands.button
+        self._onward = ui.button("", "", lambda: self._bar.go(VALIDATE if self._labelled() else LABEL), style="primary")
+        self.importing = StepPanel(
+            *map(button, ("import-folder", "import-files", "split-tray", "set-spacing")), primary=self._onward
+        )
+        self._validate = button("validate", primary=True)
+        self._to_saving = ui.button("Go on to save it  ›", "", partial(self._bar.go, SAVE), style="primary")
+        self.validating = StepPanel(primary=ui.column(self._validate, self._to_saving))
+        self.saving = StepPanel(button("report"), button("sort"), primary=button("save-model", primary=True))
+        results.revealed.connect(self._reveal)
+
+    def steps(self) -> list[Step]:
+        turn_to_model = partial(self._results.turn_to, MODEL)
+        return [
+            Step(
+                IMPORT,
+                "Import",
+                "tray-arrow-down",
+                lambda: (
+                    Column(0.22, "Specimens"),
+                    Column(0.55, "Viewer"),
+                    Column(0.23, STEP, ("Check", "Settings"), heights=(0.5, 0.5)),
+                ),
+                "Bring specimens in, and see that they were read well",
+                self.importing,
+                self._imported,
+            ),
+            Step(
+                LABEL,
+                "Label",
+                "tag-multiple-outline",
+                lambda: (Column(0.47, "Specimens"), Column(0.30, "Viewer"), Column(0.23, STEP)),
+                "Give the specimens their classes",
+                self._label_panel,
+                self._labelled,
+            ),
+            Step(
+                VALIDATE,
+                "Validate",
+                "school-outline",
+                partial(self._around_model, Column(0.23, STEP, ("Settings", "Check"), heights=(0.36, 0.64))),
+                "Teach a model, and see how it does on specimens that it has not seen",
+                self.validating,
+                self._validated,
+                turn_to_model,
+            ),
+            Step(
+                SAVE,
+                "Save model",
+                "content-save-outline",
+                partial(self._around_model, Column(0.23, STEP)),
+                "Keep the model as one file, to sort each day's lot with",
+                self.saving,
+                self._saved,
+                turn_to_model,
+            ),
+            Step(
+                MEASURE,
+                "Measure",
+                "ruler-square",
+                partial(self._around_study, MEASURE),
+                "A table of each specimen's size and shape",
+                entered=self._measure,
+                aside=True,
+            ),
+            Step(
+                STUDY,
+                "Study",
+                "chart-scatter-plot",
+                partial(self._around_study, ""),
+                "Analyses that make no model",
+                aside=True,
+                menu=self._context.window.commands.menus["&Study"],
+            ),
+        ]
+
+    def _around_model(self, side: Column) -> Arrangement:
+        if MODEL in self._results.pages:
+            return _BESIDE_RESULTS, Column(0.52, "Results"), side
+        return Column(0.27, "Specimens"), Column(0.50, "Viewer"), side
+
+    def _around_study(self, name: str) -> Arrangement:
+        if name and name not in self._results.pages:
+            return Column(0.3, "Specimens"), Column(0.7, "Viewer")
+        return Column(0.29, ("Specimens", "Settings"), "Viewer", heights=(0.45, 0.55)), Column(0.71, "Results")
+
+    def _measure(self) -> None:
+        self._results.turn_to(MEASURE)
+        if MEASURE not in self._results.pages:
+            self._context.window.commands.run("measure")
+
+    def _reveal(self, name: str) -> None:
+        if name != MODEL:
+            self._bar.go(MEASURE if name == MEASURE else STUDY)
+        self._bar.refresh()
+        if name != MODEL or self._bar.current in (VALIDATE, SAVE):  # Whoever has gone back to labelling is left to it.
+            self._context.window.docks.reveal("Results")
+
+    def _imported(self) -> bool:
+        specimens = self._document.project.included
+        return len(specimens) > 1 and not all(each.main.gap for each in specimens)
+
+    def _labelled(self) -> bool:
+        every = not self._context.without_classes() and all(each.label for each in self._document.project.included)
+        return every or self._validated()
+
+    def _validated(self) -> bool:
+        return MODEL in self._document.results and not self._document.is_stale(MODEL)
+
+    @property
+    def _saved_key(self) -> str:
+        return f"saved-models/{self._document.project.id}"
+
+    def _saved(self) -> bool:
+        saved = self._context.window.preferences.text(self._saved_key)
+        return self._validated() and saved == self._document.results[MODEL].inputs
+
+    def note_saved(self, inputs: str) -> None:
+        self._context.window.preferences.remember(self._saved_key, inputs)
+        self.refresh()
+        self._bar.refresh()
+
+    def refresh(self) -> None:
+        context, project = self._context, self._document.project
+        held = count_of(len(project.included), context.kind.noun)
+        if project.trays:
+            held += f" from {count_of(len(project.trays), 'tray')}"
+        self.importing.say(
+            held if project.included else "Nothing is imported yet",
+            "Drop more files or folders anywhere on the window.",
+        )
+        self._onward.setText("Go on to validate  ›" if self._labelled() else "Go on to label  ›")
+        validated = self._validated()
+        self._to_saving.setVisible(validated)
+        ui.restyle(self._validate, look="row" if validated else "primary")
+        self._validate.setIcon(icon("school-outline", "ink" if validated else "on_accent"))
+        if not context.jobs.is_running(MODEL):
+            self.validating.say(*self._validating_words())
+        if self._saved():
+            self.saving.say("The model is saved", "Sort new specimens with it now, or open it another day.")
+        elif validated:
+            self.saving.say(
+                "The model is ready", "It is saved as one file, which sorts lots on any computer with Morphosort."
+            )
+        else:
+            self.saving.say(
+                "There is no model to save yet", "Validate first, so that the model is one that has been tested."
+            )
+
+    def _validating_words(self) -> tuple[str, str]:
+        if obstacle := self._context.without_classes():
+            return "Label some specimens first", obstacle
+        if self._validated():
+            return "The model is tested", "If it does well enough, save it. If not, label more."
+        if MODEL in self._document.results:
+            return "The project has changed", "Validate again to bring the model up to date."
+        return "Ready to validate", "Press Validate to see how well these specimens can be sorted."

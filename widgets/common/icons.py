@@ -1,0 +1,48 @@
+"""Icons, by their Material Design names, in the colours of the present theme."""
+
+from functools import cache
+from typing import Any
+
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
+
+from morphosort.widgets.common.theme import colour
+
+
+@cache
+def _glyph(name: str, tint: str) -> QIcon:
+    return QIcon(_font().icon(f"mdi6.{name}", color=tint))
+
+
+@cache
+def _font() -> Any:
+    """One of QtAwesome's twelve fonts: loading them all would stall the window."""
+    import qtawesome  # type: ignore[import-untyped]
+
+    return qtawesome.IconicFont(next(each for each in qtawesome._BUNDLED_FONTS if each[0] == "mdi6"))
+
+
+class _Themed(QIconEngine):
+    def __init__(self, name: str, role: str) -> None:
+        super().__init__()
+        self._name, self._role = name, role
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        role = "faint" if mode == QIcon.Mode.Disabled else "on_accent" if state == QIcon.State.On else self._role
+        _glyph(self._name, colour(role).name()).paint(painter, rect)
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        pixmap = QPixmap(size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            self.paint(painter, QRect(QPoint(), size), mode, state)
+        return pixmap
+
+    def clone(self) -> QIconEngine:
+        return _Themed(self._name, self._role)
+
+
+@cache
+def icon(name: str, role: str = "ink") -> QIcon:
+    """`role` is one of the theme's colours. The font is loaded when the first icon is painted."""
+    return QIcon(_Themed(name, role)) if name else QIcon()

@@ -1,0 +1,22 @@
+"""The panel of a step: where things stand, the few controls that it needs, and one primary button."""
+
+from PySide6.QtWidgets import QWidget
+
+from morphosort.widgets.common import controls as ui
+
+
+class StepPanel(QWidget):
+    def __init__(self, *parts: ui.Part, primary: ui.Part = None) -> None:
+        """The primary button stays in sight while the rest scrolls."""
+        super().__init__()
+        self.headline, self.advice = ui.label(style="heading"), ui.label(style="quiet")
+        body = ui.column(self.headline, self.advice, *parts, ui.STRETCH, margin=8)
+        body.setSpacing(6)
+        area = ui.scrolling(body)
+        self.setLayout(ui.column(area, *([ui.column(primary, margin=8)] if primary else []), grow=area))
+
+    def say(self, headline: str, advice: str = "") -> None:
+        """One plain sentence, then what to do next."""
+        for line, text in ((self.headline, headline), (self.advice, advice)):
+            line.setText(text)
+            line.setVisible(bool(text))
