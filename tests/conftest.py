@@ -5,6 +5,21 @@ import pytest
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _cache_for_shared_fixtures(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORPHOSORT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch):
+    """Each test starts with nothing described, and leaves the user's own cache alone."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("MORPHOSORT_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real specimens, which is not part of the project."""

@@ -36,6 +36,7 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
         "method": model.recipe.method,
         "chosen": model.method,
         "settings": model.settings,
+        "members": [{"method": m.method, "weight": m.weight, "settings": m.settings} for m in model.members],
         "n": len(validation.ids),
         "balanced_accuracy": confusion.balanced_accuracy,
         "interval": validation.interval,

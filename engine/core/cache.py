@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
 import psutil
@@ -10,6 +11,17 @@ import psutil
 T = TypeVar("T")
 
 _ENTRY_OVERHEAD = 400
+
+
+def _size_of(value: object) -> int:
+    """The bytes of the arrays in a value, however they are nested."""
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
+    if is_dataclass(value):
+        value = [getattr(value, each.name) for each in fields(value)]
+    if isinstance(value, dict):
+        value = list(value.values())
+    return sum(map(_size_of, value)) if isinstance(value, tuple | list) else 0
 
 
 class Cache:
@@ -31,7 +43,7 @@ class Cache:
                 found: T = self._entries[key][0]
                 return found
         made = make()
-        size = getattr(made, "nbytes", 0) + _ENTRY_OVERHEAD
+        size = _size_of(made) + _ENTRY_OVERHEAD
         with self._lock:
             if key not in self._entries:
                 self._entries[key] = made, size

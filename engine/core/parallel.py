@@ -54,18 +54,26 @@ class _BlasLimit:
 _single_threaded_blas = _BlasLimit()
 
 
-def free_cores() -> int:
+def free_cores(*, light: bool = False) -> int:
     """One inside a parallel task, as the others are busy with its siblings."""
     if getattr(_worker, "busy", False):
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_THREADS)
+    return (cores or 1) if light else min(cores or 1, MAX_THREADS)
 
 
 def in_parallel(
-    task: Callable[[T, Progress], R], items: Sequence[T], progress: Progress = SILENT, message: str = ""
+    task: Callable[[T, Progress], R],
+    items: Sequence[T],
+    progress: Progress = SILENT,
+    message: str = "",
+    *,
+    light: bool = False,
 ) -> list[R]:
-    """`task(item, progress)` for each item, in order. The first failure stops the others."""
+    """`task(item, progress)` for each item, in order. The first failure stops the others.
+
+    `light` tasks need little memory, and so get every core.
+    """
     if len(items) < 2 or free_cores() == 1:
         count = len(items)
         return [
@@ -95,7 +103,7 @@ def in_parallel(
             return None
         return result
 
-    with _single_threaded_blas.held(), ThreadPoolExecutor(free_cores()) as pool:
+    with _single_threaded_blas.held(), ThreadPoolExecutor(free_cores(light=light)) as pool:
         try:
             results = list(pool.map(run, items))
         except KeyboardInterrupt as interrupt:

@@ -29,6 +29,8 @@ class Setting:
     """The values that tuning tries. Ties go to the earlier one."""
     search_unit: Callable[[Array], float] | None = None
     """Where given, `search` and `default` are multiples of this measure of the training descriptors."""
+    in_words: Callable[[Value], str] | None = None
+    """A value as a plain phrase, such as “whole picture”."""
 
     def checked(self, value: Value) -> Value:
         """The value in this setting's type, whether it came as a number or as typed text."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import Finding, MorphosortError, sentence
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
+from morphosort.engine.features.disk_cache import remembered
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
+from morphosort.engine.project.versions import SOFTWARE_VERSION
 
 _CHUNK = 16
 
@@ -51,6 +54,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.specimens)
 
+    @cached_property
+    def fingerprint(self) -> int:
+        """Of the data alone, for remembering what is derived from all of it while the program runs."""
+        return hash(tuple(asset for specimen in self.specimens for asset in specimen.assets.values()))
+
     def subset(self, positions: Iterable[int]) -> "Sample":
         return replace(self, specimens=tuple(self.specimens[position] for position in positions))
 
@@ -87,7 +95,7 @@ class Sample:
                     failures[specimen.id] = sentence(str(error.__cause__))
 
         chunks = [waiting[start : start + _CHUNK] for start in range(0, len(waiting), _CHUNK)]
-        in_parallel(describe, chunks, progress, "Measuring the specimens")
+        in_parallel(describe, chunks, progress, "Describing the specimens", light=True)
         return [Finding("unusable", failures[s.id], (s.id,)) for s in waiting if s.id in failures]
 
 
@@ -95,29 +103,41 @@ class _View:
     """A describer at particular settings."""
 
     def __init__(self, describer: Describer, settings: Settings) -> None:
-        self._function, self._assets = describer.function, describer.assets
-        self._settings = describer.own(settings)
+        self._describer, self._settings = describer, describer.own(settings)
         self._after = describer.after and _View(describer.after, settings)
         self._beside = describer.beside and _View(describer.beside, settings)
         self.key = describer, *self._settings.values()
+        parts = (part.lineage for part in (self._after, self._beside) if part)
+        self.lineage: str = " ".join([describer.name, *parts])
 
     def key_for(self, specimen: Specimen) -> Hashable:
         return self.key, *specimen.assets.values()
 
     def cached(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
         try:
-            return store.cache.get(self.key_for(specimen), lambda: self._computed(specimen, store, stages))
+            return self._kept(specimen, store, stages)
         except MorphosortError as error:
             raise MorphosortError(f"{specimen.name}: {error}") from error
 
-    def _computed(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
+    def _kept(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
+        def make() -> Array:
+            if not self._describer.name:
+                return self._staged(specimen, store, stages)
+            description = f"{SOFTWARE_VERSION} {self.lineage} {self._settings} {specimen.assets}"
+            return remembered(description, lambda: self._made(specimen, store, stages))
+
+        return store.cache.get(self.key_for(specimen), make)
+
+    def _staged(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
         """`stages` holds this specimen's data and intermediate descriptors, which are too large to cache."""
         if self.key not in stages:
-            if None not in stages:
-                stages[None] = store.get(specimen.data)
-            source = self._after._computed(specimen, store, stages) if self._after else stages[None]
-            others = {name: store.get(key) if (key := specimen.key_of(name)) else None for name in self._assets}
-            stages[self.key] = self._function(source, specimen, self._settings, **others)
-            if self._beside:
-                stages[self.key] = np.append(stages[self.key], self._beside._computed(specimen, store, stages))
+            stages[self.key] = (self._kept if self._describer.name else self._made)(specimen, store, stages)
         return stages[self.key]
+
+    def _made(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
+        if not self._after and None not in stages:
+            stages[None] = store.get(specimen.data)
+        source = self._after._staged(specimen, store, stages) if self._after else stages[None]
+        others = {name: store.get(key) if (key := specimen.key_of(name)) else None for name in self._describer.assets}
+        made = self._describer.function(source, specimen, self._settings, **others)
+        return np.append(made, self._beside._staged(specimen, store, stages)) if self._beside else made

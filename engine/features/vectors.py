@@ -67,3 +67,27 @@ def standardised_blocks(*sizes: int) -> Embedding:
         return arrays | {"spread": arrays["spread"] * np.sqrt(np.repeat(sizes, sizes))}
 
     return Embedding(fit, _scaled)
+
+
+def _fit_evening(x: Array, settings: Settings) -> Arrays:
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(x.T, bias=True)))
+    floor = max(1e-4 * variances[-1], 1e-300)
+    return {"centre": x.mean(axis=0), "axes": axes / (np.maximum(variances, 0) + floor) ** 0.2}
+
+
+EVENED = Embedding(_fit_evening, lambda arrays, x, settings: (x - arrays["centre"]) @ arrays["axes"])
+"""Part of the way to equal variance on every principal axis, so that small differences count for more."""
+
+
+def chained(first: Embedding, second: Embedding) -> Embedding:
+    """Their arrays must have different names."""
+
+    def fit(x: Array, settings: Settings) -> Arrays:
+        arrays = first.fit(x, settings)
+        return arrays | second.fit(first.apply(arrays, x, settings), settings)
+
+    return Embedding(
+        fit,
+        lambda arrays, x, settings: second.apply(arrays, first.apply(arrays, x, settings), settings),
+        (*first.settings, *second.settings),
+    )

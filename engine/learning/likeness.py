@@ -13,6 +13,7 @@ from morphosort.engine.features.vectors import Embedding, SquaredDistances
 GENUINE_SHARE = 0.985
 """The share of held-out genuine specimens that lie within the limit."""
 NEIGHBOURS = 3
+_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Likeness:
     def fit(self, x: Array, groups: Array) -> Arrays:
         arrays = self.embedding.fit(x, {})
         references = self.embedding.apply(arrays, x, {})
-        views = [self.squared_distances(view, view) for view in np.hsplit(references, self.views)]
+        views = [self._among(view) for view in np.hsplit(references, self.views)]
         for squared in views:  # A new specimen has no relatives among the taught ones, so they set no limit.
             squared[groups[:, None] == groups] = np.inf
         # Otherwise the view that varies most would set the limit for all.
@@ -39,11 +40,19 @@ class Likeness:
             "limit": np.array(_limit(_furthest(views, weights))),
         }
 
+    def _among(self, view: Array) -> Array:
+        """A few rows at a time, which is quicker and needs far less memory."""
+        squared = np.empty((len(view), len(view)), np.float32)
+        for start in range(0, len(view), _ROWS):
+            block = self.squared_distances(view[start : start + _ROWS], view[start:])
+            squared[start : start + _ROWS, start:], squared[start:, start : start + _ROWS] = block, block.T
+        return squared
+
     def nearest(self, arrays: Arrays, x: Array) -> tuple[Array, Array]:
         """The positions of each specimen's nearest references, and whether it is unlike them all."""
         positions, unlike = [], []
-        for start in range(0, len(x), 1000):
-            embedded = self.embedding.apply(arrays, x[start : start + 1000], {})
+        for start in range(0, len(x), _ROWS):
+            embedded = self.embedding.apply(arrays, x[start : start + _ROWS], {})
             sides = (np.hsplit(each, self.views) for each in (embedded, arrays["references"]))
             squared = _furthest(list(map(self.squared_distances, *sides)), arrays.get("weights", np.ones(self.views)))
             some = np.argpartition(squared, min(NEIGHBOURS, squared.shape[1]) - 1, axis=1)[:, :NEIGHBOURS]

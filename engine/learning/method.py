@@ -1,15 +1,17 @@
 """A method is describe → fit → score. All that it learns is named arrays."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
+
+import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.cache import Cache
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
-from morphosort.engine.features.sample import Describer
-from morphosort.engine.features.vectors import Embedding
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.features.vectors import STANDARDISED, Embedding, squared_euclidean
 
 T = TypeVar("T")
 
@@ -47,15 +49,59 @@ class Classifier:
     """One minus a score is the squared residual from that class."""
 
 
+RIDGE = Setting(
+    "ridge",
+    "Ridge (λ)",
+    "Larger values smooth over single taught specimens.",
+    0.01,
+    minimum=1e-12,
+    maximum=1e6,
+    search=(1.0, 10.0, 0.1, 1e-2, 1e-3, 1e-4),
+)
+GAMMA = Setting(
+    "gamma",
+    "Boundary detail (γ)",
+    "Larger values bend the boundary more closely around the taught specimens.",
+    1.0,
+    unit="per median squared distance",
+    minimum=1e-6,
+    maximum=1e4,
+)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Ridge regression with a Gaussian kernel. It is tuned in closed form, and `auto` blends all that have one."""
+
+    embedding: Embedding = STANDARDISED
+    gamma: float = 0.5
+    rank: int = 1000
+    """The most directions kept. Fewer will do for a short descriptor, and are quicker."""
+
+    @property
+    def settings(self) -> tuple[Setting, ...]:
+        return (*self.embedding.settings, replace(GAMMA, default=self.gamma), RIDGE)
+
+    def likeness(self, arrays: Arrays, x: Array, settings: Settings) -> Array:
+        """Specimens × the basis specimens, from 0 to 1."""
+        embedded = self.embedding.apply(arrays, x, settings).astype(np.float32).astype(float)
+        squared = squared_euclidean(embedded, arrays["basis"].astype(float))
+        return np.exp(squared * (-float(settings["gamma"]) / arrays["unit"]), out=squared)
+
+    def score(self, arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
+        scores: Array = self.likeness(arrays, x, settings) @ arrays["coefficients"]
+        return scores
+
+
 @dataclass(frozen=True, eq=False)
 class Method:
     name: str
     title: str
     help: str
     describer: Describer
-    classifier: Classifier
-    auto_limit: int | None = None
-    """`auto` passes it over for more specimens than this, as too slow."""
+    classifier: Classifier | Kernel
+    obstacle: Callable[[Sample], str] = lambda sample: ""
+    """Why it cannot take these specimens, with the remedy; '' if it can. `auto` then does without it."""
 
     @property
     def settings(self) -> tuple[Setting, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays, KindName
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.learning.doubt import Calibration
-from morphosort.engine.learning.search import Trial
+from morphosort.engine.learning.fitting import Trial
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.archive import read_archive, write_archive
 from morphosort.engine.project.outputs import MODEL_FORMAT

@@ -1,36 +1,16 @@
-"""Nested validation: each held-out specimen is answered by a model that was chosen and taught without it."""
+"""The held-out answers of a validation, and what follows from them."""
 
 import math
-import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array, Arrays
-from morphosort.engine.core.parallel import in_parallel
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Problem
-from morphosort.engine.core.progress import Progress
-from morphosort.engine.core.settings import Settings
-from morphosort.engine.features.vectors import KERNEL_CAPACITY
-from morphosort.engine.learning.doubt import Calibration, Tradeoff, offered, specimens_needed
-from morphosort.engine.learning.folds import balanced_subset
-from morphosort.engine.learning.likeness import Likeness
+from morphosort.engine.learning.doubt import Tradeoff, offered, specimens_needed
+from morphosort.engine.learning.fitting import Trial
 from morphosort.engine.learning.metrics import Confusion, area_under_curve, balanced_accuracy_interval
-from morphosort.engine.learning.search import Fitted, Labelled, Search, Trial, rescored, teach
-
-
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    """All that one training part teaches. Folds and the saved model are taught in the same way."""
-
-    fitted: Fitted
-    trials: tuple[Trial, ...]
-    calibration: Calibration
-    likeness: Arrays
-    references: Array
-    """The positions, in the training part, of the specimens that `likeness` holds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,80 +132,3 @@ class Validation:
         if here.right is None or here.right >= confidence or here.reviewed < 0.5:
             return False
         return any((at(level).right or 0) > here.right for level in np.arange(0.5, confidence - 0.02, 0.05))
-
-
-@dataclass(frozen=True)
-class Teacher:
-    search: Search
-    likeness: Likeness
-    likeness_settings: Settings
-    """A lesson's own choices, such as its crop, go over these: likeness looks where the method looks."""
-    seed: int
-
-    def lesson(self, data: Labelled, progress: Progress) -> Lesson:
-        fitted, trials = teach(data, self.search, self.seed, progress.part(0, 0.85))
-        progress(0.85, "Setting the thresholds for doubt")
-        some = data.subset(balanced_subset(data.y, 2 * KERNEL_CAPACITY, self.seed))
-        calibration = Calibration(*rescored(fitted, some, self.seed, progress.part(0.85, 1)))
-        references = balanced_subset(data.y, KERNEL_CAPACITY, self.seed)
-        x = data.sample.subset(references).described(self.likeness.describer, self.likeness_settings | fitted.settings)
-        return Lesson(fitted, tuple(trials), calibration, self.likeness.fit(x, data.groups[references]), references)
-
-    def validate(
-        self,
-        data: Labelled,
-        classes: tuple[str, ...],
-        parts: Sequence[tuple[Array, Array]],
-        progress: Progress,
-        so_far: Callable[[Validation], None],
-        as_lot: Labelled,
-    ) -> tuple[Validation, Lesson]:
-        """`parts` are (training, held-out) positions. Also returns the last part's lesson.
-
-        A last part that holds nothing out teaches the model to be saved, alongside the folds.
-        `as_lot` is `data` as it would come in a lot, with nothing placed by hand; the held-out ones come from it.
-        """
-        views = list(self.search.views())
-        views += [(self.likeness.describer, self.likeness_settings | settings) for _, settings in views]
-        data.sample.prepare(views, progress.part(0, 0.25))
-        finished: dict[int, Validation] = {}
-        lock = threading.Lock()
-
-        def run(fold: int, progress: Progress) -> Lesson | None:
-            training, held_out = parts[fold]
-            lesson = self.lesson(data.subset(training), progress.part(0, 0.97))
-            if len(held_out):
-                result = self._examined(lesson, as_lot.subset(held_out), classes, progress.part(0.97, 1))
-                with lock:
-                    finished[fold] = replace(result, folds=np.full(len(held_out), fold))
-                    so_far(_joined([finished[each] for each in sorted(finished)]))
-            return lesson if fold == len(parts) - 1 else None
-
-        lesson = in_parallel(run, range(len(parts)), progress.part(0.25, 1))[-1]
-        assert lesson is not None
-        return _joined([finished[each] for each in sorted(finished)]), lesson
-
-    def _examined(self, lesson: Lesson, data: Labelled, classes: tuple[str, ...], progress: Progress) -> Validation:
-        scores = lesson.fitted.scores(data.sample, progress)
-        x = data.sample.described(self.likeness.describer, self.likeness_settings | lesson.fitted.settings)
-        return Validation(
-            classes,
-            ids=tuple(specimen.id for specimen in data.sample.specimens),
-            names=tuple(specimen.name for specimen in data.sample.specimens),
-            truth=data.y,
-            groups=data.groups,
-            folds=np.zeros(len(x), dtype=int),
-            scores=scores,
-            p_values=lesson.calibration.p_values(scores) * lesson.fitted.present,
-            unlike=self.likeness.nearest(lesson.likeness, x)[1],
-            choices=(max(lesson.trials, key=lambda trial: trial.merit),),
-        )
-
-
-def _joined(folds: Sequence[Validation]) -> Validation:
-    tuples = {name: sum((getattr(fold, name) for fold in folds), ()) for name in ("ids", "names", "choices")}
-    arrays = {
-        name: np.concatenate([getattr(fold, name) for fold in folds])
-        for name in ("truth", "groups", "folds", "scores", "p_values", "unlike")
-    }
-    return replace(folds[0], **tuples, **arrays)  # type: ignore[arg-type]

@@ -60,7 +60,7 @@ def model_facts(model: Model) -> list[tuple[str, Cell]]:
     accuracy = f"{model.validation.confusion.balanced_accuracy:.1%} (95% interval {low:.0%} to {high:.0%})"
     return [
         ("Model", f"{model.name} ({model.identity})" if model.name else model.identity),
-        ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens, by {model.method}"),
+        ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens, by {model.recipe.method}"),
         ("Validated balanced accuracy", f"{accuracy}; {model.validation.plan}"),
         *(("Caution", text) for text in wording.cautions(model.validation)),
     ]

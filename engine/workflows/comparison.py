@@ -10,12 +10,13 @@ from morphosort.engine.core.blocks import Cell, Table
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.learning.fitting import Labelled
 from morphosort.engine.learning.folds import assign_folds
 from morphosort.engine.learning.metrics import Confusion
-from morphosort.engine.learning.search import Labelled, Search, teach
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import AUTO, Project
+from morphosort.engine.project.types import Project
 from morphosort.engine.registry.parts import Needs, Study
+from morphosort.engine.workflows.tutors import tutor_of
 from morphosort.engine.workflows.usable import teaching_set
 
 MEASURES = ("macro_f1", "precision", "recall", "average_accuracy")
@@ -66,10 +67,8 @@ def compare(
 ) -> Comparison:
     teaching = teaching_set(project, store, progress.part(0, 0.03))
     data, kind = teaching.data, teaching.usable.kind
-    methods = methods or [method.name for method in kind.methods]
-    searches = [
-        Search(kind.methods if name == AUTO else (kind.method(name),), teaching.usable.values) for name in methods
-    ]
+    methods = methods or [method.name for method in kind.methods if not method.obstacle(data.sample)]
+    tutors = [tutor_of(teaching.usable, name) for name in methods]
     counts = np.bincount(data.y)
     most = int(np.clip(0.75 * np.median(counts), 2, _USUAL_SIZES[-1]))
     sizes = sorted(set(sizes)) or [*(size for size in _USUAL_SIZES if size <= 0.7 * most), most][-4:]
@@ -79,7 +78,9 @@ def compare(
     if short:
         message = f"Too few for {sizes[-1]} training specimens, so taught with three quarters: {', '.join(short)}."
         problems.append(Problem("small-class", message))
-    data.sample.prepare([view for search in searches for view in search.views()], progress.part(0.03, 0.15))
+    data.sample.prepare([view for tutor in tutors for view in tutor.views()], progress.part(0.03, 0.15))
+    for tutor in tutors:
+        tutor.prepare(progress.part(0.15, 0.15))
 
     def run(draw: tuple[int, int], progress: Progress) -> Array:
         seed = project.recipe.seed * 100_003 + draw[1]
@@ -87,9 +88,9 @@ def compare(
         if not len(rest.y):
             raise MorphosortError(f"Teaching with {draw[0]} specimens a class leaves none to score.")
         rows = []
-        for number, search in enumerate(searches):
-            stage = progress.part(number / len(searches), (number + 1) / len(searches))
-            scores = teach(training, search, seed, stage)[0].scores(rest.sample, stage.part(1, 1))
+        for number, tutor in enumerate(tutors):
+            stage = progress.part(number / len(tutors), (number + 1) / len(tutors))
+            scores = tutor.teach(training, seed, stage).blend.scores(rest.sample, stage.part(1, 1))
             result = Confusion.of(rest.y, scores.argmax(axis=1), data.classes)
             rows.append((result.macro_f1, result.macro_precision, result.balanced_accuracy, result.average_accuracy))
         return np.array(rows)

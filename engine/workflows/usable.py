@@ -11,8 +11,8 @@ from morphosort.engine.core.problems import Finding, MorphosortError, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.fitting import Labelled
 from morphosort.engine.learning.folds import group_numbers, groups_per_class
-from morphosort.engine.learning.search import Labelled
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.kind import Kind, Proposals
@@ -112,7 +112,12 @@ def teaching_set(project: Project, store: Store, progress: Progress = SILENT) ->
         message = f"{count_of(len(ids), 'specimen')} are copies of one another; copies stay in one fold."
         findings.append(Finding("duplicate", message, ids))
     return TeachingSet(
-        usable, Labelled(usable.sample, y, groups, len(classes)), classes, grouped, tuple(findings), copies
+        usable,
+        Labelled(usable.sample, y, groups, len(classes), np.arange(len(y))),
+        classes,
+        grouped,
+        tuple(findings),
+        copies,
     )
 
 

@@ -1,13 +1,12 @@
 """Results in plain sentences, the same in the window, the commands and the reports."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.settings import shown
-from morphosort.engine.learning.model import Model
+from morphosort.engine.learning.model import Member, Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.types import AUTO
 from morphosort.engine.registry.kinds import kind_named
@@ -61,14 +60,7 @@ def context(model: Model) -> list[str]:
         f"Always answering “{model.classes[sizes.argmax()]}” would get {sizes.max() / sizes.sum():.0%} of the "
         f"specimens right, and {1 / np.count_nonzero(sizes):.0%} by this measure.",
     ]
-    if model.recipe.method == AUTO:
-        folds = Counter(choice.method for choice in validation.choices).most_common()
-        sentences.append(
-            f"Automatic chose {method_text(model)}. The score includes the cost of choosing: the folds chose "
-            f"{', '.join(f'{name} ({count})' for name, count in folds)}."
-        )
-    else:
-        sentences.append(f"Method: {method_text(model)}.")
+    sentences.append(method_text(model))
     if model.ungrouped_gain is not None:
         sentences.append(ungrouped_text(model.ungrouped_gain))
     return sentences
@@ -82,15 +74,23 @@ def ungrouped_text(gain: float) -> str:
 
 
 def method_text(model: Model) -> str:
-    method = kind_named(model.kind).method(model.method)
-    varied = {
-        name
-        for name in model.settings
-        if len({t.settings.get(name) for t in model.trials if t.method == model.method}) > 1
-    }
-    settings = [
-        f"{each.label[0].lower()}{each.label[1:]} {shown(model.settings[each.name])}"
+    """The members and their weights, as a sentence."""
+    lead = "Automatic" if model.recipe.method == AUTO else "The model"
+    if len(model.members) == 1:
+        return f"{lead} goes by {member_text(model, model.members[0])}."
+    parts = [f"{member.weight:.0%} by {member_text(model, member)}" for member in model.members]
+    return f"{lead} goes {', '.join(parts[:-1])} and {parts[-1]}. Each fold chose its own weights."
+
+
+def member_text(model: Model, member: Member) -> str:
+    """Its title, with the settings that set it apart from its alternatives."""
+    method = kind_named(model.kind).method(member.method)
+    trials = [trial for trial in model.trials if trial.method == member.method]
+    phrases = [
+        each.in_words(value) if each.in_words else f"{each.label[0].lower()}{each.label[1:]} {shown(value)}"
         for each in method.settings
-        if each.name in varied or each.name in model.recipe.settings
+        if (value := member.settings.get(each.name)) is not None
+        and (each.name in model.recipe.settings or len({trial.settings.get(each.name) for trial in trials}) > 1)
+        and (each.in_words or model.recipe.method != AUTO)
     ]
-    return ", ".join([f"{method.title} ({method.name})", *settings]).replace("crop width (ε) 0", "whole image")
+    return f"“{method.title}” ({', '.join(phrases)})" if phrases else f"“{method.title}”"

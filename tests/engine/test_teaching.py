@@ -10,7 +10,7 @@ from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Cancelled, Progress
 from morphosort.engine.features import sample
-from morphosort.engine.learning import search as tuning
+from morphosort.engine.learning import search
 from morphosort.engine.learning.model import load_model
 from morphosort.engine.project import edits
 from morphosort.engine.registry.kinds import kind_named
@@ -108,13 +108,13 @@ def test_groups_and_copies_never_straddle_folds(kind, monkeypatch):
     copy = {"image": np.fliplr, "landmarks": lambda points: 3 * points + 1, "volume": np.copy}[kind]
     groups = [f"{'Plant' if n % 2 else 'plant'} {n // 2}" for n in range(24)] + [""] * 6
     opened = project_of(kind, arrays + [copy(array) for array in arrays[:6]], labels + labels[:6], group=groups)
-    real, seen = tuning.held_out_scores, []
+    real, seen = search.held_out_scores, []
 
     def watched(method, cells, x, data, folds, progress):
         seen.append(([specimen.id for specimen in data.sample.specimens], folds))
         return real(method, cells, x, data, folds, progress)
 
-    monkeypatch.setattr(tuning, "held_out_scores", watched)
+    monkeypatch.setattr(search, "held_out_scores", watched)
     monkeypatch.setattr("morphosort.engine.workflows.teaching.train._ungrouped_gain", lambda *_: None)
     validation = quickly(opened).validation
     assert len(seen) >= 12

@@ -9,8 +9,8 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell, Share, Table
 from morphosort.engine.core.palette import COLOURS
 from morphosort.engine.core.settings import Value, shown
+from morphosort.engine.learning.fitting import Trial
 from morphosort.engine.learning.model import Model
-from morphosort.engine.learning.search import Trial
 from morphosort.engine.project.types import Project
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.validation import class_table

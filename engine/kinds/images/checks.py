@@ -7,7 +7,7 @@ from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.kinds.images import copies
 from morphosort.engine.kinds.images.cropping import propose_grey
 
-_SIGNATURE = Describer(lambda image, *_: copies.signature(image))
+_SIGNATURE = Describer(lambda image, *_: copies.signature(image), name="picture signature 1")
 
 
 def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:

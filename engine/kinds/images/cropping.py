@@ -19,7 +19,15 @@ from morphosort.engine.kinds.images import crops
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Proposals
 
-WIDTH = Setting("width", "Crop width (ε)", "0 takes the whole image.", 0, unit="pixels", maximum=100_000)
+WIDTH = Setting(
+    "width",
+    "Crop width (ε)",
+    "0 takes the whole image.",
+    0,
+    unit="pixels",
+    maximum=100_000,
+    in_words=lambda width: f"crop {width} pixels wide" if width else "whole picture",
+)
 ASPECT = Setting("aspect", "Crop aspect (ρ)", "Height divided by width.", 1.5, minimum=1e-4, maximum=1e4)
 CENTRE = Setting(
     "centre",

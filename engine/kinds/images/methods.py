@@ -3,13 +3,13 @@
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.features.vectors import STANDARDISED, squared_euclidean, standardised_blocks
+from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, squared_euclidean, standardised_blocks
 from morphosort.engine.kinds.images import crops, texture
 from morphosort.engine.kinds.images.cropping import ASPECT, GREY, WIDTH, box_of, grey_range
 from morphosort.engine.kinds.images.histograms import grey_levels, histogram, mean_and_mode
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Method, through
+from morphosort.engine.learning.method import Kernel, Method, through
 from morphosort.engine.project.types import Specimen
 
 
@@ -22,15 +22,16 @@ def _whole_texture(image: Array, specimen: Specimen, settings: Settings) -> Arra
 
 
 LEVELS = Describer(_levels, (*GREY, ASPECT, WIDTH))
-HISTOGRAM = Describer(lambda levels, *_: histogram(levels), after=LEVELS)
-_TEXTURE = Describer(lambda levels, *_: texture.texture_features(levels), after=LEVELS)
-_WHOLE_TEXTURE = Describer(_whole_texture, GREY)
+HISTOGRAM = Describer(lambda levels, *_: histogram(levels), after=LEVELS, name="histogram 1")
+_SPREAD = Describer(lambda shares, *_: texture.histogram_features(shares), after=HISTOGRAM)
+_TEXTURE = Describer(lambda levels, *_: texture.texture_features(levels), after=LEVELS, name="texture 1")
+_WHOLE_TEXTURE = Describer(_whole_texture, GREY, name="whole texture 1")
 
 METHODS = (
     Method(
         "texture-svm",
         "Texture",
-        "Grey levels, fine patterns, edges and their directions. Usually the strongest.",
+        "Grey levels, fine patterns, edges and their directions.",
         _TEXTURE,
         through(standardised_blocks(*texture.BLOCKS), svm(gammas=(1.0, 0.3), costs=(1.0, 8.0))),
     ),
@@ -38,7 +39,7 @@ METHODS = (
         "histogram-svm",
         "Whole histogram",
         "How much of the crop has each grey level.",
-        Describer(lambda shares, *_: texture.histogram_features(shares), after=HISTOGRAM),
+        _SPREAD,
         svm(gammas=(1.0, 0.2), costs=(1.0, 10.0)),
     ),
     Method(
@@ -47,6 +48,20 @@ METHODS = (
         "The hazelnut paper's method: the mean grey level and the most frequent one.",
         Describer(lambda shares, *_: mean_and_mode(shares), after=HISTOGRAM),
         through(STANDARDISED, svm(offer_linear=True, gammas=(0.3, 1.5), costs=(1.0, 10.0))),
+    ),
+    Method(
+        "texture-ridge",
+        "Patterns and edges",
+        "Kernel ridge regression on grey levels, fine patterns, edges and their directions.",
+        _TEXTURE,
+        Kernel(standardised_blocks(*texture.BLOCKS), gamma=0.8),
+    ),
+    Method(
+        "histogram-ridge",
+        "Grey levels",
+        "Kernel ridge regression on how much of the crop has each grey level.",
+        _SPREAD,
+        Kernel(UNCHANGED, rank=200),
     ),
 )
 LIKENESS = Likeness(

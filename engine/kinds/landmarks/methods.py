@@ -5,13 +5,13 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, Embedding
+from morphosort.engine.features.vectors import EVENED, STANDARDISED, UNCHANGED, Embedding, chained
 from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.learning.classifiers.linear import DISCRIMINANT, KERNEL_FISHER, LOGISTIC
 from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE, kernel_ridge
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Method, through
+from morphosort.engine.learning.method import Kernel, Method, through
 
 POINTS = Describer(lambda points, *_: points)
 PRESHAPE = Describer(lambda points, *_: shapes.preshapes(points))
@@ -82,6 +82,20 @@ METHODS = (
         "Multinomial logistic regression with a ridge penalty, on aligned, standardised coordinates.",
         PRESHAPE,
         through(_ALIGNED, through(STANDARDISED, LOGISTIC)),
+    ),
+    Method(
+        "outline-ridge",
+        "Overall shape",
+        "Kernel ridge regression on aligned coordinates.",
+        PRESHAPE,
+        Kernel(_ALIGNED, gamma=0.4),
+    ),
+    Method(
+        "detail-ridge",
+        "Finer points of shape",
+        "The same, with small differences between shapes given more weight.",
+        PRESHAPE,
+        Kernel(chained(_ALIGNED, EVENED), gamma=1.0),
     ),
 )
 LIKENESS = Likeness(PRESHAPE, UNCHANGED, _EXTRINSIC)

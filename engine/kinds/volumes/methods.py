@@ -18,7 +18,7 @@ from morphosort.engine.kinds.volumes.shape_features import shape_measurements
 from morphosort.engine.learning.classifiers.nearest import nearest
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Classifier, Method, SharedWork, through
+from morphosort.engine.learning.method import Classifier, Kernel, Method, SharedWork, through
 from morphosort.engine.project.types import Specimen
 
 WEIGHTS = Setting(
@@ -94,16 +94,18 @@ def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress.part(0, 0.8)), progress.part(0.8, 1))
 
 
-_SIGNATURE = Describer(lambda volume, *_: copies.signature(volume))
-FRAME = Describer(frame, (RANK,), after=preparation.CUBE)
+_SIGNATURE = Describer(lambda volume, *_: copies.signature(volume), name="volume signature 1")
+FRAME = Describer(frame, (RANK,), after=preparation.CUBE, name="frame 1")
 COARSE = Describer(_coarse, after=preparation.CUBE)
-_SHAPE_FEATURES = Describer(lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES)
+_SHAPE_FEATURES = Describer(
+    lambda cube, *_: shape_measurements(cube), after=preparation.CUBE_AS_IT_LIES, name="shape features 1"
+)
 
 METHODS = (
     Method(
         "shape-svm",
         "Shape measurements",
-        "Size, proportions, thickness and curvature, whatever the pose. Usually the strongest.",
+        "Size, proportions, thickness and curvature, whatever the pose.",
         _SHAPE_FEATURES,
         through(STANDARDISED, svm(gammas=(0.5, 0.15, 1.5), costs=(3.0, 1.0, 12.0))),
     ),
@@ -120,7 +122,6 @@ METHODS = (
         "The tensor paper's distance: the cost of moving one volume's principal vectors onto another's.",
         FRAME,
         nearest(transport_distances, WEIGHTS, ORDER, SLACK),
-        auto_limit=400,
     ),
     Method(
         "angles-nearest",
@@ -128,7 +129,6 @@ METHODS = (
         "The canonical angles between the volumes' principal subspaces.",
         FRAME,
         nearest(angle_distances),
-        auto_limit=800,
     ),
     Method(
         "tensor-subspace",
@@ -137,6 +137,20 @@ METHODS = (
         COARSE,
         Classifier(_fit_subspaces, _score_subspaces, (replace(RANK, search=(8, 4, 2)),)),
     ),
+    Method(
+        "shape-ridge",
+        "Size and shape",
+        "Kernel ridge regression on size, proportions, thickness and curvature, whatever the pose.",
+        _SHAPE_FEATURES,
+        Kernel(gamma=0.2, rank=400),
+    ),
+    Method(
+        "tensor-pca-ridge",
+        "Where the matter lies",
+        "Kernel ridge regression on each volume's core along the collection's principal axes.",
+        preparation.SMALL_CUBE,
+        Kernel(Embedding(_fit_tensor_pca, _cores, (RANK,)), gamma=1.0, rank=300),
+    ),
 )
 LIKENESS = Likeness(_SHAPE_FEATURES, STANDARDISED, squared_euclidean)
-PREVIEW = Describer(_preview)
+PREVIEW = Describer(_preview, name="volume preview 1")

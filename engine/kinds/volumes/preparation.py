@@ -17,6 +17,7 @@ from morphosort.engine.registry.kind import Proposals
 
 AXES = "zyx"
 DEFAULT_GRID = 64
+_SMALL_GRID = 16
 
 BOX = tuple(
     Setting(f"{axis}_{end}", f"Crop {axis.upper()} {end}", "An edge of the crop box.", default, "%", maximum=100)
@@ -32,6 +33,7 @@ BACKGROUND = Setting(
     "What is taken away first: all below each scan's own Otsu level, its lowest value, or the threshold.",
     "lowest",
     choices=("otsu", "lowest", "threshold"),
+    in_words=lambda value: "all values kept" if value == "lowest" else "dim parts left out",
 )
 GRID = Setting(
     "grid",
@@ -57,6 +59,7 @@ ALIGN = Setting(
     "no",
     choices=YES_NO,
     search=YES_NO,
+    in_words=lambda value: "turned to their own axes" if value == "yes" else "as they lie",
 )
 _SPACING = tuple(f"spacing_{axis}" for axis in AXES)
 
@@ -93,10 +96,16 @@ def _cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     return cube / np.float32(specimen.pixels.levels[2] - floor) if is_mask else cube
 
 
+def _small_cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
+    grid = int(settings["grid"])
+    return _cube(volume, specimen, settings | {"grid": grid // math.ceil(grid / _SMALL_GRID)})
+
+
 _UNALIGNED = (*BOX, THRESHOLD, BACKGROUND, GRID, FIELD)
 CUBE_AS_IT_LIES = Describer(_cube, _UNALIGNED)
 CUBE = Describer(_cube, (*_UNALIGNED, ALIGN))
-_IS_MASK = Describer(lambda volume, specimen, settings: np.array(_is_mask(volume, specimen)))
+SMALL_CUBE = Describer(_small_cube, CUBE.settings, name="small cube 1")
+_IS_MASK = Describer(lambda volume, specimen, settings: np.array(_is_mask(volume, specimen)), name="is mask 1")
 
 
 def _with_spacing(specimen: Specimen, usual: tuple[float, ...]) -> Specimen:

@@ -8,8 +8,7 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.vectors import Embedding, evenly_spaced, squared_euclidean, typical_distance
-from morphosort.engine.learning.classifiers.svm import GAMMA
-from morphosort.engine.learning.method import Classifier, SharedWork, through
+from morphosort.engine.learning.method import GAMMA, Classifier, SharedWork, through
 
 KERNEL_BASIS = 700
 

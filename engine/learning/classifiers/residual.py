@@ -1,5 +1,6 @@
 """Ridge regression classifiers: a specimen belongs to the class whose span leaves the least residual."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,12 +8,11 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.vectors import KERNEL_CAPACITY, SquaredDistances, typical_distance
-from morphosort.engine.learning.method import Classifier, SharedWork
+from morphosort.engine.learning.method import RIDGE, Classifier, SharedWork
 
 
 def _ridge(*search: float) -> Setting:
-    text = "Larger values smooth over single taught specimens."
-    return Setting("ridge", "Ridge (λ)", text, 0.01, minimum=1e-12, maximum=1e6, search=search)
+    return replace(RIDGE, search=search)
 
 
 def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:

@@ -8,20 +8,10 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.vectors import KERNEL_CAPACITY, SquaredDistances, squared_euclidean, typical_distance
-from morphosort.engine.learning.method import Classifier, SharedWork
+from morphosort.engine.learning.method import GAMMA, Classifier, SharedWork
 
 KERNEL = Setting(
     "kernel", "Boundary", "A curved (RBF) or a straight (linear) boundary.", "rbf", choices=("rbf", "linear")
-)
-GAMMA = Setting(
-    "gamma",
-    "Boundary detail (γ)",
-    "Larger values bend the boundary more closely around the taught specimens.",
-    1.0,
-    unit="per median squared distance",
-    minimum=1e-6,
-    maximum=1e4,
-    search=(1.0, 0.25, 3.0),
 )
 COST = Setting(
     "cost",

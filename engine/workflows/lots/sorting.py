@@ -13,10 +13,10 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding, MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.fitting import Blend, Fitted
 from morphosort.engine.learning.likeness import NEIGHBOURS
 from morphosort.engine.learning.metrics import margins
 from morphosort.engine.learning.model import Model
-from morphosort.engine.learning.search import Blend, Fitted
 from morphosort.engine.project.records import get_record
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
@@ -152,6 +152,9 @@ def blend_of(model: Model) -> Blend:
 def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> Answers:
     kind, references = kind_named(model.kind), model.references
     blend, alike = blend_of(model), (kind.likeness.describer, references.settings)
+    for member in blend.members if len(sample) else ():
+        if obstacle := member.method.obstacle(sample):
+            raise MorphosortError(f"This model goes by “{member.method.title}”, which cannot be used. {obstacle}")
     failures = tuple(sample.prepare([*blend.views, alike], progress.part(0, 0.6)))
     failed = {each for failure in failures for each in failure.ids}
     sample = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in failed))

@@ -12,21 +12,24 @@ from morphosort.engine.core.problems import Finding, MorphosortError, Problem, c
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.fitting import Labelled
 from morphosort.engine.learning.folds import (
     assign_folds,
-    balanced_subset,
     group_numbers,
     groups_per_class,
     splits,
 )
+from morphosort.engine.learning.method import Classifier, Method
 from morphosort.engine.learning.metrics import Confusion
 from morphosort.engine.learning.model import Member, Model, References
-from morphosort.engine.learning.search import TUNING_CAPACITY, Fitted, Labelled, Search, rescored, teach
-from morphosort.engine.learning.validation import Teacher, Validation
+from morphosort.engine.learning.search import TUNING_CAPACITY
+from morphosort.engine.learning.teacher import Teacher
+from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import AUTO, Project, Specimen
+from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.workflows.lots.drift import intake_of
+from morphosort.engine.workflows.tutors import teacher_of, unused_settings
 from morphosort.engine.workflows.usable import TeachingSet, Usable, group_of, sound, teaching_set
 
 Parts = list[tuple[Array, Array]]
@@ -44,49 +47,48 @@ def teach_model(
     """Validated in folds, or on the `test` specimens. `so_far` hears of each fold as it ends."""
     teaching = teaching_set(project, store, progress.part(0, 0.05))
     usable, data, recipe = teaching.usable, teaching.data, project.recipe
-    search, notes = _search(teaching, recipe.method)
+    teacher = teacher_of(usable, recipe)
     if test is None:
         everything, (parts, plan, findings) = data, _folds(teaching, recipe.folds, recipe.seed)
     else:
         everything, parts, plan, findings = _test_split(teaching, test, progress.part(0.05, 0.05))
-    teacher = Teacher(search, usable.kind.likeness, usable.settings, recipe.seed)
     known = replace(project, specimens=(*project.specimens, *(test or ())))
     as_lot, by_hand = _as_in_a_lot(everything, known, usable)
     validation, lesson = teacher.validate(
         everything, teaching.classes, parts, progress.part(0.05, 0.85), so_far, as_lot
     )
-    fitted, shown = lesson.fitted, data.sample.subset(lesson.references)
-    settings = usable.settings | fitted.settings
-    # For every crop on offer, so that a later validation that chooses another reads nothing again.
-    shown.prepare(
-        [(usable.kind.preview, usable.settings | view) for _, view in search.views()], progress.part(0.85, 0.87)
+    taught, shown = lesson.taught, data.sample.subset(lesson.references.tolist())
+    members = tuple(
+        Member(each.method.name, usable.settings | each.settings, each.arrays, weight)
+        for each, weight in zip(taught.blend.members, taught.blend.weights, strict=True)
     )
+    settings = members[0].settings
     unscored = {each for finding in findings if finding.code == "small-class" for each in finding.ids}
     general = (each for each in teaching.findings if each.code != "small-class" or each.ids[0] not in unscored)
     problems = (
         *known.problems((*general, *findings, *by_hand)),
         *(each.problem for each in project.skipped),
-        *notes,
-        *_approximations(fitted, len(data.y)),
+        *unused_settings(usable, recipe),
+        *_approximations(taught.blend.members[0].method, len(data.y)),
     )
     counts = groups_per_class(data.y, teaching.copies, data.classes)
     return Model(
         kind=project.kind,
         classes=teaching.classes,
-        members=(Member(fitted.method.name, settings, fitted.arrays),),
+        members=members,
         settings=settings,
-        calibration=lesson.calibration,
+        calibration=taught.calibration,
         references=References(
             names=tuple(specimen.name for specimen in shown.specimens),
             labels=data.y[lesson.references],
-            previews=shown.described(usable.kind.preview, settings),
+            previews=shown.described(usable.kind.preview, settings, progress.part(0.85, 0.87)),
             likeness=lesson.likeness,
             settings=settings,
         ),
         intake=intake_of([project.by_id[specimen.id] for specimen in data.sample.specimens]),
         validation=replace(validation, problems=problems, plan=plan, counts=tuple(counts.tolist())),
         recipe=recipe,
-        trials=lesson.trials,
+        trials=taught.trials,
         template=project.template,
         taught=len(data.y),
         contents=project.contents,
@@ -98,18 +100,6 @@ def teach_model(
         confidence=project.confidence,
         ungrouped_gain=_ungrouped_gain(validation, teaching, teacher, progress.part(0.87, 1)) if test is None else None,
     )
-
-
-def _search(teaching: TeachingSet, name: str) -> tuple[Search, list[Problem]]:
-    kind, count = teaching.usable.kind, len(teaching.data.y)
-    if name != AUTO:
-        return Search((kind.method(name),), teaching.usable.values), []
-    slow = [method for method in kind.methods if count > (method.auto_limit or count)]
-    notes = [
-        Problem("method-skipped", f"{method.name} was not tried, being slow beyond {method.auto_limit} specimens.")
-        for method in slow
-    ]
-    return Search(tuple(method for method in kind.methods if method not in slow), teaching.usable.values), notes
 
 
 def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:
@@ -156,7 +146,12 @@ def _test_split(
     y = np.concatenate([data.y, [teaching.classes.index(specimen.label) for specimen in sample.specimens]])
     groups = np.concatenate([data.groups, taught + kin[taught:]])
     parts = [(np.arange(taught), np.arange(taught, len(y)))]
-    return Labelled(both, y, groups, data.classes), parts, "a separate test set", [*findings, *refusals]
+    return (
+        Labelled(both, y, groups, data.classes, np.arange(len(y))),
+        parts,
+        "a separate test set",
+        [*findings, *refusals],
+    )
 
 
 def _widest(usable: Usable) -> Settings:
@@ -182,10 +177,12 @@ def _as_in_a_lot(data: Labelled, project: Project, usable: Usable) -> tuple[Labe
     return replace(data, sample=sample), [Finding("hand-placed", message, moved)] if moved else []
 
 
-def _approximations(fitted: Fitted, count: int) -> list[Problem]:
+def _approximations(method: Method, count: int) -> list[Problem]:
+    if not isinstance(method.classifier, Classifier):
+        return []
     limits = {
         "Settings were tuned": TUNING_CAPACITY,
-        f"{fitted.method.name} was taught": fitted.method.classifier.capacity,
+        f"{method.name} was taught": method.classifier.capacity,
     }
     return [
         Problem(
@@ -206,15 +203,15 @@ def _ungrouped_gain(grouped: Validation, teaching: TeachingSet, teacher: Teacher
     data, seed = replace(teaching.data, groups=teaching.copies), teacher.seed
 
     def held_out(part: tuple[Array, Array], progress: Progress) -> tuple[Array, Array]:
-        fitted = teach(data.subset(part[0]), teacher.search, seed, progress)[0]
-        return fitted.scores(data.sample.subset(part[1])), data.y[part[1]]
+        blend = teacher.tutor.teach(data.subset(part[0]), seed, progress).blend
+        return blend.scores(data.sample.subset(part[1])), data.y[part[1]]
 
     if len(data.y) <= _NESTED_GAIN_LIMIT:
         parts = in_parallel(held_out, splits(assign_folds(data.y, data.groups, 5, seed)), progress)
         scores, y = map(np.concatenate, zip(*parts, strict=True))
     else:
-        data = data.subset(balanced_subset(data.y, TUNING_CAPACITY, seed))
-        scores, y = rescored(teach(data, teacher.search, seed, progress)[0], data, seed)
+        calibration = teacher.tutor.teach(data, seed, progress).calibration
+        scores, y = calibration.scores, calibration.labels
     scored = grouped.confusion.sizes[y] > 0
     ungrouped = Confusion.of(y[scored], scores.argmax(axis=1)[scored], data.classes)
     return ungrouped.balanced_accuracy - grouped.confusion.balanced_accuracy

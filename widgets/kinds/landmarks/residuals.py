@@ -4,6 +4,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.learning.method import Classifier
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.types import Links
 from morphosort.engine.registry.kinds import kind_named
@@ -19,7 +20,8 @@ def residual_figure(page: ResultPage, model: Model, means: Array, links: Links, 
     figure, classes = page.figure("Residuals"), model.classes
     colours = [page.marks.colour(name) for name in classes]
     # Only the ridge classifiers' scores are residuals; for the others, the class mean stands in.
-    if len(model.members) == 1 and kind_named(model.kind).method(model.method).classifier.gives_residuals:
+    classifier = kind_named(model.kind).method(model.method).classifier
+    if isinstance(classifier, Classifier) and classifier.gives_residuals:
         title, squared = "Residual from class", np.maximum(1 - scores, 0)
     else:
         title, squared = "Distance to class mean", shapes.squared_extrinsic_distances(shape[None], means)[0]

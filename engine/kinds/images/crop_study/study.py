@@ -19,9 +19,10 @@ from morphosort.engine.kinds.images.crop_study import psi, scales
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.histograms import DISTANCES, grey_levels, mean_and_mode, nested_histograms
 from morphosort.engine.kinds.images.texture import histogram_features
+from morphosort.engine.learning.fitting import Labelled
 from morphosort.engine.learning.folds import assign_folds, balanced_subset
 from morphosort.engine.learning.metrics import Confusion, balanced_accuracy_interval
-from morphosort.engine.learning.search import Labelled, held_out_scores
+from morphosort.engine.learning.search import held_out_scores
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project

@@ -1,0 +1,102 @@
+"""Descriptors kept on disk for all projects and commands. Whatever goes wrong with it costs only time."""
+
+import hashlib
+import os
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.project.archive import array_bytes, array_from
+
+MOST_BYTES = 2**31
+FILE_NAME = "descriptors.sqlite"
+_DAY = 24 * 3600
+_SET_UP = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = OFF;
+CREATE TABLE IF NOT EXISTS descriptors (key BLOB UNIQUE, day INTEGER, checksum INTEGER, content BLOB);
+CREATE INDEX IF NOT EXISTS by_day ON descriptors (day);
+"""
+
+
+def remembered(description: str, make: Callable[[], Array]) -> Array:
+    """`description` says all that the array depends on."""
+    cache = _cache_in(os.environ.get("MORPHOSORT_CACHE") or os.environ.get("MORPHOSORT_HOME"))
+    key = hashlib.sha256(description.encode(errors="replace")).digest()[:16]
+    if content := cache.get(key):
+        return array_from(content)
+    array = make()
+    cache.put(key, array_bytes(array))
+    return array
+
+
+class _DiskCache:
+    """Drops the least recently used quarter when it is full."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._database: sqlite3.Connection | None = None
+
+    def get(self, key: bytes) -> bytes | None:
+        content, today = None, int(time.time() // _DAY)
+        with self._forgiving():
+            row = self._run("SELECT day, checksum, content FROM descriptors WHERE key = ?", key)
+            if row and isinstance(row[2], bytes) and row[1] == zlib.crc32(row[2], zlib.crc32(key)):
+                content = row[2]
+                if row[0] != today:
+                    self._run("UPDATE descriptors SET day = ? WHERE key = ?", today, key)
+        return content
+
+    def put(self, key: bytes, content: bytes) -> None:
+        with self._forgiving():
+            pages, free, size = (
+                self._run(f"PRAGMA {name}")[0] for name in ("page_count", "freelist_count", "page_size")
+            )
+            if (pages - free) * size + len(content) > MOST_BYTES:
+                oldest = "SELECT rowid FROM descriptors ORDER BY day LIMIT (SELECT count(*) / 4 + 1 FROM descriptors)"
+                self._run(f"DELETE FROM descriptors WHERE rowid IN ({oldest})")
+            values = key, int(time.time() // _DAY), zlib.crc32(content, zlib.crc32(key)), content
+            self._run("INSERT OR REPLACE INTO descriptors VALUES (?, ?, ?, ?)", *values)
+
+    def _run(self, statement: str, *values: object) -> Any:
+        if self._database is None:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            database = sqlite3.connect(self._path, timeout=0.05, isolation_level=None, check_same_thread=False)
+            try:
+                self._database = database.executescript(_SET_UP).connection
+            finally:
+                if self._database is None:
+                    database.close()
+        return self._database.execute(statement, values).fetchone()
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except (sqlite3.OperationalError, OSError):  # Full, read-only or busy.
+                pass
+            except (sqlite3.DatabaseError, UnicodeDecodeError):
+                self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
+        for ending in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                self._path.with_name(self._path.name + ending).unlink()
+
+
+@lru_cache(maxsize=1)
+def _cache_in(folder: str | None) -> _DiskCache:
+    return _DiskCache(Path(folder or user_cache_path("Morphosort", appauthor=False), FILE_NAME))

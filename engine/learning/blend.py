@@ -1,0 +1,106 @@
+"""`auto`: a kernel ridge on each descriptor, weighted by how their held-out scores fit the classes together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.parallel import in_parallel
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.learning.doubt import Calibration
+from morphosort.engine.learning.fitting import Blend, Fitted, Labelled, Taught, Trial, Values, grid
+from morphosort.engine.learning.folds import groups_per_class
+from morphosort.engine.learning.method import RIDGE, Kernel, Method
+from morphosort.engine.learning.metrics import Confusion, margins
+from morphosort.engine.learning.ridge import Space, class_weights, indicators, regress, space_of
+
+_MOST_VALUES = 3
+"""Of a setting's proposed values, such as crop widths. Neighbouring ones add little to a blend."""
+_EVENNESS = 20
+"""Draws the weights together about as hard as this many specimens could part them."""
+_LIGHTEST = 0.03
+
+
+@dataclass(frozen=True)
+class Blender:
+    """Teaches from any part of `sample`, whose descriptors it sees once and without labels."""
+
+    methods: tuple[Method, ...]
+    values: Values
+    sample: Sample
+
+    @cached_property
+    def candidates(self) -> list[tuple[Method, Settings]]:
+        few = {name: each[:: -(-len(each) // _MOST_VALUES)] for name, each in self.values.items()}
+        return [
+            (method, settings)
+            for method in self.methods
+            for settings in grid((each for each in method.settings if each is not RIDGE), few)
+        ]
+
+    def views(self) -> Iterator[tuple[Describer, Settings]]:
+        return ((method.describer, settings) for method, settings in self.candidates)
+
+    def prepare(self, progress: Progress = SILENT) -> None:
+        in_parallel(lambda candidate, _: self._space(*candidate), self.candidates, progress, "Comparing the specimens")
+
+    def spaces(self) -> list[Space]:
+        return [self._space(*candidate) for candidate in self.candidates]
+
+    def _space(self, method: Method, settings: Settings) -> Space:
+        assert isinstance(method.classifier, Kernel)
+        return space_of(self.sample, method.describer, method.classifier, settings)
+
+    def teach(self, data: Labelled, seed: int, progress: Progress = SILENT) -> Taught:
+        present = np.bincount(data.y, minlength=data.classes) > 0
+        y = (np.cumsum(present) - 1)[data.y]
+        # A class of one group vanishes when that is left out, so its scores say nothing.
+        fair = (groups_per_class(data.y, data.groups, data.classes) > 1)[data.y]
+        ridges = [float(each) for each in self.values.get(RIDGE.name, RIDGE.search)]
+
+        def tune(candidate: tuple[Method, Settings], progress: Progress) -> tuple[Fitted, Array, list[Trial]]:
+            (method, settings), space = candidate, self._space(*candidate)
+            coefficients, held_out = regress(space.coordinates, data.rows, y, data.groups, ridges, progress)
+            trials = [
+                Trial(method.name, settings | {RIDGE.name: ridge}, *_judged(scores[fair], y[fair]))
+                for ridge, scores in zip(ridges, held_out, strict=True)
+            ]
+            best = int(np.argmax([trial.merit for trial in trials]))
+            arrays = space.arrays | {"coefficients": space.axes @ coefficients[best]}
+            return Fitted(method, trials[best].settings, arrays, present), held_out[best, fair], trials
+
+        members, held_out, trials = zip(*in_parallel(tune, self.candidates, progress, "Teaching"), strict=True)
+        weights = _weights(np.array(held_out), indicators(y)[fair], y[fair])
+        order = [each for each in np.argsort(-weights, kind="stable").tolist() if weights[each]]
+        blend = Blend(tuple(members[each] for each in order), tuple(weights[order].tolist()))
+        scores = members[0].for_all_classes(np.tensordot(weights, held_out, 1))
+        return Taught(blend, tuple(trial for own in trials for trial in own), Calibration(scores, data.y[fair]))
+
+
+def _judged(scores: Array, y: Array) -> tuple[float, float]:
+    """Balanced accuracy, and a smooth form of it that does not move in steps on small classes."""
+    if len(np.unique(y)) < 2:
+        return 0.0, 0.0
+    leads = margins(scores)[np.arange(len(y)), y]
+    smooth = np.average(1 + np.tanh(2 * leads / max(leads.std(), 1e-12)), weights=class_weights(y)) / 2
+    return Confusion.of(y, scores.argmax(axis=1), scores.shape[1]).balanced_accuracy, float(smooth)
+
+
+def _weights(held_out: Array, targets: Array, y: Array) -> Array:
+    """By non-negative least squares on members × specimens × classes. They sum to 1."""
+    from scipy.optimize import nnls
+
+    weights = np.zeros(len(held_out))
+    if len(y) and len(held_out) > 1:
+        roots = np.sqrt(class_weights(y))[:, None]
+        scores = (held_out * roots).reshape(len(held_out), -1)
+        factor = np.linalg.cholesky(scores @ scores.T + _EVENNESS * np.eye(len(scores)))
+        weights = nnls(factor.T, np.linalg.solve(factor, scores @ (targets * roots).ravel()))[0]
+    weights = weights if weights.any() else np.ones(len(weights))
+    weights[weights < min(_LIGHTEST * weights.sum(), weights.max())] = 0
+    shares: Array = weights / weights.sum()
+    return shares

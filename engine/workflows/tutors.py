@@ -1,0 +1,52 @@
+"""Who teaches a recipe, and describing specimens before they are needed."""
+
+from contextlib import suppress
+
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.learning.blend import Blender
+from morphosort.engine.learning.fitting import Tutor
+from morphosort.engine.learning.method import Kernel
+from morphosort.engine.learning.search import Search
+from morphosort.engine.learning.teacher import Teacher
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import AUTO, Project, Recipe
+from morphosort.engine.workflows.usable import Usable, usable_specimens
+
+
+def blender_of(usable: Usable) -> Blender:
+    """Of every method that can be blended and can take these specimens."""
+    methods = (each for each in usable.kind.methods if isinstance(each.classifier, Kernel))
+    return Blender(tuple(each for each in methods if not each.obstacle(usable.sample)), usable.values, usable.sample)
+
+
+def tutor_of(usable: Usable, name: str) -> Tutor:
+    if name == AUTO:
+        return blender_of(usable)
+    method = usable.kind.method(name)
+    if obstacle := method.obstacle(usable.sample):
+        raise MorphosortError(f"{method.title} ({name}) cannot be used. {obstacle}")
+    if isinstance(method.classifier, Kernel):
+        return Blender((method,), usable.values, usable.sample)
+    return Search(method, usable.values)
+
+
+def teacher_of(usable: Usable, recipe: Recipe) -> Teacher:
+    return Teacher(tutor_of(usable, recipe.method), usable.kind.likeness, usable.settings, recipe.seed)
+
+
+def unused_settings(usable: Usable, recipe: Recipe) -> list[Problem]:
+    """Those that were fixed for `auto`, and that only a method outside the blend has."""
+    kind = usable.kind
+    read = [*kind.settings, *(each for m in kind.methods if isinstance(m.classifier, Kernel) for each in m.settings)]
+    others = {each.name for method in kind.methods for each in method.settings} - {each.name for each in read}
+    names = [name for name in recipe.settings if name in others and recipe.method == AUTO]
+    message = f"Automatic does not use {', '.join(names)}. To use that, choose a method that has it."
+    return [Problem("unused-setting", message)] if names else []
+
+
+def describe_ahead(project: Project, store: Store, progress: Progress = SILENT) -> None:
+    """Fill the cache with what validation will need. Whatever is wrong is left for validation to say."""
+    with suppress(MorphosortError):
+        usable = usable_specimens(project, store, progress.part(0, 0.02))
+        usable.sample.prepare(teacher_of(usable, project.recipe).views(), progress.part(0.02, 1))
