@@ -129,7 +129,7 @@ def krrc_tuning():
     x, folds = data.sample.described(method.describer, {}).view(float), splits(assign_folds(data.y, data.groups, 3, 0))
     search = GridSearchCV(PlainKrrc(), grid, scoring="balanced_accuracy", cv=folds, refit=False)
     _, baseline = timed(lambda: search.fit(x, data.y))
-    trials, ours = timed(lambda: tune(data, Search((method,), grid), 0), 3)
+    trials, ours = timed(lambda: tune(data, Search(method, grid), 0), 3)
     expected = [
         search.cv_results_["mean_test_score"][search.cv_results_["params"].index(each.settings)] for each in trials
     ]

@@ -18,7 +18,6 @@ from morphosort.engine.learning.classifiers.nearest import nearest
 from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE
 from morphosort.engine.learning.doubt import Calibration, offered
 from morphosort.engine.learning.method import SharedWork
-from morphosort.engine.learning.search import calibrated
 
 
 def blobs(sizes, seed=0, features=4):
@@ -158,7 +157,7 @@ def test_conformal_sets_cover_each_class_even_a_rare_one(confidence):
     coverage = []
     for _ in range(40):
         scores, y = draw((200, 200, 200))
-        sets = offered(calibrated(*draw((750, 99, 99))).p_values(scores), scores.argmax(axis=1), confidence)
+        sets = offered(Calibration(*draw((750, 99, 99))).p_values(scores), scores.argmax(axis=1), confidence)
         coverage.append([sets[y == each, each].mean() for each in range(3)])
     np.testing.assert_allclose(np.mean(coverage, axis=0), confidence, atol=0.02)
 
