@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 
+from morphosort.app.shell import network
 from morphosort.app.shell.frame import Frame
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class MainWindow(Frame):
             "import-files": lambda: self.dialogs.files("Import files", self.take),
             "digitise": later(lambda session: session.digitise()),
             "open": later(lambda session: self.dialogs.folder("Open a project folder", session.open)),
+            network.COMMAND: partial(network.ask_to_install, self),
             "sort-with": later(lambda session: session.choose_model()),
         }
         for name, handler in handlers.items():

@@ -9,6 +9,7 @@ from typing import Any
 
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying
 from morphosort.engine.core.settings import Value
+from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
@@ -16,7 +17,17 @@ from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, ver
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model
 
-__all__ = ["Model", "MorphosortError", "Prediction", "Problem", "classify", "load_model", "read", "train"]
+__all__ = [
+    "Model",
+    "MorphosortError",
+    "Prediction",
+    "Problem",
+    "classify",
+    "install_weights",
+    "load_model",
+    "read",
+    "train",
+]
 
 
 @dataclass(frozen=True)

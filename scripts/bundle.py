@@ -20,6 +20,9 @@ READ_ME = """Morphosort, for {description}
 3. Open Morphosort from the menu of applications. This folder can then be deleted.
 
 To remove Morphosort, run Uninstall in the folder that the installer names. Projects and models are kept.
+
+files/weights holds DINOv2-small, unchanged: copyright Meta Platforms, Inc., under the Apache License 2.0
+(https://www.apache.org/licenses/LICENSE-2.0).
 """
 
 
@@ -40,6 +43,15 @@ def build_wheels(scratch: Path, wheels: Path) -> str:
         sys.exit("The bundle could not be built; the cause is above. Building it needs the network.")
     next(wheels.glob("pip-*.whl")).rename(wheels.with_name("pip.whl"))
     return str(project["project"]["version"])
+
+
+def add_weights(tools: Path, files: Path) -> None:
+    """Morphosort's own command fetches and checks them, which also tries the wheels before they are packed."""
+    pip = [machine.program(tools, "python"), "-m", "pip", "--quiet", "--disable-pip-version-check", "install"]
+    if subprocess.run([*pip, "--no-index", "--no-compile", "-f", str(files / "wheels"), "morphosort"]).returncode:
+        sys.exit("The bundle's packages could not be installed; the cause is above.")
+    if not machine.install_weights(tools, into=str(files / "weights")):
+        print("This bundle will lack the pretrained network.", file=sys.stderr)
 
 
 def add_installer(folder: Path) -> None:
@@ -63,6 +75,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "bundle")
         version = build_wheels(Path(scratch), folder / "files" / "wheels")
+        add_weights(Path(scratch, "tools"), folder / "files")
         add_installer(folder)
         name = f"Morphosort-{version}-{platform.system()}-{platform.machine()}-python{PYTHON_VERSION}"
         folder.rename(folder.with_name(name))

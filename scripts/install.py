@@ -1,4 +1,4 @@
-"""The offline bundle's installer. It runs beside the wheels and icons that bundle.py packs with it."""
+"""The offline bundle's installer. It runs beside the wheels, weights and icons that bundle.py packs with it."""
 
 import os
 import plistlib
@@ -66,7 +66,7 @@ def add_to_linux_menu(folder: Path) -> None:
         "[Desktop Entry]",
         "Type=Application",
         "Name=Morphosort",
-        "Comment=Sort specimens from x-rays, landmarks or volumes",
+        "Comment=Sort specimens from x-rays, photos, landmarks or volumes",
         f'Exec="{window}" %F',
         f"Icon={shutil.copy(FILES / 'icon.png', folder)}",
         "Terminal=false",
@@ -117,6 +117,8 @@ def main() -> None:
     print(f"Installing Morphosort in {folder}. This takes a few minutes.", flush=True)
     try:
         replace_installation(folder)
+        if (FILES / "weights").is_dir():
+            machine.install_weights(folder, str(FILES / "weights"))
         adders = {"win32": add_to_windows_start_menu, "darwin": add_to_macos_applications}
         adders.get(sys.platform, add_to_linux_menu)(folder)
     except (OSError, subprocess.CalledProcessError) as error:

@@ -115,6 +115,16 @@ def program(environment: Path, name: str) -> str:
     return str(environment / "Scripts" / f"{name}.exe" if sys.platform == "win32" else environment / "bin" / name)
 
 
+def install_weights(environment: Path, *folder: str, into: str = "") -> bool:
+    """From the folder, or else from the model hub. Morphosort works without them, so a failure stops nothing."""
+    variables = {**os.environ, "MORPHOSORT_WEIGHTS": into} if into else None
+    command = [program(environment, "morphosort"), "weights", *folder]
+    failed = subprocess.run(command, env=variables, stdout=subprocess.DEVNULL).returncode
+    if failed:
+        print("Going on without the pretrained network. To add it later, run: morphosort weights", file=sys.stderr)
+    return not failed
+
+
 def description() -> str:
     """What must match between the computer that builds a bundle and the one that installs it."""
     bits = 8 * ctypes.sizeof(ctypes.c_void_p)

@@ -31,8 +31,8 @@ def installed_modules() -> set[str]:
         return set()
 
 
-def set_up(extras: Sequence[str], needs: Sequence[machine.Need]) -> None:
-    """Provides the needs, and installs the project unless the environment's record shows that this has been done."""
+def set_up(extras: Sequence[str], needs: Sequence[machine.Need]) -> bool:
+    """Provides the needs, and installs the project unless its record shows that this was done. Says if it installed."""
     try:
         record = json.loads(RECORD.read_bytes())
     except (OSError, ValueError):
@@ -45,13 +45,14 @@ def set_up(extras: Sequence[str], needs: Sequence[machine.Need]) -> None:
     # Every installation tries for the window's libraries, but a command runs without them and does not ask again.
     machine.provide(required, wished=() if is_current else machine.WINDOW)
     if is_current:
-        return
+        return False
     if is_broken:
         venv.create(ENVIRONMENT, clear=True, symlinks=sys.platform != "win32", with_pip=True)
     extras = sorted({*extras, *record["extras"]})
     install_project(extras)
     record = {"root": str(ROOT), "modules": sorted(installed_modules()), "extras": extras, "pyproject": pyproject}
     RECORD.write_text(json.dumps(record), encoding="utf-8")
+    return True
 
 
 def install_project(extras: Sequence[str]) -> None:
@@ -70,10 +71,12 @@ def prepare(arguments: Sequence[str]) -> list[str]:
     """Sets up what the arguments call for, and returns the command to run."""
     task, *rest = arguments or [""]
     if task == "check":
-        set_up(["test", "lint"], [])
+        if set_up(["test", "lint"], []):
+            machine.install_weights(ENVIRONMENT)
         return [PYTHON, str(ROOT / "scripts" / "check.py")]
     if task in ("test", "benchmark"):
         set_up(["test"], [*machine.WINDOW, *machine.VIRTUAL_DISPLAY])
+        machine.install_weights(ENVIRONMENT)
         if task == "benchmark":
             return [PYTHON, str(ROOT / "tests" / "benchmarks" / "run.py"), *rest]
         os.chdir(ROOT)
@@ -81,7 +84,9 @@ def prepare(arguments: Sequence[str]) -> list[str]:
         workers = ["-n", "logical", "--maxprocesses", "4", "--dist", "worksteal"] if sys.platform == "linux" else []
         return [PYTHON, "-m", "pytest", *workers, *rest]
     opens_window = not task or Path(task).exists()
-    set_up([], machine.WINDOW if opens_window else [])
+    # Only along with an installation, so that an ordinary start never goes online.
+    if set_up([], machine.WINDOW if opens_window else []) and task != "weights":
+        machine.install_weights(ENVIRONMENT)
     return [machine.program(ENVIRONMENT, "morphosort"), *arguments]
 
 

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,20 @@ def real_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real data is not in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def network():
+    """The folder of the real weights."""
+    from morphosort.engine.features.network import weights
+
+    if reason := weights.missing():
+        (pytest.fail if os.environ.get("MORPHOSORT_REQUIRE_WEIGHTS") else pytest.skip)(reason)
+    return weights.weights_path().parent
+
+
+@pytest.fixture
+def no_network(tmp_path, monkeypatch):
+    """As on a computer without the weights. Commands that the test starts see the same."""
+    monkeypatch.setenv("MORPHOSORT_WEIGHTS", str(tmp_path / "no weights"))
+    monkeypatch.setenv("MORPHOSORT_CACHE", str(tmp_path / "no descriptors"))

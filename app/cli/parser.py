@@ -20,6 +20,7 @@ COMMANDS = {
     "distances": ("kinds.volumes", "Measure distances between volumes, or between the frames of one sequence."),
     "split": ("tray_commands", "Find the specimens in a tray image."),
     "study": ("study_commands", "Run any study of the window, and print its tables."),
+    "weights": ("weights_command", "Install the pretrained network, from its model hub or from a folder."),
 }
 """The module that has a function of each command's name, and its help. Only the one in use is loaded."""
 
@@ -50,7 +51,7 @@ def _names(text: str) -> tuple[str, ...]:
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="morphosort",
-        description="Sort specimens into classes from x-rays, landmarks or volumes. Without a command, "
+        description="Sort specimens into classes from x-rays, photos, landmarks or volumes. Without a command, "
         "the window opens, on any project, model or files that are named.",
     )
     parser.add_argument("--version", action="version", version=f"Morphosort {SOFTWARE_VERSION}")
@@ -61,6 +62,9 @@ def build_parser() -> ArgumentParser:
     commands["split"].add_argument("tray", type=Path, metavar="TRAY")
     for name, command in commands.items():
         command.add_argument("--json", action="store_true", help="print one JSON object")
+        if name == "weights":
+            command.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help="holds model.safetensors")
+            continue
         command.add_argument("--seed", type=_number(int, 0, 2**31), metavar="N", help="default 0")
         if name != "split":
             _add_input(command)

@@ -140,6 +140,7 @@ MENUS: dict[str, list[Command | None]] = {
     ],
     "&Help": [
         Command("manual", "&Manual", "Walk-throughs and reference", "F1", icon="help-circle-outline"),
+        Command("install-network", "&Install the pretrained network…", "Fetch it, or take it from a folder"),
         Command("log", "Show the &log", "Details of unexpected errors"),
         Command("about", "&About Morphosort", "The version"),
     ],

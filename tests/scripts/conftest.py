@@ -26,8 +26,23 @@ app = "app"
 BACKEND = r"""
 import zipfile
 
+PROGRAM = '''
+import os, pathlib, shutil, sys
+
+def main():
+    print("ran with", sys.argv[1:])
+    if sys.argv[1:2] == ["weights"]:
+        target = pathlib.Path(os.environ.get("MORPHOSORT_WEIGHTS") or pathlib.Path.home() / "weights")
+        if sys.argv[2:]:
+            shutil.copytree(sys.argv[2], target, dirs_exist_ok=True)
+        elif "NO_HUB" in os.environ:
+            return "could not be fetched"
+        else:
+            target.mkdir(exist_ok=True)
+            (target / "stand-in").write_text("fetched")
+'''
 FILES = {
-    "tiny.py": "import sys\ndef main(): print('ran with', sys.argv[1:])",
+    "tiny.py": PROGRAM,
     "METADATA": "Metadata-Version: 2.1\nName: morphosort\nVersion: 0.1\nProvides-Extra: test\nProvides-Extra: lint",
     "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any",
     "entry_points.txt": "[console_scripts]\nmorphosort = tiny:main\n[gui_scripts]\nmorphosort-window = tiny:main",
@@ -66,6 +81,7 @@ def tiny_project(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(venv, "create", create_quickly)
         patch.setenv("PIP_CONFIG_FILE", os.devnull)
+        patch.setenv("MORPHOSORT_WEIGHTS", str(root.with_name("weights")))
         patch.setenv("PIP_NO_INDEX", "1")
         patch.setenv("PIP_FIND_LINKS", Path(pips_wheel).as_uri())
         yield root

@@ -50,6 +50,8 @@ def test_a_bundle_installs_survives_a_failed_update_and_uninstalls(bundle, home)
     work.touch()
     assert "Morphosort is installed" in run_installer(bundle).stdout
     assert list(home.rglob("tiny.*.pyc"))
+    assert (home / "weights" / "stand-in").read_text() == "fetched"
+    shutil.rmtree(home / "weights")
 
     next(bundle.rglob("morphosort-*.whl")).write_bytes(b"cut short")
     failed = run_installer(bundle)

@@ -62,6 +62,19 @@ def test_the_project_is_installed_again_only_for_a_reason(clone, capfd):
     assert subprocess.check_output(run.prepare(["inspect", "a b"]), text=True) == "ran with ['inspect', 'a b']\n"
 
 
+def test_set_up_brings_the_weights_and_goes_on_without_them(clone, monkeypatch, tmp_path, capfd):
+    monkeypatch.setenv("MORPHOSORT_WEIGHTS", str(tmp_path / "weights"))
+    with monkeypatch.context() as patch:
+        patch.setenv("NO_HUB", "1")
+        (clone / "pyproject.toml").write_text((clone / "pyproject.toml").read_text() + "# changed\n")
+        assert run.prepare(["inspect"])[1:] == ["inspect"]
+    assert "Going on without the pretrained network" in capfd.readouterr().err
+    run.prepare(["inspect"])
+    assert not (tmp_path / "weights").exists()
+    run.prepare(["test"])
+    assert (tmp_path / "weights" / "stand-in").exists()
+
+
 def test_a_failed_installation_is_not_recorded_as_done(clone):
     pyproject = (clone / "pyproject.toml").read_text()
     (clone / "pyproject.toml").write_text("not TOML")

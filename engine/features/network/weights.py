@@ -20,7 +20,7 @@ FILE_NAME = "model.safetensors"
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 SIZE = 88_249_960
 
-REMEDY = "Choose Help > Install the pretrained network, or run “morphosort weights”."
+REMEDY = "Choose Help → Install the pretrained network, or run “morphosort weights”."
 
 
 def weights_path() -> Path:
@@ -46,12 +46,12 @@ def read_weights() -> bytes:
     raise MorphosortError(f"The pretrained network's file, {weights_path()}, is damaged. {REMEDY}")
 
 
-def install_weights(source: Path | None = None, progress: Progress = SILENT) -> Path:
+def install_weights(source: str | os.PathLike[str] | None = None, progress: Progress = SILENT) -> Path:
     """Take them from a folder or a file, or else from the model hub unless they are here already."""
     target = weights_path()
     if source is None and _genuine(target):
         return target
-    content = _fetched(progress) if source is None else _found_in(source)
+    content = _fetched(progress) if source is None else _found_in(Path(source))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -1,0 +1,38 @@
+"""Installing the pretrained network from the window."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from morphosort.app.shell.frame import Frame
+from morphosort.engine.features.network import weights
+
+COMMAND = "install-network"
+
+
+def ask_to_install(window: Frame) -> None:
+    state = "is installed already" if weights.installed() else "makes the sorting of pictures more accurate"
+    window.dialogs.choice(
+        f"The pretrained network {state}.\n\nFetch it from huggingface.co (88 MB), or choose a folder that holds "
+        f"{weights.FILE_NAME}. Nothing about your specimens is sent.",
+        {
+            "Fetch it": partial(_install, window, None),
+            "Choose a folder…": partial(
+                window.dialogs.folder, "The folder with the network", partial(_install, window)
+            ),
+        },
+    )
+
+
+def remedy(window: Frame) -> dict[str, Callable[[], object]]:
+    """For a notice."""
+    return {"Install the network…": partial(window.commands.run, COMMAND)}
+
+
+def _install(window: Frame, source: Path | None) -> None:
+    def done(path: Path) -> None:
+        window.notices.review()
+        window.notices.post("saved", "The pretrained network is installed. The next validation will use it.")
+
+    work = partial(weights.install_weights, source)
+    window.jobs.start("analysis", work, done, title="Installing the pretrained network", key=COMMAND)
