@@ -13,6 +13,7 @@ from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
+from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
 from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model
@@ -26,6 +27,7 @@ __all__ = [
     "install_weights",
     "load_model",
     "read",
+    "suggest",
     "train",
 ]
 
@@ -92,3 +94,9 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
         )
         for verdict in verdicts(model, project, answers)
     ]
+
+
+def suggest(specimens: Opened, count: int = 10) -> NextLabels:
+    """The unlabelled specimens to label next, and what the labels so far suggest. None need be labelled yet."""
+    with carrying(specimens.problems):
+        return next_labels(specimens.project, specimens.store, count)

@@ -19,6 +19,7 @@ COMMANDS = {
     "scales": ("kinds.images", "Run the crop study: the good class against the rest."),
     "distances": ("kinds.volumes", "Measure distances between volumes, or between the frames of one sequence."),
     "split": ("tray_commands", "Find the specimens in a tray image."),
+    "suggest": ("study_commands", "Name the unlabelled specimens to label next."),
     "study": ("study_commands", "Run any study of the window, and print its tables."),
     "weights": ("weights_command", "Install the pretrained network, from its model hub or from a folder."),
 }
@@ -91,6 +92,7 @@ def build_parser() -> ArgumentParser:
     )
     add("--operator", default="", help="for the report")
     add("--lot-name", default="", help="for the report")
+    commands["suggest"].add_argument("--count", type=_number(int, 1, 1000), default=10, metavar="N", help="default 10")
     add = commands["compare"].add_argument
     add("--methods", type=_names, default=(), metavar="A,B")
     add(

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import Counter
+from dataclasses import asdict
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from morphosort.engine.core.problems import MorphosortError, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import checks, comparison
+from morphosort.engine.workflows.labelling.advice import next_labels
 from morphosort.engine.workflows.studies import studies_of
 
 
@@ -65,3 +67,12 @@ def study(options: Namespace, progress: Progress) -> Outcome:
     result = {"verdict": found.verdict, "tables": {t.title: {"columns": t.columns, "rows": t.rows} for t in tables}}
     lines = [line for table in tables for line in ("", table.title, *aligned(table.columns, table.rows))]
     return Outcome(result, [found.verdict, *lines], opened.problems)
+
+
+def suggest(options: Namespace, progress: Progress) -> Outcome:
+    opened = opened_inputs(options, progress)
+    advice = next_labels(opened.project, opened.store, options.count, progress.part(0.1, 1))
+    result = asdict(advice) | {
+        "suggestions": [{"name": n, "class": c, "sure": sure} for n, c, sure in advice.suggestions]
+    }
+    return Outcome(result, [advice.sentence, "", *advice.names], [*opened.problems, *advice.problems])

@@ -1,5 +1,6 @@
 """`auto`: a kernel ridge on each descriptor, weighted by how their held-out scores fit the classes together."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,7 @@ from morphosort.engine.learning.ridge import Space, class_weights, indicators, r
 _MOST_VALUES = 3
 """Of a setting's proposed values, such as crop widths. Neighbouring ones add little to a blend."""
 _EVENNESS = 20
-"""Draws the weights together about as hard as this many specimens could part them."""
+"""Draws the weights towards the priors, about as hard as this many specimens could part them."""
 _LIGHTEST = 0.03
 
 
@@ -42,6 +43,12 @@ class Blender:
             for settings in grid((each for each in method.settings if each is not RIDGE), few)
         ]
 
+    @cached_property
+    def priors(self) -> Array:
+        """What each candidate is thought worth before any label. A method's variants share its worth."""
+        variants = Counter(method for method, _ in self.candidates)
+        return np.array([_kernel(method).prior / variants[method] for method, _ in self.candidates])
+
     def views(self) -> Iterator[tuple[Describer, Settings]]:
         return ((method.describer, settings) for method, settings in self.candidates)
 
@@ -52,17 +59,20 @@ class Blender:
         return [self._space(*candidate) for candidate in self.candidates]
 
     def _space(self, method: Method, settings: Settings) -> Space:
-        assert isinstance(method.classifier, Kernel)
-        return space_of(self.sample, method.describer, method.classifier, settings)
+        return space_of(self.sample, method.describer, _kernel(method), settings)
 
     def teach(self, data: Labelled, seed: int, progress: Progress = SILENT) -> Taught:
+        return self.teach_and_score(data, progress)[0]
+
+    def teach_and_score(self, data: Labelled, progress: Progress = SILENT) -> tuple[Taught, Array]:
+        """Also gives the scores of the whole sample, which cost next to nothing here."""
         present = np.bincount(data.y, minlength=data.classes) > 0
         y = (np.cumsum(present) - 1)[data.y]
         # A class of one group vanishes when that is left out, so its scores say nothing.
         fair = (groups_per_class(data.y, data.groups, data.classes) > 1)[data.y]
         ridges = [float(each) for each in self.values.get(RIDGE.name, RIDGE.search)]
 
-        def tune(candidate: tuple[Method, Settings], progress: Progress) -> tuple[Fitted, Array, list[Trial]]:
+        def tune(candidate: tuple[Method, Settings], progress: Progress) -> tuple[Fitted, Array, Array, list[Trial]]:
             (method, settings), space = candidate, self._space(*candidate)
             coefficients, held_out = regress(space.coordinates, data.rows, y, data.groups, ridges, progress)
             trials = [
@@ -71,14 +81,20 @@ class Blender:
             ]
             best = int(np.argmax([trial.merit for trial in trials]))
             arrays = space.arrays | {"coefficients": space.axes @ coefficients[best]}
-            return Fitted(method, trials[best].settings, arrays, present), held_out[best, fair], trials
+            scores = space.coordinates @ coefficients[best].astype(space.coordinates.dtype)
+            return Fitted(method, trials[best].settings, arrays, present), held_out[best, fair], scores, trials
 
-        members, held_out, trials = zip(*in_parallel(tune, self.candidates, progress, "Teaching"), strict=True)
-        weights = _weights(np.array(held_out), indicators(y)[fair], y[fair])
+        members, held_out, scores, trials = zip(*in_parallel(tune, self.candidates, progress, "Teaching"), strict=True)
+        weights = _weights(np.array(held_out), indicators(y)[fair], y[fair], self.priors)
         order = [each for each in np.argsort(-weights, kind="stable").tolist() if weights[each]]
         blend = Blend(tuple(members[each] for each in order), tuple(weights[order].tolist()))
-        scores = members[0].for_all_classes(np.tensordot(weights, held_out, 1))
-        return Taught(blend, tuple(trial for own in trials for trial in own), Calibration(scores, data.y[fair]))
+        held, whole = (members[0].for_all_classes(np.tensordot(weights, each, 1)) for each in (held_out, scores))
+        return Taught(blend, tuple(trial for own in trials for trial in own), Calibration(held, data.y[fair])), whole
+
+
+def _kernel(method: Method) -> Kernel:
+    assert isinstance(method.classifier, Kernel)
+    return method.classifier
 
 
 def _judged(scores: Array, y: Array) -> tuple[float, float]:
@@ -90,7 +106,7 @@ def _judged(scores: Array, y: Array) -> tuple[float, float]:
     return Confusion.of(y, scores.argmax(axis=1), scores.shape[1]).balanced_accuracy, float(smooth)
 
 
-def _weights(held_out: Array, targets: Array, y: Array) -> Array:
+def _weights(held_out: Array, targets: Array, y: Array, priors: Array) -> Array:
     """By non-negative least squares on members × specimens × classes. They sum to 1."""
     from scipy.optimize import nnls
 
@@ -98,9 +114,9 @@ def _weights(held_out: Array, targets: Array, y: Array) -> Array:
     if len(y) and len(held_out) > 1:
         roots = np.sqrt(class_weights(y))[:, None]
         scores = (held_out * roots).reshape(len(held_out), -1)
-        factor = np.linalg.cholesky(scores @ scores.T + _EVENNESS * np.eye(len(scores)))
+        factor = np.linalg.cholesky(scores @ scores.T + np.diag(_EVENNESS * priors.mean() / priors))
         weights = nnls(factor.T, np.linalg.solve(factor, scores @ (targets * roots).ravel()))[0]
-    weights = weights if weights.any() else np.ones(len(weights))
+    weights = weights if weights.any() else priors.copy()
     weights[weights < min(_LIGHTEST * weights.sum(), weights.max())] = 0
     shares: Array = weights / weights.sum()
     return shares

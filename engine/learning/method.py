@@ -77,6 +77,8 @@ class Kernel:
     gamma: float = 0.5
     rank: int = 1000
     """The most directions kept. Fewer will do for a short descriptor, and are quicker."""
+    prior: float = 1.0
+    """What it counts for beside the others, in the map of specimens and while there are few labels."""
 
     @property
     def settings(self) -> tuple[Setting, ...]:

@@ -39,7 +39,7 @@ def remove(project: Project, ids: Collection[str]) -> Project:
 
 def change(project: Project, ids: Collection[str], **values: Any) -> Project:
     """Give the same field values, such as `label="good"`, to several specimens."""
-    chosen = set(ids)
+    chosen, values = set(ids), ({"suggested": False} if "label" in values else {}) | values
     return with_specimens(project, (replace(s, **values) if s.id in chosen else s for s in project.specimens))
 
 

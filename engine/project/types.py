@@ -69,6 +69,11 @@ class Specimen:
     def points(self) -> Points:
         return cast(Points, self.assets[POINTS])
 
+    @property
+    def given_label(self) -> str:
+        """Its label, if a person gave it."""
+        return "" if self.suggested else self.label
+
     def key_of(self, name: str) -> str:
         """'' if it has no such asset."""
         return self.assets[name].key if name in self.assets else ""
@@ -176,6 +181,7 @@ class Project:
         text = "\0".join(
             [f"{s.id}{(m := s.main).key}{s.label}\0{s.group}\0{s.lot}{m.centre}{m.spacing}" for s in self.included]
         )
+        text += "".join([s.id for s in self.included if s.suggested])
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
     def problems(self, findings: Iterable[Finding]) -> tuple[Problem, ...]:

@@ -56,7 +56,7 @@ def changes_since_validation(project: Project, store: Store) -> list[Finding]:
         message = "The record of earlier validations is missing, so labels may have been changed since without notice."
         return [Finding("labels-changed", message)]
     history = get_record(project.history, History, store)
-    used = {specimen.id: specimen for specimen in project.included if specimen.label}
+    used = {specimen.id: specimen for specimen in project.included if specimen.given_label}
     kept = [each for each in history.specimens if each in used]
     changes = {
         "left out": [each for each in history.specimens if each not in used],

@@ -83,15 +83,17 @@ class TeachingSet:
 
 
 def teaching_set(project: Project, store: Store, progress: Progress = SILENT) -> TeachingSet:
-    labelled = [specimen for specimen in project.included if specimen.label]
+    labelled = [specimen for specimen in project.included if specimen.given_label]
     _require_two_classes({specimen.label for specimen in labelled}, ())
     usable = usable_specimens(project, store, progress.part(0, 0.3), labelled)
     specimens, findings = usable.sample.specimens, list(usable.findings)
     present = {specimen.label for specimen in specimens}
     _require_two_classes(present, findings)
-    if len(labelled) < len(project.included):
-        ids = tuple(specimen.id for specimen in project.included if not specimen.label)
+    if ids := tuple(specimen.id for specimen in project.included if not specimen.label):
         findings.append(Finding("unlabelled", f"Left out: {count_of(len(ids), 'specimen')} without a class.", ids))
+    if ids := tuple(specimen.id for specimen in project.included if specimen.label and specimen.suggested):
+        message = f"Left out: {count_of(len(ids), 'accepted suggestion')}, which would only repeat the model's answers."
+        findings.append(Finding("suggested", message, ids))
     findings = [*changes_since_validation(project, store), *findings, *class_findings(specimens)]
     classes = tuple(name for name in project.classes if name in present)
     numbers = {name: number for number, name in enumerate(classes)}
@@ -99,7 +101,7 @@ def teaching_set(project: Project, store: Store, progress: Progress = SILENT) ->
     twins = usable.kind.twins(usable.sample, progress.part(0.3, 1))
     names = list(map(group_of, specimens))
     groups, copies, grouped = group_numbers(names, twins), group_numbers([""] * len(y), twins), any(names)
-    if grouped and (groups.max() + 1 < FEWEST_GROUPS or (groups_per_class(y, groups, len(classes)) > 1).sum() < 2):
+    if grouped and not can_hold_out(y, groups, len(classes)):
         noun = "tray" if all(specimen.tray for specimen in specimens) else "group"
         message = (
             f"With {count_of(len(set(names) - {''}), noun)}, whole {noun}s cannot be held out, so single specimens "
@@ -119,6 +121,10 @@ def teaching_set(project: Project, store: Store, progress: Progress = SILENT) ->
         tuple(findings),
         copies,
     )
+
+
+def can_hold_out(y: Array, groups: Array, classes: int) -> bool:
+    return len(np.unique(groups)) >= FEWEST_GROUPS and bool((groups_per_class(y, groups, classes) > 1).sum() >= 2)
 
 
 def group_of(specimen: Specimen) -> str:

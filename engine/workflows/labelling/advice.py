@@ -1,0 +1,131 @@
+"""What the labels so far suggest for the other specimens, and how far that can be trusted."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.learning.doubt import Calibration
+from morphosort.engine.learning.fitting import Labelled
+from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.learning.metrics import margins
+from morphosort.engine.project import edits
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.labelling.asking import drawn_at_random, questions
+from morphosort.engine.workflows.labelling.atlas import Atlas, atlas_of
+from morphosort.engine.workflows.labelling.running import RunningScore, running_score
+from morphosort.engine.workflows.usable import can_hold_out, group_of
+
+_FEWEST_FOR_SURE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    label: str
+    sure: bool
+    lead: float
+    """Smaller is more doubtful."""
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    atlas: Atlas
+    questions: tuple[str, ...]
+    """The ids to label next, most useful first."""
+    suggestions: dict[str, Suggestion]
+    """By id, for those that no person has labelled. Empty until there are two classes."""
+    score: RunningScore | None = None
+
+    @property
+    def sentence(self) -> str:
+        if self.score:
+            return self.score.sentence
+        return "Label a few specimens of each class. Suggestions begin once there are two classes."
+
+
+def advise(project: Project, store: Store, progress: Progress = SILENT, count: int = 1) -> Advice:
+    """Only a person's labels teach it; accepted suggestions do not."""
+    atlas, seed = atlas_of(project, store, progress.part(0, 0.9)), project.recipe.seed
+    specimens = [project.by_id[each] for each in atlas.ids]
+    labels = [specimen.given_label for specimen in specimens]
+    labelled, present = np.array(list(map(bool, labels))), set(labels)
+    numbers = {name: number for number, name in enumerate(name for name in project.classes if name in present)}
+    if len(numbers) < 2:
+        return Advice(atlas, tuple(atlas.ids[row] for row in questions(atlas, labelled, None, count, seed)), {})
+    rows, classes = np.flatnonzero(labelled), list(numbers)
+    y = np.array([numbers[label] for label in labels if label])
+    groups = group_numbers(list(map(group_of, specimens)), atlas.twins)[rows]
+    is_grouped = can_hold_out(y, groups, len(classes))
+    groups = groups if is_grouped else group_numbers([""] * len(labels), atlas.twins)[rows]
+    data = Labelled(atlas.blender.sample.subset(rows.tolist()), y, groups, len(classes), rows)
+    taught, scores = atlas.blender.teach_and_score(data, progress.part(0.9, 0.95))
+    answers, leads = scores.argmax(axis=1), margins(scores).max(axis=1)
+    score = running_score(atlas.blender, data, taught, scores, drawn_at_random(atlas, labelled), progress.part(0.95, 1))
+    sure = (leads >= _sure_lead(taught.calibration, project.confidence)) & (np.bincount(y) >= _FEWEST_FOR_SURE).all()
+    suggestions = {
+        atlas.ids[row]: Suggestion(classes[answers[row]], bool(sure[row]), float(leads[row]))
+        for row in np.flatnonzero(~labelled).tolist()
+    }
+    return Advice(
+        atlas, tuple(atlas.ids[row] for row in questions(atlas, labelled, leads, count, seed)), suggestions, score
+    )
+
+
+def _sure_lead(held_out: Calibration, confidence: float) -> float:
+    """The smallest lead above which held-out answers were right that often, allowing for one mistake more.
+
+    It looks at leads alone, so it holds whether the labelled specimens were the easy ones or the hard ones.
+    """
+    order = np.argsort(-margins(held_out.scores).max(axis=1))
+    leads: Array = margins(held_out.scores).max(axis=1)[order]
+    right = np.cumsum(held_out.margins[order] > 0) / np.arange(2, len(order) + 2)
+    return float(leads[right >= confidence].min(initial=np.inf))
+
+
+def accepted(project: Project, advice: Advice, ids: Collection[str] | None = None) -> Project:
+    """With the sure suggestions, or those for `ids`, as marked labels. A person's label is never replaced."""
+    chosen = [each for each, suggestion in advice.suggestions.items() if suggestion.sure] if ids is None else ids
+    return edits.substitute(
+        project,
+        (
+            replace(specimen, label=advice.suggestions[each].label, suggested=True)
+            for each in chosen
+            if each in advice.suggestions and (specimen := project.by_id.get(each)) and not specimen.given_label
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class NextLabels:
+    """Advice by name, for scripts."""
+
+    names: tuple[str, ...]
+    """The specimens to label next, most useful first."""
+    sources: tuple[str, ...]
+    """Their files, since two may have one name."""
+    suggestions: tuple[tuple[str, str, bool], ...]
+    """For each unlabelled specimen: its name, the likeliest class, and whether that is sure."""
+    balanced_accuracy: float | None
+    interval: tuple[float, float] | None
+    sentence: str
+    problems: tuple[Problem, ...]
+
+
+def next_labels(project: Project, store: Store, count: int, progress: Progress = SILENT) -> NextLabels:
+    if count < 1:
+        raise MorphosortError(f"The count must be at least 1, not {count}.")
+    advice, known = advise(project, store, progress, count), project.by_id
+    accuracy = advice.score.balanced_accuracy if advice.score else None
+    return NextLabels(
+        tuple(known[each].name for each in advice.questions),
+        tuple(known[each].source for each in advice.questions),
+        tuple((known[each].name, found.label, found.sure) for each, found in advice.suggestions.items()),
+        accuracy,
+        advice.score.interval if advice.score and accuracy is not None else None,
+        advice.sentence,
+        project.problems(advice.atlas.findings),
+    )

@@ -1,0 +1,54 @@
+"""Which specimens a person should label next."""
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.learning.clusters import k_means, most_typical
+from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.workflows.labelling.atlas import Atlas
+
+FIRST_QUESTIONS = 10
+RANDOM_EVERY = 5
+"""One question in this many is drawn at random. The others are the hardest, so a score on them would read low."""
+
+
+def drawn_at_random(atlas: Atlas, labelled: Array) -> Array:
+    """The labelled rows at the start of the random order. However they came by their labels, they are a fair sample."""
+    return atlas.shuffled[: np.append(labelled[atlas.shuffled], False).argmin()]
+
+
+def questions(atlas: Atlas, labelled: Array, leads: Array | None, count: int, seed: int) -> list[int]:
+    """Rows. `leads` is how far each specimen's best class leads; None until there are two classes."""
+    labelled, known = labelled.copy(), int(labelled.sum())
+    copies = group_numbers([""] * len(labelled), atlas.twins)
+    count = min(count, len(labelled) - known)
+    if leads is None or known < FIRST_QUESTIONS:
+        wanted = _unexplored(atlas, labelled, max(known + count, FIRST_QUESTIONS), seed)
+    else:
+        wanted = _doubtful(atlas, labelled, leads, count, seed)
+    # A copy of a labelled specimen teaches nothing, so those come last.
+    fresh = (row for row in (*wanted, *atlas.shuffled.tolist()) if not labelled[copies == copies[row]].any())
+    rows: list[int] = []
+    for number in range(known, known + count):
+        is_due = leads is not None and len(drawn_at_random(atlas, labelled)) < (number - FIRST_QUESTIONS) / RANDOM_EVERY
+        at_random = int(atlas.shuffled[labelled[atlas.shuffled].argmin()])
+        rows.append(at_random if is_due else next(fresh, at_random))
+        labelled[rows[-1]] = True
+    return rows
+
+
+def _unexplored(atlas: Atlas, labelled: Array, count: int, seed: int) -> list[int]:
+    """The most typical specimen of each cluster that has no label yet."""
+    typical, clusters = most_typical(atlas.coordinates, count, seed)
+    rows: list[int] = np.delete(typical, clusters[labelled]).tolist()
+    return rows
+
+
+def _doubtful(atlas: Atlas, labelled: Array, leads: Array, count: int, seed: int) -> list[int]:
+    """Smallest lead first. Within one batch, specimens that are much alike would teach the same thing twice."""
+    order = np.flatnonzero(~labelled)[np.argsort(leads[~labelled], kind="stable")]
+    if count < 2:
+        return list(order.tolist())
+    near = order[: 3 * count]
+    firsts = np.unique(k_means(atlas.coordinates[near], count, seed)[0], return_index=True)[1]
+    return [*near[np.sort(firsts)].tolist(), *order.tolist()]

@@ -1,0 +1,75 @@
+"""A project's specimens laid out by likeness. No label goes into it."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.learning.blend import Blender
+from morphosort.engine.learning.clusters import k_means, principal
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.tutors import blender_of
+from morphosort.engine.workflows.usable import usable_specimens
+
+_LEADING, _KEPT = 40, 24
+_MOST_CLUSTERS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    """Its arrays have a row for each id. It is the same object for as long as only labels change."""
+
+    ids: tuple[str, ...]
+    clusters: Array
+    """Numbered from 0, so that neighbouring numbers are alike."""
+    order: Array
+    """Rows, cluster by cluster, with the alike side by side."""
+    coordinates: Array
+    """The first two make the map."""
+    shuffled: Array
+    """Rows in an order that is random, but the same each time."""
+    twins: list[tuple[int, int]]
+    blender: Blender
+    findings: tuple[Finding, ...]
+    """Why any specimens have no row."""
+
+
+def atlas_of(project: Project, store: Store, progress: Progress = SILENT) -> Atlas:
+    """Describes whatever has not been described yet."""
+    state = hash(tuple((specimen.id, *specimen.assets.values()) for specimen in project.included))
+    key = "atlas", state, project.recipe.seed, *sorted(project.recipe.settings.items())
+    return store.cache.get(key, lambda: _drawn(project, store, progress))
+
+
+def _drawn(project: Project, store: Store, progress: Progress) -> Atlas:
+    usable = usable_specimens(project, store, progress.part(0, 0.02))
+    failures = usable.sample.prepare(blender_of(usable).views(), progress.part(0.02, 0.85))
+    if failures:
+        failed = {each for failure in failures for each in failure.ids}
+        usable = usable_specimens(project, store, SILENT, [s for s in project.included if s.id not in failed])
+    blender, seed = blender_of(usable), project.recipe.seed
+    blender.prepare(progress.part(0.85, 0.9))
+    parts = []
+    for space, prior in zip(blender.spaces(), blender.priors, strict=True):
+        leading = space.coordinates[:, -_LEADING:].astype(float)
+        parts.append(leading * np.sqrt(prior / max(leading.var(axis=0).sum(), 1e-12)))
+    coordinates = principal(np.hstack(parts), _KEPT)
+    clusters = k_means(coordinates, min(_MOST_CLUSTERS, round(np.sqrt(len(coordinates) / 2))), seed)[0]
+    clusters = np.argsort(np.argsort(np.bincount(clusters, coordinates[:, 0]) / np.bincount(clusters)))[clusters]
+    specimens = usable.sample.specimens
+    # By name and data, so that adding specimens leaves the others in their order.
+    lots = [sha256(f"{seed} {s.name} {s.data}".encode(errors="replace")).digest() for s in specimens]
+    return Atlas(
+        tuple(specimen.id for specimen in specimens),
+        clusters,
+        np.lexsort((coordinates[:, 0], clusters)),
+        coordinates,
+        np.array(sorted(range(len(lots)), key=lots.__getitem__)),
+        usable.kind.twins(usable.sample, progress.part(0.9, 1)),
+        blender,
+        (*usable.findings, *failures),
+    )
