@@ -1,7 +1,7 @@
 """Specimens together with their data, and the cached descriptions of them."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,10 +35,15 @@ class Describer:
     """Further assets, whose arrays the function takes by keyword. Each is None where a specimen lacks it."""
     name: str = ""
     """Given to those that are worth keeping on disk. It ends in a version, raised when their values change."""
+    given: "dict[str, Describer]" = field(default_factory=dict)
+    """Further describers, whose descriptors the function takes by keyword."""
+    pinned: Settings = field(default_factory=dict)
+    """Values that hold for the describers that it builds on, whatever the recipe says."""
 
     @property
     def all_settings(self) -> tuple[Setting, ...]:
-        earlier = (setting for part in (self.after, self.beside) if part for setting in part.all_settings)
+        parts = (part for part in (self.after, self.beside, *self.given.values()) if part)
+        earlier = (setting for part in parts for setting in part.all_settings if setting.name not in self.pinned)
         return tuple(dict.fromkeys((*earlier, *self.settings)))
 
     def own(self, settings: Settings) -> Settings:
@@ -104,10 +109,12 @@ class _View:
 
     def __init__(self, describer: Describer, settings: Settings) -> None:
         self._describer, self._settings = describer, describer.own(settings)
+        settings = settings | describer.pinned
+        self._given = {name: _View(part, settings) for name, part in describer.given.items()}
         self._after = describer.after and _View(describer.after, settings)
         self._beside = describer.beside and _View(describer.beside, settings)
         self.key = describer, *self._settings.values()
-        parts = (part.lineage for part in (self._after, self._beside) if part)
+        parts = (part.lineage for part in (self._after, self._beside, *self._given.values()) if part)
         self.lineage: str = " ".join([describer.name, *parts])
 
     def key_for(self, specimen: Specimen) -> Hashable:
@@ -139,5 +146,6 @@ class _View:
             stages[None] = store.get(specimen.data)
         source = self._after._staged(specimen, store, stages) if self._after else stages[None]
         others = {name: store.get(key) if (key := specimen.key_of(name)) else None for name in self._describer.assets}
+        others |= {name: part._staged(specimen, store, stages) for name, part in self._given.items()}
         made = self._describer.function(source, specimen, self._settings, **others)
         return np.append(made, self._beside._staged(specimen, store, stages)) if self._beside else made
