@@ -28,7 +28,7 @@ from morphosort.widgets.panels.settings import SettingsPanel
 from morphosort.widgets.panels.step import StepPanel
 from morphosort.widgets.results.validation import ValidationPage
 from morphosort.widgets.specimens.browser import Browser
-from morphosort.widgets.specimens.listing import Listing, Text
+from morphosort.widgets.specimens.listing import Listing, Text, sheet_columns
 
 _CONTEXT_MENU = ("new-class", "rename-class", "set-group", "exclude", "remove", "split-tray")
 
@@ -105,7 +105,9 @@ class ProjectWorkspace(Workspace):
         for title in ("Group", "Note"):
             if not any(map(columns[title], specimens)):
                 del columns[title]
-        return Listing(specimens, columns, self.class_of, self.marks, self.look)
+        extra = sheet_columns(specimens, columns)
+        facts = [*columns.keys() & {"Group"}, *extra]
+        return Listing(specimens, columns | extra, self.class_of, self.marks, self.look, facts=facts)
 
     def refresh(self) -> None:
         super().refresh()

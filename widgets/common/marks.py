@@ -13,8 +13,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.palette import colour_of
 from morphosort.engine.project.types import Links
 
-# Seven symbols against eight colours give 56 different pairs.
-_SYMBOLS = ("o", "t1", "s", "d", "t", "star", "p")
+_SYMBOLS = ("o", "t1", "s", "d", "t", "star", "p", "+", "t2", "h", "t3")
 THUMBNAIL = 96
 
 

@@ -1,15 +1,19 @@
-"""Titles and legends for plots. They draw plain text, and never widen or cover a plot."""
+"""Titles, legends and the figures in a heat map. They draw plain text, and never widen or cover a plot."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from pyqtgraph import GraphicsObject
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
-from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsWidget, QStyleOptionGraphicsItem, QWidget
 
-from morphosort.widgets.common.theme import ink
+from morphosort.engine.core.arrays import Array
+from morphosort.widgets.common.theme import ink, paper
 
 _SAMPLE_WIDTH, _WIDEST_NAME, _ROWS = 26, 170, 12
+_FEW_CELLS, _SMALLEST_TYPE = 36, 0.55
 
 
 class Title(QGraphicsWidget):
@@ -39,6 +43,12 @@ class Legend(QGraphicsWidget):
         self._keys: dict[str, Key] = {}
         self._metrics, self._column = QFontMetricsF(self.font()), 0.0
 
+    def clear(self) -> None:
+        self._keys, self._column = {}, 0.0
+        self.setMinimumWidth(0)
+        self.setMaximumWidth(0)
+        self.update()
+
     def add(self, name: str, key: Key) -> None:
         self._keys.setdefault(name, key)
         width = min(self._metrics.horizontalAdvance(name) + 4, _WIDEST_NAME) + _SAMPLE_WIDTH
@@ -48,7 +58,7 @@ class Legend(QGraphicsWidget):
         self.setMaximumWidth(total)
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        pitch = min(self._metrics.height() + 3, self.size().height() / min(len(self._keys), _ROWS))
+        pitch = min(self._metrics.height() + 3, self.size().height() / min(len(self._keys) or 1, _ROWS))
         painter.setFont(self.font())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for position, (name, key) in enumerate(list(self._keys.items())[: 4 * _ROWS]):
@@ -66,3 +76,30 @@ class Legend(QGraphicsWidget):
                 painter.setBrush(Qt.GlobalColor.transparent if key.hollow else key.colour)
                 painter.drawPath(Symbols[key.symbol])
             painter.restore()
+
+
+class CellTexts(GraphicsObject):  # type: ignore[misc]
+    """What is written in a heat map's cells, in as large a type as fits. Among many cells, zeros are left out."""
+
+    def __init__(self, texts: Mapping[tuple[int, ...], str], strong: Array) -> None:
+        super().__init__()
+        self.texts = {at: text for at, text in texts.items() if text != "0" or len(texts) <= _FEW_CELLS}
+        self._strong = strong
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(-0.5, -0.5, *self._strong.shape[::-1])
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        placing, font = painter.transform(), QApplication.font()
+        cell, metrics = placing.mapRect(QRectF(0, 0, 1, 1)), QFontMetricsF(font)
+        widest = max(map(metrics.horizontalAdvance, self.texts.values()), default=1)
+        scale = min(1, 0.92 * cell.width() / max(widest, 1), 1.1 * cell.height() / metrics.height())
+        if scale < _SMALLEST_TYPE:
+            return
+        font.setPointSizeF(font.pointSizeF() * scale)
+        painter.resetTransform()
+        painter.setFont(font)
+        for (row, column), text in self.texts.items():
+            painter.setPen(paper() if self._strong[row, column] else ink())
+            space = placing.mapRect(QRectF(column - 1, row - 1, 2, 2))
+            painter.drawText(space, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,24 +1,49 @@
 """Plots that remember their numbers, so that each can be saved as PNG, SVG and CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QPalette, QResizeEvent
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.blocks import Cell
+from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.common.theme import paper
 from morphosort.widgets.plots.captions import Key, Legend
+from morphosort.widgets.plots.colouring import colourings, facts_of, keyed
 from morphosort.widgets.plots.panel import Panel
 
 _LEGEND_COLUMN = 20
 _PNG_SCALE = 3
+_TALLEST, _WIDEST = 1.3, 2.6
+"""A plot's height over its width at most, and its width over its height."""
+
+
+class _Mount(QWidget):
+    """Holds the canvas, and leaves a margin sooner than let its plots become strips."""
+
+    def __init__(self, canvas: QWidget) -> None:
+        super().__init__()
+        self._canvas, self.grid = canvas, (0, 0)
+        """Rows and columns of plots with axes."""
+        canvas.setParent(self)
+        self.setMinimumSize(120, 120)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        area, (rows, columns) = self.rect(), self.grid
+        if rows:
+            area.setHeight(min(self.height(), round(_TALLEST * self.width() * rows / columns)))
+            area.setWidth(min(self.width(), round(_WIDEST * self.height() * columns / rows)))
+            area.moveCenter(self.rect().center())
+        self._canvas.setGeometry(area)
 
 
 class Figure(QWidget):
@@ -37,9 +62,15 @@ class Figure(QWidget):
         save = ui.tool(
             "Save…", "Save this plot as PNG or SVG, or its numbers as CSV", lambda: self.save_wanted.emit(self)
         )
-        self.readout = ui.label(style="quiet", wrap=False)
-        self.readout.setMinimumWidth(1)
-        self.setLayout(ui.column(ui.row(*tools, self.readout, save, grow=self.readout, margin=1), self.canvas))
+        self.readout = ui.Elided("quiet")
+        self.specimens: Callable[[], Mapping[str, Specimen]] = dict
+        """By id, for the names in an export and the columns to colour by."""
+        self.colour_by = ui.Choice("Colour by", tooltip="Colour the specimens by a column of their sheet")
+        self.colour_by.setMinimumContentsLength(12)
+        self.colour_by.on_pick(self.recolour).hide()
+        self._mount = _Mount(self.canvas)
+        top = ui.row(*tools, self.colour_by, self.readout, save, grow=self.readout, margin=1)
+        self.setLayout(ui.column(top, self._mount, grow=self._mount))
 
     def panel(
         self, row: int = 0, column: int = 0, *, title: str = "", x: str = "", y: str = "", rows: int = 1
@@ -48,7 +79,31 @@ class Figure(QWidget):
         self.panels.append(
             Panel(self.add_to_legend, self.readout.setText, self.canvas.addLayout(row, column, rows), title, x, y)
         )
-        return self.panels[-1]
+        panel = self.panels[-1]
+        panel.on_scatter = self._offer_colourings
+        panel.name_of = lambda each: specimen.name if (specimen := self.specimens().get(each)) else ""
+        if x or y:
+            self._mount.grid = max(self._mount.grid[0], row + rows), max(self._mount.grid[1], column + 1)
+        return panel
+
+    def _offer_colourings(self) -> None:
+        titles = colourings(list(self.specimens().values()))
+        self.colour_by.offer([("By class", ""), *((f"By {each}", each) for each in titles)], self.colour_by.value)
+        self.colour_by.setVisible(bool(titles))
+
+    def recolour(self) -> None:
+        title, known = self.colour_by.value, self.specimens()
+        self.clear_legend()
+        for panel in (panel for panel in self.panels if panel.ids):
+            if title:
+                keys, order = keyed([facts_of(known[i]).get(title, "") if i in known else "" for i in panel.ids])
+                panel.colour(keys, Marks(order), none="not stated")
+            else:
+                panel.colour(*panel.by_class)
+
+    def clear_legend(self) -> None:
+        if self._legend:
+            self._legend.clear()
 
     def add_to_legend(self, name: str, key: Key) -> None:
         if name and self._legend is None:  # In a column of its own, so that it covers no data.
@@ -63,14 +118,9 @@ class Figure(QWidget):
 
     def numbers(self) -> Iterator[Sequence[Cell]]:
         """What is drawn now. The rows may be taken later, and on another thread."""
-        drawn = [(panel.title, *series) for panel in self.panels for series in panel.series]
-        rows = (
-            (title, name, *values)
-            for title, name, *columns in drawn
-            for values in zip(*(np.asarray(each).tolist() for each in columns), strict=True)
-            if values[1] == values[1]
-        )
-        return chain([("plot", "series", "x", "y", "value")], rows)
+        drawn = [(panel.title, panel.numbers()) for panel in self.panels]
+        rows = ((title, *row) for title, rows in drawn for row in rows)
+        return chain([("plot", "series", "x", "y", "value", "name")], rows)
 
     def picture(self, suffix: str) -> bytes:
         buffer, size, scene = QBuffer(), self.canvas.size(), self.canvas.scene()
@@ -112,9 +162,9 @@ class Figure(QWidget):
     def _clicked(self, event: Any) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             for panel, x, y in self._under(event.scenePos()):
-                if event.double() and any(panel.box.mouseEnabled()):  # Back from zooming.
-                    panel.box.autoRange()
-                elif not event.double():
+                if event.double():
+                    panel.box.go_home()
+                else:
                     panel.on_click(x, y)
 
     def _moved(self, position: QPointF) -> None:

@@ -1,22 +1,26 @@
 """One plot within a figure, and the marks that it can draw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QGuiApplication
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Cell
 from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.common.theme import ink, paper
 from morphosort.widgets.plots.axis import Axis
-from morphosort.widgets.plots.captions import Key, Title
+from morphosort.widgets.plots.box import PlotBox, inside
+from morphosort.widgets.plots.captions import CellTexts, Key, Title
 
 Numbers = Sequence[float] | Array
-_PICK_PIXELS = 12
+LASSO_HINT = "Draw round specimens to select them."
+_PICK_PIXELS, _MOST_WRITTEN = 12, 40
 
 
 def faded(colour: str | QColor, opacity: float) -> QColor:
@@ -39,13 +43,23 @@ class Panel:
         self.series: list[tuple[Any, ...]] = []
         self.on_click: Callable[[float, float], object] = lambda x, y: None
         self.on_hover: Callable[[float, float], object] = lambda x, y: None
-        self._ids: Sequence[str] = ()
-        self._places, self._rings = np.zeros((0, 2)), None
+        self.on_scatter: Callable[[], object] = lambda: None
+        self.name_of: Callable[[str], str] = lambda specimen_id: ""
+        self.ids: Sequence[str] = ()
+        """Of the specimens that it scatters."""
+        self.by_class: tuple[Sequence[str], Marks] = (), Marks()
+        self._selected: Sequence[str] = ()
+        self._dots: list[Any] = []
+        self._keys: Sequence[str] = ()
+        self._ticks: Sequence[str] = ()
+        self._places = np.zeros((0, 2))
+        self._rings: Any = None
         # Built from parts: a PlotItem takes ten times as long, for menus and axes that are never shown.
         self.item = item
         item.setContentsMargins(1, 1, 1, 1)
         item.setSpacing(0)
-        self.box = item.addViewBox(1, 1, enableMenu=False, lockAspect=not (x or y))
+        self.box = PlotBox(equal_scales=not (x or y))
+        item.addItem(self.box, 1, 1)
         if title:
             self._title = Title(title)
             item.layout.addItem(self._title, 0, 1)
@@ -62,6 +76,7 @@ class Panel:
     def clear(self) -> None:
         self.box.clear()
         self.series.clear()
+        self.ids, self._keys, self._dots, self._places, self._rings = (), (), [], np.zeros((0, 2)), None
 
     def rule_lines(self) -> None:
         self.axes["left"].setGrid(50)
@@ -119,6 +134,7 @@ class Panel:
                 x=np.asarray(x), y0=np.asarray(low), y1=np.asarray(high), width=width, brushes=brushes, pen=None
             )
         )
+        self.box.setMouseEnabled(False, False)
         self.series.append((name, x, high))
 
     def points(
@@ -145,23 +161,57 @@ class Panel:
         marks: Marks,
         picked: Callable[[tuple[str, ...]], object],
     ) -> None:
-        """A scatter by class, linked to the selection."""
-        self._ids, self._places, names = ids, places, np.array(labels, dtype=object)
-        step = 1 + len(ids) // 6000
-        for name in (name for name in (*marks.classes, "") if name in labels):
-            colour = faded(marks.colour(name), 0.8)
-            self.points(
-                places[names == name][::step],
-                colour,
-                marks.symbol(name),
-                name or "no class",
-                size=5 if len(ids) > 1500 else 7,
-            )
+        """A scatter by class, linked to the selection. A click or a lasso selects, and adds with Ctrl."""
+        self.ids, self._places, self.by_class = ids, places, (labels, marks)
+        self.colour(labels, marks)
+        self._rings = pg.ScatterPlotItem(size=13, pen=pg.mkPen(ink(), width=1.5), brush=None)
+        self._rings.setZValue(1)
+        self.box.addItem(self._rings, ignoreBounds=True)
+
+        def pick(rows: Iterable[int]) -> None:
+            adding = QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ControlModifier
+            picked((*(ids[row] for row in rows), *(self._selected if adding else ())))
+
+        def near(x: float, y: float) -> list[int]:
+            return [] if (row := self.nearest(x, y)) is None else [row]
+
+        self.on_click = lambda x, y: pick(near(x, y))
+        self.on_hover = lambda x, y: self._read_out("".join(self.name_of(ids[row]) for row in near(x, y)) or LASSO_HINT)
+        self.box.on_lasso = lambda outline: pick(np.flatnonzero(inside(places, outline)))
+        self.on_scatter()
+
+    def colour(self, keys: Sequence[str], marks: Marks, hollow: Array | None = None, none: str = "no class") -> None:
+        """Draw the specimens again, each with the colour and symbol of its key."""
+        for item in self._dots:
+            self.box.removeItem(item)
+        self._dots, self._keys, count = [], keys, len(keys)
+        names, step = np.array(keys, dtype=object), 1 + count // 6000
+        size = 5 if count > 1500 else 7 if count > 150 else 10
+        hollow = np.zeros(count, bool) if hollow is None else hollow
+        present = set(keys)
+        for name in filter(present.__contains__, ("", *marks.classes)):
+            colour, symbol = faded(marks.colour(name), 0.85 if name else 0.5), marks.symbol(name) if name else "o"
+            for rows, pen, brush in ((hollow, pg.mkPen(colour, width=1.2), None), (~hollow, None, colour)):
+                if len(places := self._places[rows & (names == name)][::step]):
+                    width = size if name else 0.7 * size
+                    self._dots.append(pg.ScatterPlotItem(*places.T, symbol=symbol, size=width, pen=pen, brush=brush))
+                    self._dots[-1].setZValue(0.5 * (pen is None and bool(name)))
+                    self.box.addItem(self._dots[-1])
+            self._add_to_legend(name or none, Key(colour, symbol))
         if step > 1:
             self._read_out(f"One specimen in {step} is drawn.")
-        self._rings = pg.ScatterPlotItem(size=13, pen=pg.mkPen(ink(), width=1.5), brush=None)
-        self.box.addItem(self._rings, ignoreBounds=True)
-        self.on_click = lambda x, y: (row := self.nearest(x, y)) is None or picked((ids[row],))
+
+    def numbers(self) -> Iterator[Sequence[Cell]]:
+        """Series, x, y, value and name, of what is drawn now. The rows may be taken later, and on another thread."""
+        ticks, series = dict(enumerate(self._ticks)), list(self.series)
+        scattered = zip(self._keys, self._places.tolist(), list(map(self.name_of, self.ids)), strict=True)
+        drawn = (
+            (name, x, y, value[0] if value else None, ticks.get(x))
+            for name, *columns in series
+            for x, y, *value in zip(*(np.asarray(each).tolist() for each in columns), strict=True)
+            if y == y
+        )
+        return chain(((key, x, y, None, name) for key, (x, y), name in scattered), drawn)
 
     def nearest(self, x: float, y: float) -> int | None:
         """The specimen under the pointer."""
@@ -170,8 +220,8 @@ class Panel:
 
     def highlight(self, ids: Sequence[str]) -> None:
         if self._rings is not None:
-            chosen = set(ids[:2000])
-            self._rings.setData(pos=self._places[[each in chosen for each in self._ids]])
+            self._selected, chosen = ids, set(ids[:2000])
+            self._rings.setData(pos=self._places[[each in chosen for each in self.ids]])
 
     def image(
         self, picture: Array, levels: tuple[float, float] | None = None, colours: Any = None, box: QRectF | None = None
@@ -205,11 +255,9 @@ class Panel:
         self.ticks("bottom", columns)
         self.box.setMouseEnabled(False, False)
         self.box.setRange(xRange=(-0.5, len(columns) - 0.5), yRange=(-0.5, len(rows) - 0.5), padding=0)
-        for row, column in np.ndindex(*values.shape) if written and max(values.shape) <= 9 else ():
-            strong = values[row, column] > low + 0.55 * (high - low)
-            label = pg.TextItem(text(row, column), paper() if strong else ink(), anchor=(0.5, 0.5))
-            label.setPos(column, row)
-            self.box.addItem(label, ignoreBounds=True)
+        if written and max(values.shape) <= _MOST_WRITTEN:
+            texts = {at: text(*at) for at in np.ndindex(*values.shape)}
+            self.box.addItem(CellTexts(texts, values > low + 0.55 * (high - low)), ignoreBounds=True)
         names = np.array(columns, dtype=object), np.array(rows, dtype=object)
         self.series.append(("", np.tile(names[0], len(rows)), np.repeat(names[1], len(columns)), values.ravel()))
 
@@ -225,3 +273,5 @@ class Panel:
 
     def ticks(self, side: str, names: Sequence[str]) -> None:
         self.axes[side].show_names(names)
+        if side == "bottom":
+            self._ticks = names

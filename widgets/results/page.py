@@ -74,6 +74,7 @@ class ResultPage(QWidget):
 
     def figure(self, name: str, *tools: ui.Part) -> Figure:
         figure = Figure(name, *tools)
+        figure.specimens = lambda: self.project.by_id
         figure.save_wanted.connect(self.save_wanted)
         return figure
 

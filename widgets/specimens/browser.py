@@ -1,7 +1,7 @@
 """The Specimens panel: search, filter, and a table or a gallery."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -10,13 +10,34 @@ from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QStackedWidget, QWidget
 
 from morphosort.engine.project.types import Specimen
-from morphosort.widgets.common.controls import Choice, Part, column, hint, label, named, row, tool
+from morphosort.widgets.common.controls import (
+    Choice,
+    Elided,
+    Part,
+    column,
+    hint,
+    holding,
+    icon_tool,
+    named,
+    row,
+)
 from morphosort.widgets.common.tables import add_shortcut, copy_rows, row_table, selected_rows
-from morphosort.widgets.specimens.gallery import gallery
+from morphosort.widgets.specimens.gallery import Gallery
 from morphosort.widgets.specimens.listing import Listing, SpecimenRows
 
 _ALL, _EXCLUDED = 0, 1
+_MOST_VALUES, _NARROWEST_COLUMN, _ROOMY = 24, 72, 440
 _Flag = QItemSelectionModel.SelectionFlag
+
+
+def _values(listing: Listing) -> Iterator[tuple[str, tuple[str, str]]]:
+    """A filter for each value of the columns that have few."""
+    for title in listing.facts:
+        text = listing.columns[title]
+        if len(set(map(text, listing.specimens[:200]))) <= _MOST_VALUES:
+            counts = Counter(map(text, listing.specimens))
+            for value in sorted(counts) if 1 < len(counts) <= _MOST_VALUES else ():
+                yield f"{title}: {value or 'none'} ({counts[value]:,})", (title, value)
 
 
 class Browser(QWidget):
@@ -30,17 +51,17 @@ class Browser(QWidget):
         super().__init__()
         self._unclassed, self.ids, self._following = unclassed, tuple[str, ...](), False
         self.rows = SpecimenRows(self)
-        self.search = named(QLineEdit(), "Search", "Part of a name, class or group")
+        self.search = named(QLineEdit(), "Search", "Part of a name, or of anything else in the table")
         self.search.setPlaceholderText("Search")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(lambda: self.show_listing(self.rows.listing))
-        self.filter = Choice("Show", tooltip="Show only one class").on_pick(
+        self.filter = Choice("Show", tooltip="Show only one class, or one value of a column").on_pick(
             lambda: self.show_listing(self.rows.listing)
         )
         self.filter.setMinimumContentsLength(12)
-        self.as_gallery = tool("Gallery", "Show thumbnails in place of the table", toggle=True)
+        self.as_gallery = icon_tool("Gallery", "view-grid", "Show thumbnails in place of the table", toggle=True)
         self.as_gallery.toggled.connect(self._choose_view)
-        self.table, self.gallery = row_table("Specimens"), gallery(self.rows)
+        self.table, self.gallery = row_table("Specimens"), Gallery(self.rows)
         self.table.setModel(self.rows)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.gallery.setSelectionModel(self.table.selectionModel())
@@ -52,9 +73,17 @@ class Browser(QWidget):
         self._views.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._views.addActions(menu)
         add_shortcut(self._views, "Copy", QKeySequence.StandardKey.Copy, self._copy)
-        self._counts = label(style="quiet")
-        top = row(self.search, self.filter, self.as_gallery, grow=self.search)
-        self.setLayout(column(top, self._views, *tools, self._counts, grow=self._views, margin=4))
+        self._counts = Elided("quiet")
+        self._zoom = holding(
+            row(
+                icon_tool("Smaller", "magnify-minus-outline", "Smaller thumbnails", partial(self.gallery.zoom, -1)),
+                icon_tool("Larger", "magnify-plus-outline", "Larger thumbnails", partial(self.gallery.zoom, 1)),
+            )
+        )
+        self._zoom.hide()
+        self.top = row(self.search, self.filter, self._zoom, self.as_gallery, grow=self.search)
+        self.footer = holding(column(*tools, self._counts))
+        self.setLayout(column(self.top, self._views, self.footer, grow=self._views, margin=4))
         self.take_digits_from(self)
         for view in (self.table, self.gallery):
             add_shortcut(view, "", QKeySequence.StandardKey.Delete, self.delete_pressed.emit)
@@ -75,7 +104,7 @@ class Browser(QWidget):
         excluded = len(listing.specimens) - counts.total()
         options: list[tuple[str, int | str]] = [(f"All ({len(listing.specimens):,})", _ALL)]
         options += [(f"{name or self._unclassed} ({counts[name]:,})", name) for name in names]
-        self.filter.offer([*options, (f"Excluded ({excluded:,})", _EXCLUDED)], self.filter.value)
+        self.filter.offer([*options, (f"Excluded ({excluded:,})", _EXCLUDED), *_values(listing)], self.filter.value)
         for position, name in enumerate(names, 1):
             self.filter.setItemIcon(position, listing.marks.icon(name))
         parts = [f"{name or self._unclassed.lower()}: {counts[name]:,}" for name in names if counts[name]]
@@ -99,19 +128,24 @@ class Browser(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_columns()
+        self._choose_view()
 
     def _fit_columns(self) -> None:
-        """Each as wide as its content, or all narrower in proportion."""
+        """Each as wide as its content, or all narrower in proportion. Many columns scroll sideways."""
         wanted = [max(64, self.table.sizeHintForColumn(position) + 8) for position in range(len(self.rows.texts))]
         room = self.width() - self.table.verticalScrollBar().sizeHint().width() - 14
+        fitted = sum(wanted[: max(3, room // _NARROWEST_COLUMN - 1)])
         for position, width in enumerate(wanted):
-            self.table.setColumnWidth(position, width * room // sum(wanted))
+            self.table.setColumnWidth(position, width * room // fitted)
 
     def _keeper(self, listing: Listing) -> Callable[[Specimen], bool] | None:
         wanted, only, texts = self.search.text().strip().casefold(), self.filter.value, listing.columns.values()
 
         def keep(specimen: Specimen) -> bool:
-            if only != _ALL and only != (_EXCLUDED if specimen.excluded else listing.class_of(specimen)):
+            if isinstance(only, tuple):
+                if listing.columns[only[0]](specimen) != only[1]:
+                    return False
+            elif only != _ALL and only != (_EXCLUDED if specimen.excluded else listing.class_of(specimen)):
                 return False
             return not wanted or wanted in "\n".join([text(specimen) for text in texts]).casefold()
 
@@ -119,6 +153,7 @@ class Browser(QWidget):
 
     def _choose_view(self) -> None:
         self._views.setCurrentWidget(self.view if self.rows.listing.specimens else self._empty)
+        self._zoom.setVisible(self.as_gallery.isChecked() and self.width() > _ROOMY)
         self.view.viewport().update()
 
     def show_selection(self, ids: tuple[str, ...], *, reveal: bool = False) -> None:

@@ -2,9 +2,9 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPixmap
@@ -21,6 +21,13 @@ _DIGITS = re.compile(r"\d+")
 Text = Callable[[Specimen], str]
 
 
+class Guess(NamedTuple):
+    """A suggested class."""
+
+    name: str
+    sure: bool
+
+
 @dataclass(frozen=True)
 class Listing:
     """What to list. The second column is the class, or the answer."""
@@ -31,6 +38,27 @@ class Listing:
     marks: Marks = field(default_factory=Marks)
     look: Hashable = None
     """Changes when thumbnails must be drawn again."""
+    guess_of: Callable[[Specimen], Guess | None] = lambda specimen: None
+    section_of: Text | None = None
+    """The gallery's headings. The specimens of a section follow each other."""
+    caption: Text | None = None
+    """One line under each thumbnail, in place of the first two columns."""
+    facts: Sequence[str] = ()
+    """The titles of the columns that can be filtered by."""
+
+    @property
+    def captions(self) -> list[Text]:
+        return [self.caption] if self.caption else list(self.columns.values())[:2]
+
+
+def sheet_columns(specimens: Sequence[Specimen], taken: Collection[str]) -> dict[str, Text]:
+    """The other columns of their sheets, under titles that are not `taken`."""
+    titles = dict.fromkeys(title for titles in dict.fromkeys(tuple(s.columns) for s in specimens) for title in titles)
+
+    def reader(title: str) -> Text:
+        return lambda specimen: specimen.columns.get(title, "")
+
+    return {f"{title} (sheet)" if title in taken else title: reader(title) for title in titles}
 
 
 def _natural(text: str) -> str:
@@ -39,12 +67,15 @@ def _natural(text: str) -> str:
 
 class SpecimenRows(QAbstractTableModel):
     thumbnails_wanted = Signal(object)
+    shown = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.listing = Listing()
         self.rows: list[Specimen] = []
         self.texts: list[Text] = []
+        self.sections: list[tuple[int, str]] = []
+        """The first row of each, and its heading."""
         self._keep: Callable[[Specimen], bool] | None = None
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
         self._thumbnails: OrderedDict[Hashable, QPixmap] = OrderedDict()
@@ -62,6 +93,11 @@ class SpecimenRows(QAbstractTableModel):
         if not same:
             self.beginResetModel()
         self.listing, self.rows, self.texts, self._keep = listing, rows, texts, keep
+        self.sections = [(0, "")]
+        if listing.section_of and rows and not 0 <= position < len(texts):
+            titles = list(map(listing.section_of, rows))
+            self.sections = [(n, title) for n, title in enumerate(titles) if not n or title != titles[n - 1]]
+        self.shown.emit()
         if not same:
             self.endResetModel()
 

@@ -1,0 +1,36 @@
+"""What a scatter of specimens can be coloured by, besides their class."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from morphosort.engine.project.types import Specimen
+
+_MOST_VALUES, _RANGES = 48, 5
+
+
+def facts_of(specimen: Specimen) -> dict[str, str]:
+    return specimen.columns | {name: fact for name, fact in (("Group", specimen.group), ("Lot", specimen.lot)) if fact}
+
+
+def colourings(specimens: Sequence[Specimen]) -> list[str]:
+    """The columns that tell some specimens from others, and are not as many as names."""
+    facts = [facts_of(each) for each in specimens[:: 1 + len(specimens) // 1000]]
+    titles = dict.fromkeys(title for each in facts for title in each)
+    return [title for title in titles if 1 < len(keyed([each.get(title, "") for each in facts])[1]) <= _MOST_VALUES]
+
+
+def keyed(values: Sequence[str]) -> tuple[Sequence[str], list[str]]:
+    """A key for each value, and the keys in order. Many different numbers fall into five ranges."""
+    distinct = set(values) - {""}
+    try:
+        numbers = {each: float(each.replace(",", ".")) for each in distinct}
+    except ValueError:
+        return values, sorted(distinct)
+    if len(distinct) <= 2 * _RANGES or not np.isfinite(list(numbers.values())).all():
+        return values, sorted(distinct, key=numbers.__getitem__)
+    edges = np.unique(np.quantile([numbers[each] for each in values if each], np.linspace(0, 1, _RANGES + 1)))
+    names = [f"{low:.4g} to {high:.4g}" for low, high in pairwise(edges)]
+    keys = {each: names[np.searchsorted(edges[1:-1], number, "right")] for each, number in numbers.items()}
+    return [keys.get(each, "") for each in values], names
