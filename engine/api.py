@@ -12,13 +12,17 @@ from morphosort.engine.core.settings import Value
 from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project.storage import Opened
+from morphosort.engine.workflows import measuring, trays
+from morphosort.engine.workflows.cutout_export import export_cutouts
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
 from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.measuring import Measurements
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model
 
 __all__ = [
+    "Measurements",
     "Model",
     "MorphosortError",
     "Prediction",
@@ -26,7 +30,10 @@ __all__ = [
     "classify",
     "install_weights",
     "load_model",
+    "measure",
     "read",
+    "save_cutouts",
+    "split",
     "suggest",
     "train",
 ]
@@ -100,3 +107,22 @@ def suggest(specimens: Opened, count: int = 10) -> NextLabels:
     """The unlabelled specimens to label next, and what the labels so far suggest. None need be labelled yet."""
     with carrying(specimens.problems):
         return next_labels(specimens.project, specimens.store, count)
+
+
+def split(specimens: Opened) -> Opened:
+    """The specimens on each tray, or in each scan, in its place."""
+    with carrying(specimens.problems):
+        project = trays.with_all_split(specimens.project, specimens.store)
+    return replace(specimens, project=project, problems=(*specimens.problems, *trays.empty_trays(project)))
+
+
+def measure(specimens: Opened, distances: str = "") -> Measurements:
+    """`distances` names pairs of landmarks to measure between, such as "1-2, 3-12"."""
+    with carrying(specimens.problems):
+        project = measuring.with_distances(specimens.project, distances) if distances else specimens.project
+        return measuring.measure(project, specimens.store)
+
+
+def save_cutouts(specimens: Opened, folder: str | PathLike[str]) -> int:
+    """Save each specimen that was split from a tray or scan, and its mask. Returns how many."""
+    return export_cutouts(specimens.project, specimens.store, Path(folder))

@@ -13,7 +13,6 @@ from morphosort.engine.project.outputs import project_sources, require_distinct,
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO
-from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.writers import require_known_suffix
 from morphosort.engine.workflows import checks, trays
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
@@ -30,6 +29,9 @@ def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
     for path in paths:
         if path is not report and options.command == "train":
             require_free(path, "model", inputs)
+        elif options.command == "measure":
+            require_known_suffix(path)
+            require_free(path, "report" if path.suffix.lower() == ".html" else "measurement table", inputs)
         else:
             require_known_suffix(path)
             require_free(path, "report" if path is report or path.suffix.lower() == ".html" else "answer table", inputs)
@@ -45,10 +47,9 @@ def opened_inputs(
     options.notices += opened.problems
     require_writable(options, project_sources(project))
     if options.trays:
-        whole = [specimen for specimen in project.specimens if not specimen.tray]
-        project = trays.with_splits(
-            project, trays.split_trays(kind_named(project.kind), whole, opened.store, progress.part(0.1, 0.1))
-        )
+        project = trays.with_all_split(project, opened.store, progress.part(0.1, 0.1))
+        options.notices += trays.empty_trays(project)
+        opened = replace(opened, problems=(*opened.problems, *trays.empty_trays(project)))
     if hasattr(options, "set"):
         if wrong := [each for each in options.set if "=" not in each]:
             raise MorphosortError(f"--set needs NAME=VALUE, not “{wrong[0]}”.")

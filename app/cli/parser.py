@@ -18,7 +18,8 @@ COMMANDS = {
     "compare": ("study_commands", "Compare methods against training size."),
     "scales": ("kinds.images", "Run the crop study: the good class against the rest."),
     "distances": ("kinds.volumes", "Measure distances between volumes, or between the frames of one sequence."),
-    "split": ("tray_commands", "Find the specimens in a tray image."),
+    "split": ("tray_commands", "Find the specimens on a tray, or in a CT scan."),
+    "measure": ("tray_commands", "Measure each specimen."),
     "suggest": ("study_commands", "Name the unlabelled specimens to label next."),
     "study": ("study_commands", "Run any study of the window, and print its tables."),
     "weights": ("weights_command", "Install the pretrained network, from its model hub or from a folder."),
@@ -69,7 +70,7 @@ def build_parser() -> ArgumentParser:
         command.add_argument("--seed", type=_number(int, 0, 2**31), metavar="N", help="default 0")
         if name != "split":
             _add_input(command)
-        if name not in ("split", "classify"):
+        if name not in ("split", "measure", "classify"):
             command.add_argument("--method", metavar="NAME", help="default auto")
             command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="fix a setting")
     for name in ("evaluate", "train", "classify"):
@@ -93,6 +94,13 @@ def build_parser() -> ArgumentParser:
     add("--operator", default="", help="for the report")
     add("--lot-name", default="", help="for the report")
     commands["suggest"].add_argument("--count", type=_number(int, 1, 1000), default=10, metavar="N", help="default 10")
+    add = commands["split"].add_argument
+    add("--kind", choices=("image", "volume"), help="volume, for a folder of slices")
+    add("--spacing", type=_numbers(float, 1e-12), metavar="Z,Y,X", help="in mm, for a scan that states none")
+    add("-o", "--output", type=Path, metavar="FOLDER", help="save each specimen's cut-out and mask there")
+    add = commands["measure"].add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="the table as .csv, .xlsx or .html")
+    add("--distances", default="", metavar="1-2,3-12", help="also measure between these pairs of landmarks")
     add = commands["compare"].add_argument
     add("--methods", type=_names, default=(), metavar="A,B")
     add(
@@ -128,8 +136,9 @@ def _add_input(command: ArgumentParser) -> None:
         metavar="Z,Y,X",
         help="in mm, for files that state none; Y,X for images",
     )
+    add("--stated-scale", action="store_true", help="take the scale from the dots per inch that pictures state")
     add("--classes", type=_names, default=(), metavar="A,B", help="keep only these")
     add("--keep-case", action="store_true", help="keep classes apart that differ only by case, such as AA and Aa")
     add("--channel", type=_number(int, 1), metavar="N", help="the channel of a stack, from 1")
     add("--y-down", action="store_true", help="y runs down the picture in these landmark tables")
-    add("--trays", action="store_true", help="each picture is a tray, to be split into specimens")
+    add("--trays", action="store_true", help="each picture or scan holds many specimens: split it")

@@ -1,23 +1,53 @@
-"""The command that splits trays."""
+"""The commands that split trays and scans, and measure specimens."""
 
 from argparse import Namespace
+from dataclasses import replace
 
-from morphosort.app.cli.common import records
+from morphosort.app.cli.common import aligned, opened_inputs, records
 from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.segment.finder import find_specimens
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.reports.writers import write_table
 from morphosort.engine.segment.layout import places
+from morphosort.engine.workflows import measuring, trays
+from morphosort.engine.workflows.cutout_export import export_cutouts
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 
 
 def split(options: Namespace, progress: Progress) -> Outcome:
     """A folder is split picture by picture."""
-    opened = open_inputs([options.tray], InputOptions(kind="image"))
+    stated = InputOptions(kind=options.kind, spacing=options.spacing)
+    opened = open_inputs([options.tray], stated)
+    if kind_named(opened.project.kind).find_on_tray is None:  # Tables lie beside the pictures.
+        opened = open_inputs([options.tray], replace(stated, kind="image"))
     options.notices += opened.problems
-    rows = [
-        {"tray": picture.name, "number": place.number, "x": place.x, "y": place.y, "cut_off": place.cut_off}
-        for picture in progress.over(opened.project.specimens)
-        for place in places(find_specimens(opened.store.get(picture.data)))
+    project, store, kind = opened.project, opened.store, kind_named(opened.project.kind)
+    layouts = [
+        trays.found_on(kind, picture, store) for picture in progress.part(0, 0.7).over(project.specimens, "Splitting")
     ]
-    return Outcome({"specimens": rows}, [count_of(len(rows), "specimen"), *records(rows)], opened.problems)
+    rows = [
+        {"tray": picture.name, "number": place.number}
+        | dict(zip("xyz", place.point, strict=False))
+        | {"cut_off": place.cut_off}
+        for picture, layout in zip(project.specimens, layouts, strict=True)
+        for place in places(layout)
+    ]
+    lines = [count_of(len(rows), "specimen"), *records(rows)]
+    if options.output:
+        splits = [trays.cut_tray(*each, store) for each in zip(project.specimens, layouts, strict=True)]
+        saved = export_cutouts(trays.with_splits(project, splits), store, options.output, progress.part(0.7, 1))
+        lines.append(f"Saved {count_of(saved, 'cut-out')} with masks in {options.output}")
+    return Outcome({"specimens": rows}, lines, opened.problems)
+
+
+def measure(options: Namespace, progress: Progress) -> Outcome:
+    opened = opened_inputs(options, progress)
+    project = measuring.with_distances(opened.project, options.distances) if options.distances else opened.project
+    found = measuring.measure(project, opened.store, progress.part(0.1, 1))
+    table = found.by_class() if options.output else found.table()
+    lines = [found.verdict, *aligned(table.columns, table.rows)]
+    if options.output:
+        write_table(options.output, found.table(for_programs=True))
+        lines.append(f"Saved {options.output}")
+    return Outcome({"units": found.units, "specimens": found.rows}, lines, [*opened.problems, *found.problems])

@@ -17,6 +17,8 @@ def cell_text(cell: Cell) -> str:
         return ""
     if isinstance(cell, Share):
         return f"{cell:.1%}"
+    if isinstance(cell, float) and 9999.5 <= abs(cell) < 1e12:
+        return f"{cell:,.0f}"
     return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
 
 

@@ -27,6 +27,11 @@ class Asset:
     """(row, column) of a crop that was dragged by hand."""
 
     @property
+    def millimetres(self) -> float | None:
+        """Of one step along x; None if the scale is not known."""
+        return self.spacing[-1] if self.spacing else None
+
+    @property
     def facts(self) -> dict[str, int | None]:
         """What `inspect` lists beyond shape and spacing."""
         return {}
@@ -60,6 +65,13 @@ class Raster(Asset):
 
 
 @dataclass(frozen=True, slots=True)
+class Mask(Asset):
+    form: Literal["mask"] = "mask"
+    solid: float | None = None
+    """How far the well filled specimens of its tray stand out from the background."""
+
+
+@dataclass(frozen=True, slots=True)
 class Points(Asset):
     form: Literal["points"] = "points"
     missing: int = 0
@@ -69,6 +81,10 @@ class Points(Asset):
     """The points that were placed automatically, until a person confirms or moves them."""
     doubt: float = 0.0
     """Of an automatic placing: 1 or more is doubtful. It is 0 where a person placed every point."""
+
+    @property
+    def millimetres(self) -> float | None:
+        return self.scale or (self.spacing[-1] if self.spacing else None)
 
     @property
     def facts(self) -> dict[str, int | None]:
@@ -93,4 +109,4 @@ class Attachment(Asset):
     file_name: str = ""
 
 
-AnyAsset: TypeAlias = Annotated[Raster | Points | Attachment, Discriminator("form")]
+AnyAsset: TypeAlias = Annotated[Raster | Mask | Points | Attachment, Discriminator("form")]

@@ -15,7 +15,7 @@ from morphosort.engine.core.files import WriteError, refuse_if_unavailable
 from morphosort.engine.project.layout import owner_of
 from morphosort.engine.project.types import Project
 
-Output: TypeAlias = Literal["model", "report", "answer table", "plot", "landmark export"]
+Output: TypeAlias = Literal["model", "report", "answer table", "measurement table", "plot", "landmark export"]
 
 MAKER = "Made by Morphosort"
 """Reports and plots carry these words, by which they are known again."""
@@ -23,6 +23,7 @@ MODEL_FORMAT = "Morphosort model"
 
 _END_BYTES = 2**16
 _REPORT_TITLE = re.compile(r"(Lot report|Validation report|Crop study)(: .*)?", re.DOTALL)
+_MEASURED = re.compile(r"(length|centroid_size) \(\w+\)")
 # Other programs pad their decimals with zeros, or end their lines as Windows does.
 _TPS_NUMBER = rb"(-1|-1e0|-?\d+\.(0|\d*[1-9])|\S+e[-+]\d+)"
 _OWN_TPS = re.compile(rb"LM=\d+\n(%b %b\n)+[A-Z]+=" % (_TPS_NUMBER, _TPS_NUMBER))
@@ -112,4 +113,6 @@ def _output_headed(cells: Sequence[str]) -> Output | None:
         return "answer table"
     if cells[:3] == ["name", "class", "group"] and "x1" in cells:
         return "landmark export"
+    if cells[:3] == ["name", "class", "group"] and "note" in cells and any(map(_MEASURED.fullmatch, cells)):
+        return "measurement table"
     return "plot" if cells[:2] == ["plot", "series"] else None

@@ -110,6 +110,8 @@ class Template:
     name: str = ""
     points: tuple[str, ...] = ()
     links: Links = ()
+    distances: Links = ()
+    """The pairs between which the table of measurements gives the distance."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Method
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import AUTO, Specimen
+from morphosort.engine.project.types import AUTO, Specimen, Template
 from morphosort.engine.registry.parts import Decomposing, Fix, Measurement, OnPhotos, Study
 from morphosort.engine.segment.layout import Layout
 
@@ -52,10 +52,14 @@ class Kind:
     """The codes of the faults that make a specimen unlike anything taught, however it scores."""
     fixes: tuple[Fix, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    distances: Callable[[Template], Measurement] | None = None
+    """Between the points that a template pairs."""
     studies: tuple[Study, ...] = ()
     decomposing: Decomposing | None = None
     find_on_tray: Callable[[Array, tuple[float, ...] | None, Progress], Layout] | None = None
     """Finds the separate specimens in values with this spacing, for a kind whose files may hold many."""
+    add_on_tray: Callable[[Layout, Array, tuple[float, ...]], Layout] = lambda layout, values, point: layout
+    """Adds the specimen under a click."""
     on_photos: OnPhotos | None = None
 
     def method(self, name: str) -> Method:

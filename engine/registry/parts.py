@@ -23,13 +23,25 @@ class Quantity:
     title: str
     power: int = 0
     """Of length: 2 for an area, and 0 for a ratio."""
+    share: bool = False
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A reason to doubt a specimen's measurements."""
+
+    code: str
+    note: str
+    """For its row of the table."""
+    message: str
 
 
 @dataclass(frozen=True)
 class Measurement:
     quantities: tuple[Quantity, ...]
     describer: Describer
-    """Gives a value for each quantity, with lengths in the units of the specimen's spacing."""
+    """Gives a value for each quantity, in millimetres if the scale is known, and then 0 or 1 for each caution."""
+    cautions: tuple[Caution, ...] = ()
 
 
 class StudyResult(Protocol):

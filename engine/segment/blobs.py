@@ -9,6 +9,8 @@ from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
 
+UNIT_BALL = {2: np.pi, 3: 4 * np.pi / 3}
+
 
 @dataclass(frozen=True, eq=False)
 class Blob:
@@ -27,27 +29,32 @@ class Blob:
 
     @cached_property
     def half_axes(self) -> Array:
-        """Short and long, of the ellipse with the same second moments."""
-        moments = np.cov(np.nonzero(self.mask), bias=True) + np.eye(2) / 12
-        axes: Array = 2 * np.sqrt(np.linalg.eigvalsh(moments))
+        """From short to long, of the ellipse or ellipsoid with the same second moments."""
+        moments = np.cov(np.nonzero(self.mask), bias=True) + np.eye(self.mask.ndim) / 12
+        axes: Array = np.sqrt((self.mask.ndim + 2) * np.linalg.eigvalsh(moments))
         return axes
 
     @property
     def ovalness(self) -> float:
         """1 for any ellipse, about 0.9 for a kidney, 0.83 for a triangle and far less for an arc."""
-        return float(self.area / (np.pi * self.half_axes.prod()))
+        return float(self.area / (UNIT_BALL[self.mask.ndim] * self.half_axes.prod()))
 
     @property
     def elongation(self) -> float:
-        return float(self.half_axes[1] / self.half_axes[0])
+        return float(self.half_axes[-1] / self.half_axes[0])
 
     def parts(self, labels: Array) -> list["Blob"]:
         """The blobs of a map that covers this one's window."""
-        return list(blobs_of(labels, (self.window[0].start, self.window[1].start)))
+        return list(blobs_of(labels, [span.start for span in self.window]))
 
     def joined(self, other: "Blob") -> "Blob":
-        shape = tuple(max(a.stop, b.stop) for a, b in zip(self.window, other.window, strict=True))
-        return next(blobs_of(np.minimum(labels_of([self, other], shape), 1)))
+        window = tuple(
+            slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(self.window, other.window, strict=True)
+        )
+        mask = np.zeros([span.stop - span.start for span in window], bool)
+        for part in (self, other):
+            mask[_moved(part.window, [-span.start for span in window])] |= part.mask
+        return Blob(window, mask)
 
     def sides_reached(self, shape: tuple[int, ...]) -> int:
         return sum((span.start == 0) + (span.stop == n) for span, n in zip(self.window, shape, strict=True))
@@ -63,11 +70,14 @@ class Size:
     ovalness: float
 
 
-def blobs_of(labels: Array, corner: tuple[int, int] = (0, 0)) -> Iterator[Blob]:
+def _moved(window: tuple[slice, ...], steps: Sequence[int]) -> tuple[slice, ...]:
+    return tuple(slice(span.start + n, span.stop + n) for span, n in zip(window, steps, strict=True))
+
+
+def blobs_of(labels: Array, corner: Sequence[int] = ()) -> Iterator[Blob]:
     for number, window in enumerate(ndimage.find_objects(labels), 1):
         if window is not None:
-            placed = tuple(slice(span.start + n, span.stop + n) for span, n in zip(window, corner, strict=True))
-            yield Blob(placed, labels[window] == number)
+            yield Blob(_moved(window, corner) if corner else window, labels[window] == number)
 
 
 def labels_of(blobs: Sequence[Blob], shape: tuple[int, ...]) -> Array:

@@ -61,9 +61,10 @@ def _rejoined(basins: Array, depth: Array) -> Array:
 
 
 def contacts_of(labels: Array) -> dict[int, dict[int, Array]]:
-    """For each label and each of its neighbours, the (row, column) of the pixels where they meet."""
+    """For each label and each of its neighbours, the indices of the pixels where they meet."""
     found = []
-    for here, there in ((labels[:-1], labels[1:]), (labels[:, :-1], labels[:, 1:])):
+    for axis in range(labels.ndim):
+        here, there = (labels[(*[slice(None)] * axis, part)] for part in (slice(-1), slice(1, None)))
         meet = (here != there) & (here > 0) & (there > 0)
         found.append(np.column_stack([np.sort([here[meet], there[meet]], axis=0).T, np.argwhere(meet)]))
     table = np.unique(np.vstack(found), axis=0)

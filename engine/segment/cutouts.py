@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.segment.layout import Layout, Place, places
+from morphosort.engine.segment.blobs import blobs_of
+from morphosort.engine.segment.layout import Layout, Place, cell_centres, places
 from morphosort.engine.segment.outline import bounds_of, lone_outline, sharpened
 
 SIDE_PER_EXTENT = 1.25
@@ -22,6 +23,7 @@ class Cutout:
     values: Array
     mask: Array
     colour: Array | None
+    solid: float | None
 
 
 class Cutter:
@@ -34,6 +36,19 @@ class Cutter:
         self._pixel = np.divide(spacing, min(spacing)) if spacing else np.ones(values.ndim)
         self.places = places(layout)
         self._usual = float(np.median([self._extent(place) for place in self.places] or [0]))
+
+    @cached_property
+    def solid(self) -> float | None:
+        """How far the well filled specimens of a grey tray stand out from the background beside them."""
+        if self._colour is not None or self._values.ndim != 2:
+            return None
+        cells = self._values[np.ix_(*(centres.astype(int) for centres in cell_centres(self._layout)))]
+        heights = []
+        for blob in blobs_of(self._layout.labels):
+            near, bare = cells[blob.window].astype(float), self._layout.labels[blob.window] == 0
+            if bare.any():
+                heights.append(max(np.quantile(near[blob.mask], (0.1, 0.9)) - np.median(near[bare]), key=abs))
+        return float(sorted(heights, key=abs)[len(heights) * 3 // 4]) if heights else None
 
     def _extent(self, place: Place) -> float:
         return float(max([span.stop - span.start for span in place.window] * self._pixel))
@@ -75,7 +90,7 @@ class Cutter:
         painted = foreign | stray | ~on_picture
         for each in (values,) if colour is None else (values, colour):
             each[painted] = _middle(each[bare])
-        return Cutout(values, mask & ~painted, colour)
+        return Cutout(values, mask & ~painted, colour, self.solid)
 
     def _outline(self, seen: Array, inside: Array, others: Array) -> Array:
         window = bounds_of(inside)

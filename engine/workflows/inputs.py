@@ -18,6 +18,7 @@ from morphosort.engine.project.storage import Opened, open_project, project_fold
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.history import with_earlier_validation
+from morphosort.engine.workflows.scale import with_stated_scale
 
 
 class NothingReadError(MorphosortError):
@@ -39,6 +40,7 @@ class InputOptions:
     lot: str | None = None
     name_pattern: str | None = None
     spacing: tuple[float, ...] | None = None
+    stated_scale: bool = False
     classes: tuple[str, ...] = ()
     channel: int | None = None
     y_down: bool = False
@@ -108,6 +110,8 @@ def _labelled(batch: Batch, options: InputOptions, problems: list[Problem]) -> P
         Project(batch.kind, channel=options.channel, y_down=options.y_down, skipped=batch.skipped),
         labelling.labelled(batch, chosen, options.spacing),
     )
+    if options.stated_scale:
+        project = with_stated_scale(project, [each for each in project.specimens if not each.spacing])
     if "group" in chosen and (loose := tuple(s.name for s in project.specimens if not s.group)):
         message = f"No group was found for {count_of(len(loose), 'specimen')}, so each counts as a group of its own."
         problems.append(Problem("ungrouped", message, loose))

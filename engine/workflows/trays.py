@@ -8,11 +8,11 @@ from statistics import median
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.parallel import in_parallel
-from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
-from morphosort.engine.project.assets import COLOUR, MASK, PIXELS, Raster
+from morphosort.engine.project.assets import COLOUR, MASK, PIXELS, Mask
 from morphosort.engine.project.specimens import with_colour, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Tray, new_id
@@ -75,7 +75,7 @@ def _placed(picture: Specimen, place: Place, count: int) -> Specimen:
 
 def _with_cutout(specimen: Specimen, cutout: Cutout, store: Store) -> Specimen:
     specimen = with_values(specimen, cutout.values, store)
-    specimen = specimen.with_asset(MASK, Raster(store.put(cutout.mask), cutout.mask.shape))
+    specimen = specimen.with_asset(MASK, Mask(store.put(cutout.mask), cutout.mask.shape, solid=cutout.solid))
     return specimen if cutout.colour is None else with_colour(specimen, cutout.colour, store)
 
 
@@ -84,12 +84,15 @@ def _tray_name(picture: Specimen) -> str:
     return f"{picture.label}/{picture.name}" if picture.label else picture.name
 
 
-def split_trays(kind: Kind, pictures: Sequence[Specimen], store: Store, progress: Progress = SILENT) -> list[Split]:
-    if (find := kind.find_on_tray) is None:
+def found_on(kind: Kind, picture: Specimen, store: Store, progress: Progress = SILENT) -> Layout:
+    if kind.find_on_tray is None:
         raise MorphosortError(f"Only pictures and volumes can be split, and these are {kind.noun}s.")
+    return kind.find_on_tray(seen_in(picture, store), picture.spacing, progress)
 
+
+def split_trays(kind: Kind, pictures: Sequence[Specimen], store: Store, progress: Progress = SILENT) -> list[Split]:
     def split(picture: Specimen, progress: Progress) -> Split:
-        layout = find(seen_in(picture, store), picture.spacing, progress.part(0, 0.7))
+        layout = found_on(kind, picture, store, progress.part(0, 0.7))
         return cut_tray(picture, layout, store, progress.part(0.7, 1))
 
     return in_parallel(split, pictures, progress, "Finding the specimens")
@@ -151,3 +154,15 @@ def recut(project: Project, tray: Tray, layout: Layout, store: Store) -> Split:
                 )
             specimens.append(_with_cutout(specimen, cutter.cut(place), store))
     return Split(Tray(picture, store.put(layout.labels)), tuple(specimens))
+
+
+def with_all_split(project: Project, store: Store, progress: Progress = SILENT) -> Project:
+    """Every specimen that was not itself cut from a tray is taken for one."""
+    whole = [specimen for specimen in project.specimens if not specimen.tray]
+    return with_splits(project, split_trays(kind_named(project.kind), whole, store, progress))
+
+
+def empty_trays(project: Project) -> list[Problem]:
+    names = tuple(specimen.name for specimen in project.specimens if specimen.tray and not specimen.place)
+    message = "No specimen stands out from the background of this tray. Mark them by hand in the window."
+    return [Problem("nothing-found", message, names)] if names else []

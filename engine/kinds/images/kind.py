@@ -5,9 +5,10 @@ from morphosort.engine.features.sample import Describer
 from morphosort.engine.importing.batch import with_pixels
 from morphosort.engine.kinds.images import checks, cropping, methods
 from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY
+from morphosort.engine.kinds.images.measurements import OUTLINE
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import Decomposing
-from morphosort.engine.segment.finder import find_specimens
+from morphosort.engine.segment.finder import add_at, find_specimens
 from morphosort.engine.workflows.decomposition import PRINCIPAL_COMPONENTS
 
 _CROP_SIDE = 48
@@ -26,10 +27,12 @@ KIND = Kind(
     twins=checks.twins,
     faults=checks.faults,
     settings=(cropping.CENTRE, *cropping.PLACE),
+    measurements=(OUTLINE,),
     studies=(CROP_STUDY, PRINCIPAL_COMPONENTS),
     decomposing=Decomposing(
         lambda image, specimen, settings: cropping.box_of(specimen, settings).cut(image),
         Describer(lambda levels, *_: resized(levels, (_CROP_SIDE, _CROP_SIDE)), after=methods.LEVELS),
     ),
     find_on_tray=lambda image, spacing, progress: find_specimens(image, progress),
+    add_on_tray=lambda layout, image, point: add_at(layout, image, *point),
 )

@@ -43,7 +43,7 @@ def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem
             points,
             fields={"class": specimen.label, "group": specimen.group},
             photo=Path(name) if (name := photo_name(specimen)) else None,
-            scale=specimen.points.scale,
+            scale=specimen.points.millimetres,
             extras=extras_of(specimen, store),
         )
         for specimen, points in zip(project.included, all_points, strict=True)

@@ -1,6 +1,7 @@
 """All that landmark shapes register."""
 
 from morphosort.engine.kinds.landmarks import checks, files, mending, methods
+from morphosort.engine.kinds.landmarks.measurements import CENTROID_SIZE, chosen_distances
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import OnPhotos
 
@@ -19,5 +20,7 @@ KIND = Kind(
     faults=checks.faults,
     misreadings=("mirrored", "swapped"),
     fixes=mending.FIXES,
+    measurements=(CENTROID_SIZE,),
+    distances=chosen_distances,
     on_photos=OnPhotos("image", files.blank_on_photo),
 )

@@ -1,0 +1,59 @@
+"""Saving the specimens that were cut from trays or scans, each with its mask."""
+
+import io
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.files import WriteError, cause_of, file_name, write_file
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.project.assets import COLOUR, MASK
+from morphosort.engine.project.layout import owner_of
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.workflows.trays import seen_in
+
+_FOLDERS = ("cut-outs", "masks")
+_IMAGEJ_TYPES = (np.uint8, np.uint16, np.float32)
+
+
+def export_cutouts(project: Project, store: Store, folder: Path, progress: Progress = SILENT) -> int:
+    """As ImageJ's TIFF with their scale, in a subfolder for each class, overwriting nothing. Returns how many."""
+    specimens = [each for each in project.included if each.key_of(MASK) in store and each.data in store]
+    if not specimens:
+        raise MorphosortError("No specimen was cut from a tray or scan. Split one first.")
+    if owner := owner_of(folder.resolve() / _FOLDERS[0]):
+        raise WriteError(f"{folder.name} is inside the project {owner.name}. Choose a place outside it.")
+    for specimen in progress.over(specimens, "Saving cut-outs"):
+        parents = [folder / each / (file_name(specimen.label) if specimen.label else "") for each in _FOLDERS]
+        try:
+            for parent in parents:
+                parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise WriteError(f"Could not make folders in {folder}: {cause_of(error, folder)}") from error
+        names = (file_name(specimen.name) + (f" ({copy})" if copy > 1 else "") + ".tif" for copy in count(1))
+        name = next(name for name in names if not any((parent / name).exists() for parent in parents))
+        write_file(parents[0] / name, _tiff(seen_in(specimen, store), specimen))
+        write_file(parents[1] / name, _tiff(store.get(specimen.key_of(MASK)) * np.uint8(255), specimen))
+    return len(specimens)
+
+
+def _tiff(values: Array, specimen: Specimen) -> bytes:
+    import tifffile
+
+    is_colour = COLOUR in specimen.assets and values.shape != specimen.shape
+    stated: dict[str, str | float] = {"axes": "YXS" if is_colour else "ZYX"[-values.ndim :]}
+    if spacing := specimen.spacing:
+        stated |= {"unit": "mm"} | ({"spacing": spacing[0]} if len(spacing) == 3 else {})
+    content = io.BytesIO()
+    tifffile.imwrite(
+        content,
+        values if values.dtype in _IMAGEJ_TYPES else values.astype(np.float32),
+        imagej=True,
+        resolution=(1 / spacing[-1], 1 / spacing[-2]) if spacing else None,
+        metadata=stated,
+    )
+    return content.getvalue()

@@ -1,0 +1,38 @@
+"""What the measurements of pictures and of volumes share: finding a specimen's outline, and doubts about it."""
+
+from typing import NamedTuple
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.parts import Caution
+from morphosort.engine.segment.contrast import border_of
+from morphosort.engine.segment.outline import lone_outline
+
+CUT_OFF = Caution("cut-off", "cut by the edge", "It is cut by the edge, so it is larger than it measures.")
+CAUTIONS = (
+    Caution(
+        "no-outline", "no outline", "Nothing stands out from a plain background, so there is no outline to measure."
+    ),
+    Caution(
+        "several-objects",
+        "largest of several",
+        "It holds several objects, and only the largest was measured. To measure each, split it as a tray (--trays).",
+    ),
+    CUT_OFF,
+)
+
+
+class Outlined(NamedTuple):
+    mask: Array | None
+    flags: tuple[bool, ...]
+    """One for each of `CAUTIONS`."""
+
+
+def outlined(seen: Array, specimen: Specimen, mask: Array | None) -> Outlined:
+    """A cut-out has its mask already. In a whole picture or scan it is looked for."""
+    if mask is not None and mask.any():
+        return Outlined(mask, (False, False, False))
+    lone = lone_outline(seen, len(specimen.shape))
+    if lone is None:
+        return Outlined(None, (True, False, False))
+    return Outlined(lone.mask, (False, lone.rivals > 0, bool(border_of(lone.mask, lone.mask.ndim).any())))

@@ -1,0 +1,83 @@
+"""How many millimetres a pixel is: reading it as users type it, saying it, and giving it to specimens."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.project import edits
+from morphosort.engine.project.assets import Points, Raster
+from morphosort.engine.project.types import Project, Specimen
+
+Spacing = tuple[float, ...]
+_INCH = 25.4
+_UNITS = {"": 1, "mm": 1, "cm": 10, "m": 1000, "μm": 1e-3, "um": 1e-3, "nm": 1e-6, "in": _INCH, "inch": _INCH}
+_LEAST, _MOST = 1e-9, 1e6
+
+
+def typed_lengths(text: str, counts: Sequence[int] = (1,)) -> Spacing:
+    """Millimetres, from numbers with spaces between and one unit after them: “0,5”, “2 1 1 µm”, “600 dpi”."""
+    numbers, unit = re.findall(r"(?s)^(.*?)([^\W\d_]*)$", text.strip().casefold())[0]
+    try:
+        values = [float(each) for each in re.sub(r", |[x×]", " ", numbers).replace(",", ".").split()]
+        lengths = tuple(_INCH / each if unit in ("dpi", "ppi") else each * _UNITS[unit] for each in values)
+    except (ValueError, KeyError, ZeroDivisionError):
+        lengths = ()
+    if len(lengths) not in counts or not all(_LEAST <= length <= _MOST for length in lengths):
+        several = f", or {max(counts)} with spaces between" if max(counts) > 1 else ""
+        raise MorphosortError(
+            f"“{text}” is not a size. Type one number above 0{several}, in mm or with µm or cm after it."
+        )
+    return lengths
+
+
+def length_text(*millimetres: float, digits: int = 4) -> str:
+    """In the unit that suits the longest. Equal lengths are said once."""
+    unit, size = ("mm", 1) if max(millimetres) >= 0.1 else ("µm", 1e-3) if max(millimetres) >= 1e-4 else ("nm", 1e-6)
+    numbers = [f"{float(f'{each / size:.{digits}g}'):g}" for each in millimetres]
+    return f"{' × '.join(numbers if len(set(numbers)) > 1 else numbers[:1])} {unit}"
+
+
+def round_length(most: float) -> float:
+    """The longest of 1, 2 or 5 times a power of ten that does not exceed it."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return max((each * power for each in (2, 5) if each * power <= most), default=power)
+
+
+def scale_of(specimen: Specimen) -> Spacing | None:
+    """Millimetres along each axis, or one value for them all."""
+    size = specimen.main.millimetres
+    return specimen.spacing if isinstance(specimen.main, Raster) else (size,) if size else None
+
+
+def stated_scale(specimen: Specimen) -> Spacing | None:
+    return specimen.main.stated_spacing if isinstance(specimen.main, Raster) else None
+
+
+def stated_text(spacing: Spacing) -> str:
+    return f"{_INCH / spacing[-1]:.0f} dpi"
+
+
+def with_scale(project: Project, specimens: Sequence[Specimen], spacing: Spacing | None) -> Project:
+    """The pictures of their trays take it too. One value serves for all axes, and None takes the scale away."""
+
+    def scaled(specimen: Specimen) -> Specimen:
+        if isinstance(specimen.main, Points):
+            return specimen.with_main(scale=spacing[-1] if spacing else None, spacing=spacing and spacing[-1:] * 2)
+        return specimen.with_main(spacing=spacing and spacing * (len(specimen.shape) // len(spacing)))
+
+    keys = {specimen.tray for specimen in specimens}
+    trays = (replace(t, picture=scaled(t.picture)) if t.picture.id in keys else t for t in project.trays)
+    return replace(edits.substitute(project, map(scaled, specimens)), trays=tuple(trays))
+
+
+def with_stated_scale(project: Project, specimens: Sequence[Specimen]) -> Project:
+    """Each takes what its own file states. The others stay as they are."""
+    stating = defaultdict(list)
+    for specimen in specimens:
+        stating[stated_scale(specimen)].append(specimen)
+    for spacing, own in stating.items():
+        project = with_scale(project, own, spacing) if spacing else project
+    return project
