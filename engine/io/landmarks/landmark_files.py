@@ -6,7 +6,7 @@ from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks import morphologika, nts, tps
 from morphosort.engine.io.landmarks.coordinates import NotPlanarError
 from morphosort.engine.io.landmarks.imagej_rois import read_rois
-from morphosort.engine.io.landmarks.landmark_tables import read_tables
+from morphosort.engine.io.landmarks.tables.specimens import read_tables
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
 from morphosort.engine.io.tables.grids import SAMPLE_ROWS, WORKBOOK_SUFFIXES, read_grids, text_grid
 from morphosort.engine.io.tables.text import read_lines

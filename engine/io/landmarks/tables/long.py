@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from itertools import groupby
 
 from morphosort.engine.io.landmarks.coordinates import LandmarkRecord
-from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, TableLayout, is_counter
+from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, is_counter
 from morphosort.engine.io.raw_specimen import NotSpecimensError
 from morphosort.engine.io.tables.grids import Row, overflow
 from morphosort.engine.io.tables.text import is_number, number

@@ -14,9 +14,9 @@ from morphosort.engine.io.landmarks.coordinates import (
     parse_points,
     unreadable,
 )
-from morphosort.engine.io.landmarks.landmark_layouts import NAME_HEADINGS, TableLayout, find_table
-from morphosort.engine.io.landmarks.long_tables import is_imagej, long_specimens
 from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
+from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, find_table
+from morphosort.engine.io.landmarks.tables.long import is_imagej, long_specimens
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions, is_picture_name
 from morphosort.engine.io.tables.grids import Grid, Row, overflow
 from morphosort.engine.io.tables.text import is_number

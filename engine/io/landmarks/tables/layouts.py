@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.landmarks.coordinate_columns import Columns, coordinate_columns, words_of
 from morphosort.engine.io.landmarks.coordinates import NotPlanarError
+from morphosort.engine.io.landmarks.tables.columns import Columns, coordinate_columns, words_of
 from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names
 from morphosort.engine.io.tables.text import is_missing, is_number
 

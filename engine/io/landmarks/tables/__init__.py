@@ -1,0 +1,1 @@
+"""Landmarks in CSV, Excel and other tables."""
