@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import Problem
@@ -23,6 +24,8 @@ class ReadOptions:
     """Which channel of a stack to take, counted from 1."""
     y_down: bool = False
     """Landmark tables that do not say otherwise have y running down the picture."""
+    point_names: tuple[str, ...] = ()
+    """The landmarks of the project or model. Files that name theirs are put into this order."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,9 @@ class RawSpecimen:
     """One specimen as its file gave it.
 
     `data` is rows × columns for an image and Z × Y × X for a volume, in native byte order, finite,
-    with larger values brighter; it may be memory-mapped. For landmarks it is points × 2 (x, y),
-    float64, NaN where a point is missing, with y running up. On a photo, a point lies at column x
-    and row (photo height − y).
+    with larger values brighter; it may be memory-mapped. For landmarks it is points × 2 (x, y) or
+    points × 3 (x, y, z), float64, NaN where a point is missing. In a plane y runs up: on a photo, a
+    point lies at column x and row (photo height − y).
     """
 
     kind: KindName
@@ -61,11 +64,18 @@ class RawSpecimen:
     """Rows × columns × 3 bytes, for a picture in true colour. `data` is then its luminance."""
     stated_spacing: tuple[float, ...] | None = None
     """The millimetres of a scanner's dots per inch, to be offered to the user where `spacing` is None."""
+    point_names: tuple[str, ...] = ()
+    """One for each landmark, if the file names them."""
+    links: tuple[tuple[int, int], ...] = ()
+    """The pairs of landmarks, counted from 0, that the file's wireframe joins."""
 
     @property
     def photo_name(self) -> str:
         """Known even where the photo was not found."""
         return self.photo.name if self.photo else next(filter(is_picture_name, self.aliases), "")
+
+
+Reading: TypeAlias = RawSpecimen | Problem
 
 
 class NotSpecimensError(Exception):

@@ -9,6 +9,7 @@ from pathlib import Path
 from morphosort.engine.core import limits
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.io.landmarks.point_names import matched
 from morphosort.engine.io.rasters import formats, slices
 from morphosort.engine.io.rasters.file_array import readings, unreadable
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
@@ -29,6 +30,10 @@ def read_inputs(
     progress: Progress = SILENT,
 ) -> Iterator[RawSpecimen | Problem]:
     """Each specimen as it is read, and a Problem with the code "unreadable" for each that is skipped."""
+    return matched(_read_all(paths, options, progress), options.point_names)
+
+
+def _read_all(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> Iterator[RawSpecimen | Problem]:
     folders, problems = walk(paths, progress)
     yield from problems
     total, done, specimens = sum(map(len, folders)), 0, 0

@@ -209,34 +209,6 @@ def test_one_bad_specimen_leaves_the_rest(read, name, text, cause):
     assert cause in problem.message
 
 
-def spatial_rows():
-    rng = np.random.default_rng(0)
-    shapes = rng.normal(size=(4, 3)) + rng.normal(size=(20, 1, 3)) + 0.05 * rng.normal(size=(20, 4, 3))
-    return "\n".join(",".join(map(str, shape.ravel())) for shape in shapes)
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("f.tps", "LM3=1\n1 2 3\n"),
-        ("f.tps", "LM=2\n1 2 3\n4 5 6\n"),
-        ("f.nts", "1 1 6 0 DIM=3\n1 2 3 4 5 6\n"),
-        ("f.nts", "1 1 6 0\n1 2 3\n4 5 6\n"),
-        ("f.nts", "1 2 3 0\n1 2 3 4 5 6\n"),
-        ("f.txt", MORPHOLOGIKA.replace("[Dimensions]\n2", "[Dimensions]\n3")),
-        ("f.csv", "x1,y1,z1,x2,y2,z2,x3,y3,z3\n1,2,3,4,5,6,7,8,9\n"),
-        ("f.csv", "x,y,z\n1,2,0\n3,4,0\n5,7,0\n"),
-        ("f.txt", "1.5 2 3\n4 5 6\n7 8 9\n"),
-        ("f.csv", spatial_rows()),
-        ("f.fcsv", "# Markups fiducial file\n"),
-        ("f.mrk.json", "{}"),
-    ],
-)
-def test_three_dimensions_are_refused(read, name, text):
-    with pytest.raises(MorphosortError, match="planar"):
-        read(name, text)
-
-
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -304,9 +276,9 @@ def test_garbled_files_give_specimens_or_a_message(read, name, content):
         assert results
         for result in results:
             if isinstance(result, Problem):
-                assert re.match(rf"{name}: .*line \d", result.message)
+                assert re.match(rf"{name}: .*(line \d|where the others have)", result.message)
             else:
-                assert result.data.shape[1] == 2
+                assert result.data.shape[1] in (2, 3)
                 assert not np.isinf(result.data).any()
 
 

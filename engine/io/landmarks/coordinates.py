@@ -1,6 +1,7 @@
-"""What the landmark formats share: turning text into points, naming specimens, and refusing 3D."""
+"""What the landmark formats share: turning text into points, and naming specimens."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, pairwise
@@ -13,13 +14,17 @@ from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS, require_
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.tables.text import numbers
 
-
-class NotPlanarError(MorphosortError):
-    def __init__(self, evidence: str) -> None:
-        super().__init__(
-            f"it holds three-dimensional landmarks ({evidence}), and the methods are planar. "
-            "Use landmarks placed on flat photos"
-        )
+_ASSUMED = {
+    dimensions: Problem(
+        code,
+        f"The file does not say which numbers belong together, and they were read as {taken}. If they are {other}, "
+        "say so with headings such as x1, y1, z1 in a table, or with DIM= in an NTS header.",
+    )
+    for dimensions, code, taken, other in (
+        (2, "assumed-planar", "x, y pairs", "x, y, z"),
+        (3, "assumed-3d", "x, y, z", "x, y pairs"),
+    )
+}
 
 
 @dataclass
@@ -30,6 +35,7 @@ class LandmarkRecord:
     lines: list[int] = field(default_factory=list)
     fault: str = ""
     """Why it cannot be read, with the line."""
+    dimensions: int = 2
 
     def add(self, line: int, cells: Sequence[str]) -> None:
         self.cells += cells
@@ -40,10 +46,11 @@ class LandmarkRecord:
 
 
 def parse_points(entries: Sequence[LandmarkRecord]) -> list[Array]:
-    """(k, 2) points for each entry. An entry that holds anything but pairs of numbers gets a fault."""
+    """Points × dimensions for each entry. An entry that holds anything but whole points gets a fault."""
     require_within(len(entries), MAX_SPECIMENS, "specimens")
-    sizes = [len(entry.cells) // 2 * 2 for entry in entries]
-    require_within(max(sizes, default=0) // 2, MAX_LANDMARKS, "landmarks")
+    counts = [len(entry.cells) // entry.dimensions for entry in entries]
+    require_within(max(counts, default=0), MAX_LANDMARKS, "landmarks")
+    sizes = [count * entry.dimensions for count, entry in zip(counts, entries, strict=True)]
     values = numbers(list(chain.from_iterable(e.cells[:n] for e, n in zip(entries, sizes, strict=True))))
     starts = [0, *accumulate(sizes)]
     bad = np.flatnonzero(np.isinf(values))
@@ -51,12 +58,20 @@ def parse_points(entries: Sequence[LandmarkRecord]) -> list[Array]:
     for owner, position in zip(owners, bad[firsts], strict=True):
         entry, at = entries[owner], position - starts[owner]
         entry.fail(f"line {entry.lines[at]} has “{entry.cells[at][:40]}” where a coordinate should be")
-    for entry in entries:
-        if len(entry.cells) % 2:
-            entry.fail(f"line {entry.lines[-1]} ends with an x that has no y")
-    points = values.reshape(-1, 2)
-    points[~np.isfinite(points).all(axis=1)] = np.nan
-    return [points[start // 2 : end // 2] for start, end in pairwise(starts)]
+    shapes, is_whole = [], np.isfinite(values).all()
+    for entry, (start, end) in zip(entries, pairwise(starts), strict=True):
+        if spare := len(entry.cells) % entry.dimensions:
+            entry.fail(
+                f"line {entry.lines[-1]} ends with {'an x that has no y' if spare == 1 else 'a y that has no z'}"
+            )
+        shapes.append(points := values[start:end].reshape(-1, entry.dimensions))
+        if not is_whole:
+            points[~np.isfinite(points).all(axis=1)] = np.nan
+    return shapes
+
+
+def one_point(dimensions: int) -> str:
+    return "an x and a y" if dimensions == 2 else "an x, a y and a z"
 
 
 def split_coordinates(line: str) -> list[str]:
@@ -89,24 +104,31 @@ def unreadable(path: Path, name: str, fault: str) -> Problem:
     return Problem("unreadable", f"{path.name}: {fault}.", (name,))
 
 
-def check_pairing(shapes: Sequence[Array]) -> tuple[Problem, ...]:
-    """For files that do not say which numbers are x and y: refuse clear triples, and tell of any doubt."""
-    size = shapes[0].size if shapes else 0
-    if not size or size % 3:
-        return ()
-    rows = np.array([s.ravel() for s in shapes[:500] if s.size == size and np.isfinite(s).all()])
-    if len(rows) and size > 6:
-        if _is_centred(rows, 3):
-            raise NotPlanarError("its numbers come in threes")
-        # Moving a specimen shifts every second number alike in a plane, and every third in space.
-        moves = rows - rows.mean(axis=0)
-        in_pairs, in_threes = (moves.reshape(len(rows), -1, d).var(axis=1, ddof=1).mean() for d in (2, 3))
-        if len(rows) > 2 and in_threes < in_pairs / 2:
-            raise NotPlanarError("its numbers come in threes")
-        if _is_centred(rows, 2) or in_pairs < in_threes / 2:
-            return ()
-    message = "The numbers were read as x, y pairs. If they are x, y, z, the methods do not suit them."
-    return (Problem("assumed-planar", message),)
+def settle_dimensions(entries: Sequence[LandmarkRecord], missing: float = np.nan) -> tuple[Problem, ...]:
+    """For files that do not say which numbers are x, y and z: set the entries' dimensions, and tell of any doubt."""
+    size = Counter(len(entry.cells) for entry in entries).most_common(1)[0][0]
+    dimensions, is_sure = (3 if size % 6 == 3 else 2), True
+    if size and size % 6 == 0:
+        cells = [cell for entry in entries[:500] if len(entry.cells) == size for cell in entry.cells]
+        rows = numbers(cells).reshape(-1, size)
+        dimensions, is_sure = _likelier_dimensions(rows[(np.isfinite(rows) & (rows != missing)).all(axis=1)])
+    for entry in entries:
+        entry.dimensions = dimensions
+    return () if is_sure else (_ASSUMED[dimensions],)
+
+
+def _likelier_dimensions(rows: Array) -> tuple[int, bool]:
+    """For rows that divide into pairs and into threes; and whether the evidence is plain."""
+    if not len(rows) or rows.shape[1] == 6:
+        return 2, False
+    if centred := [dimensions for dimensions in (3, 2) if _is_centred(rows, dimensions)]:
+        return centred[0], len(centred) == 1
+    # Moving a specimen shifts every second number alike in a plane, and every third in space.
+    moves = rows - rows.mean(axis=0) if len(rows) > 2 else rows
+    in_pairs, in_threes = (moves.reshape(len(rows), -1, d).var(axis=1, ddof=1).mean() for d in (2, 3))
+    if in_threes < in_pairs / 2:
+        return 3, False
+    return 2, bool(in_pairs < in_threes / 2)
 
 
 def _is_centred(rows: Array, dimensions: int) -> bool:

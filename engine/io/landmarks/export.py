@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from morphosort.engine.core.problems import Problem, count_of
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.io.landmarks.tps import NAME_COMMENT, ids_are_names
 from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of
 from morphosort.engine.io.raw_specimen import RawSpecimen
@@ -42,12 +42,13 @@ def _tps_lines(readings: Sequence[RawSpecimen]) -> Iterator[str]:
     names = [" ".join(reading.name.splitlines()) for reading in readings]
     ids_suffice = ids_are_names(names)
     for name, reading in zip(names, readings, strict=True):
-        yield f"LM={len(reading.data)}"
-        for x, y in reading.data.tolist():
-            if math.isnan(x + y):
-                yield "-1 -1"
+        count, dimensions = reading.data.shape
+        yield f"{'LM' if dimensions == 2 else 'LM3'}={count}"
+        for point in reading.data.tolist():
+            if math.isnan(sum(point)):
+                yield " ".join(["-1"] * dimensions)
             else:  # A true point at −1, −1 is spelt so as not to pass for a missing one.
-                yield "-1e0 -1e0" if x == y == -1 else f"{x!r} {y!r}"
+                yield " ".join(["-1e0"] * dimensions if set(point) == {-1} else map(repr, point))
         yield from (section for section in reading.extras if key_of(section) in CURVE_KEYS)
         if reading.photo_name:
             yield f"IMAGE={reading.photo_name}"
@@ -62,9 +63,13 @@ def _tps_lines(readings: Sequence[RawSpecimen]) -> Iterator[str]:
 def _csv(readings: Sequence[RawSpecimen]) -> str:
     fields = list(dict.fromkeys(heading for reading in readings for heading in reading.fields))
     count = max((len(reading.data) for reading in readings), default=0)
+    sizes = {reading.data.shape[1] for reading in readings}
+    if len(sizes) > 1:
+        raise MorphosortError("One table cannot hold both 2D and 3D landmarks. Exclude one sort, or export as TPS.")
+    axes = "xyz"[: max(sizes, default=2)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", *map(as_text, fields), *(f"{axis}{n + 1}" for n in range(count) for axis in "xy")])
+    writer.writerow(["name", *map(as_text, fields), *(f"{axis}{n + 1}" for n in range(count) for axis in axes)])
     for reading in readings:
         words = [reading.name, *(reading.fields.get(heading, "") for heading in fields)]
         values = ["NA" if math.isnan(value) else repr(value) for value in reading.data.ravel().tolist()]

@@ -10,15 +10,19 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES, MAX_LANDMARKS, MAX_SPECIMENS, require_within
 from morphosort.engine.core.problems import MorphosortError, Problem
-from morphosort.engine.io.landmarks.coordinates import NotPlanarError, other_names, unreadable
+from morphosort.engine.io.landmarks.coordinates import other_names, unreadable
 from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen
 
+ACROSS_SLICES = (
+    "its points lie on several slices, and it does not say how far apart those are. "
+    "Save them as a table with the headings x, y, z in one unit"
+)
 _MOST_BYTES = 2**24  # Far more than a selection of MAX_LANDMARKS points takes.
-_AUTOMATIC_NAME = re.compile(r"\d+(-\d+)+")
+AUTOMATIC_NAME = re.compile(r"\d+(-\d+)+")
 
 
-def read_rois(path: Path) -> list[RawSpecimen | Problem]:
+def read_rois(path: Path, photos: Photos) -> list[RawSpecimen | Problem]:
     """Each multi-point selection is a specimen. So is a whole zip of single points."""
     selections: list[tuple[str, Array]] = []
     problems: list[Problem] = []
@@ -43,14 +47,13 @@ def read_rois(path: Path) -> list[RawSpecimen | Problem]:
         selections = [("", np.concatenate([points for _, points in selections]))]
 
     notice = Problem("other-selections", "ImageJ selections other than points were passed over.")
-    photos = Photos(path)
     readings = []
     for own, points in selections:
         if len(selections) == 1:
             name = picture_stem(path.stem)
         else:
-            name = f"{path.stem}-{own}" if _AUTOMATIC_NAME.fullmatch(own) else picture_stem(own)
-        data, photo = turned_up(points, photos.find(name) or photos.find(path.stem))
+            name = f"{path.stem}-{own}" if AUTOMATIC_NAME.fullmatch(own) else picture_stem(own)
+        data, photo = turned_up(points, photos.find(name) or photos.find(path.stem), as_stored=True)
         aliases, notices = other_names(name, own), (notice,) if others else ()
         readings.append(RawSpecimen("landmarks", name, path, data, aliases=aliases, photo=photo, notices=notices))
     return [*readings, *problems]
@@ -93,5 +96,5 @@ def _points(data: bytes) -> Array | None:
     if not points.size or not np.isfinite(points).all():
         raise MorphosortError("its points are damaged. Save it again")
     if roi.counter_positions is not None and len(set(roi.counter_positions) - {0}) > 1:
-        raise NotPlanarError("its points lie on several slices")
+        raise MorphosortError(ACROSS_SLICES)
     return points

@@ -8,42 +8,47 @@ from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import (
     LandmarkRecord,
-    NotPlanarError,
     numbered_name,
     parse_points,
     split_coordinates,
     stated_count,
     unreadable,
 )
+from morphosort.engine.io.landmarks.photos import Photos
 from morphosort.engine.io.raw_specimen import RawSpecimen
 
-START = re.compile(r"\s*\[(individuals|rawpoints)\]", re.IGNORECASE)
+_START = re.compile(r"\s*\[(individuals|rawpoints)\]", re.IGNORECASE)
 
 _Sections: TypeAlias = dict[str, list[tuple[int, str]]]
 
 
-def read_morphologika(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
+def is_morphologika(path: Path, head: list[str]) -> bool:
+    return any(map(_START.match, head))
+
+
+def read_morphologika(path: Path, lines: list[str], photos: Photos) -> list[RawSpecimen | Problem]:
     sections = _sections(lines)
-    if _count(sections, "dimensions", 3) == 3:
-        raise NotPlanarError(f"[dimensions] is 3 on line {sections['dimensions'][0][0]}")
-    total = _count(sections, "individuals", MAX_SPECIMENS)
-    size = 2 * _count(sections, "landmarks", MAX_LANDMARKS)
+    if (dimensions := _count(sections, "dimensions", 3)) < 2:
+        raise MorphosortError(f"[dimensions] should be 2 or 3 on line {sections['dimensions'][0][0]}")
+    total, count = _count(sections, "individuals", MAX_SPECIMENS), _count(sections, "landmarks", MAX_LANDMARKS)
+    size, links = dimensions * count, _wireframe(sections, count)
     every = LandmarkRecord()
     for line, text in _required(sections, "rawpoints"):
         every.add(line, split_coordinates(text))
     if len(every.cells) != total * size or not every.cells:
         raise MorphosortError(
             f"[rawpoints] has {len(every.cells):,} numbers up to line {sections['rawpoints'][-1][0]}, and "
-            f"{total:,} individuals of {size // 2} landmarks need {total * size:,}. Look for a lost line"
+            f"{total:,} individuals of {count} landmarks need {total * size:,}. Look for a lost line"
         )
     entries = [
-        LandmarkRecord(every.cells[n : n + size], every.lines[n : n + size]) for n in range(0, total * size, size)
+        LandmarkRecord(every.cells[n : n + size], every.lines[n : n + size], dimensions=dimensions)
+        for n in range(0, total * size, size)
     ]
     names = _one_each(sections, "names", total) or [numbered_name(path, n, total) for n in range(total)]
     return [
         unreadable(path, name, entry.fault)
         if entry.fault
-        else RawSpecimen("landmarks", name, path, points, fields=fields)
+        else RawSpecimen("landmarks", name, path, points, fields=fields, links=links)
         for name, entry, points, fields in zip(
             names, entries, parse_points(entries), _fields(sections, total), strict=True
         )
@@ -77,6 +82,12 @@ def _one_each(sections: _Sections, name: str, total: int) -> list[str]:
     if rows and len(rows) != total:
         raise MorphosortError(f"[{name}] has {len(rows):,} lines from line {rows[0][0]}, and needs {total:,}")
     return [text for _, text in rows]
+
+
+def _wireframe(sections: _Sections, count: int) -> tuple[tuple[int, int], ...]:
+    pairs = (re.fullmatch(r"([0-9]{1,9})\W+([0-9]{1,9})", text) for _, text in sections.get("wireframe", []))
+    links = ((int(pair[1]) - 1, int(pair[2]) - 1) for pair in pairs if pair)
+    return tuple(link for link in links if min(link) >= 0 and max(link) < count)
 
 
 def _fields(sections: _Sections, total: int) -> list[dict[str, str]]:

@@ -10,14 +10,14 @@ from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import (
     LandmarkRecord,
-    NotPlanarError,
-    check_pairing,
     numbered_name,
     parse_points,
+    settle_dimensions,
     split_coordinates,
     stated_count,
     unreadable,
 )
+from morphosort.engine.io.landmarks.photos import Photos
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.io.tables.text import is_number, number
 
@@ -30,14 +30,16 @@ _HEADER = re.compile(
 )
 
 
-def looks_like_nts(lines: list[str]) -> bool:
-    """Whether it opens with a header that no plain table of numbers could have."""
+def is_nts(path: Path, lines: list[str]) -> bool:
+    """Whether it is named so, or opens with a header that no plain table of numbers could have."""
+    if path.suffix.lower() == ".nts":
+        return True
     content = _content(lines)
     header = _HEADER.fullmatch(content[0][1]) if content else None
     return bool(header and (re.search("[A-Za-z]", header[0]) or lines[0].startswith('"')))
 
 
-def read_nts(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
+def read_nts(path: Path, lines: list[str], photos: Photos) -> list[RawSpecimen | Problem]:
     content = _content(lines)
     header = _HEADER.fullmatch(content[0][1]) if content else None
     if not header:
@@ -47,25 +49,33 @@ def read_nts(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
         )
     (start, _), *body = content
     rows = stated_count(header["rows"], start, MAX_SPECIMENS, "rows")
-    columns = stated_count(header["columns"], start, 2 * MAX_LANDMARKS, "columns")
-    widths = {len(text.split()) for _, text in body if all(map(is_number, text.split()[:3]))}
-    in_threes = columns % 3 == 0 and (columns % 2 or widths == {3})
-    if header["dimensions"] == "3" or (in_threes and not header["dimensions"]):
-        raise NotPlanarError(f"{columns} columns, in threes, on line {start}")
-    if not rows or not columns or columns % 2:
-        raise MorphosortError(f"line {start} gives {rows} rows of {columns} numbers, not x, y pairs")
+    columns = stated_count(header["columns"], start, 3 * MAX_LANDMARKS, "columns")
+    dimensions = int(header["dimensions"] or 0) or _shown_dimensions(body, columns)
+    if not rows or not columns or not any(columns % each == 0 for each in (2, 3) if dimensions in (0, each)):
+        raise MorphosortError(f"line {start} gives {rows} rows of {columns} numbers, which are not whole points")
 
     labels, entries = _rows(header, start, body, rows, columns)
+    missing = number(header["missing"] or "")
+    for entry in entries:
+        entry.dimensions = dimensions
+    notices = () if dimensions else settle_dimensions(entries, missing)
     shapes = parse_points(entries)
     for points in shapes:
-        points[(points == number(header["missing"] or "")).any(axis=1)] = np.nan
-    stated = header["dimensions"] or widths == {2} or columns == 2
-    model = RawSpecimen("landmarks", "", path, shapes[0], notices=() if stated else check_pairing(shapes))
+        points[(points == missing).any(axis=1)] = np.nan
+    model = RawSpecimen("landmarks", "", path, shapes[0], notices=notices)
+    if columns <= 3:
+        model, labels = replace(model, point_names=tuple(labels)), []
     names = labels or [numbered_name(path, index, len(entries)) for index in range(len(entries))]
     return [
         unreadable(path, name, entry.fault) if entry.fault else replace(model, name=name, data=points)
         for name, entry, points in zip(names, entries, shapes, strict=True)
     ]
+
+
+def _shown_dimensions(body: list[tuple[int, str]], columns: int) -> int:
+    """2 or 3 if each line holds one point, and otherwise 0."""
+    widths = {len(text.split()) for _, text in body if all(map(is_number, text.split()[:3]))}
+    return next((each for each in (2, 3) if widths == {each} and columns % each == 0), 0)
 
 
 def _content(lines: list[str]) -> list[tuple[int, str]]:
@@ -76,7 +86,7 @@ def _content(lines: list[str]) -> list[tuple[int, str]]:
 def _rows(
     header: re.Match[str], start: int, body: list[tuple[int, str]], rows: int, columns: int
 ) -> tuple[list[str], list[LandmarkRecord]]:
-    """The specimens' labels, if they have any, and their coordinates."""
+    """The rows' labels, if they have any, and each specimen's coordinates."""
     place = header["row_labels"].upper()
     first = rows * (place == "L") + columns * bool(header["column_labels"])
     stride = columns + (place in {"B", "E"})
@@ -97,8 +107,8 @@ def _rows(
         row = words[offset : offset + stride]
         if place in {"B", "E"}:
             labels.append(row.pop(0 if place == "B" else -1)[1])
-        if columns > 2 or not entries:
+        if columns > 3 or not entries:
             entries.append(LandmarkRecord())
         for line, word in row:
             entries[-1].add(line, [word])
-    return labels if columns > 2 else [], entries
+    return labels, entries

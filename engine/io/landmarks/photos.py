@@ -2,13 +2,16 @@
 
 import os
 from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.raw_specimen import is_picture_name
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.rasters.geometry import Frame
+from morphosort.engine.io.raw_specimen import RawSpecimen, is_picture_name
 
 _MAX_FOLDERS = 200
 _MAX_ENTRIES = 250_000
@@ -25,10 +28,10 @@ def picture_stem(text: str) -> str:
 
 
 class Photos:
-    """The pictures in a file's folder, its subfolders, its parent and the folders beside it."""
+    """The pictures in a folder, its subfolders, its parent and the folders beside it."""
 
-    def __init__(self, landmark_file: Path) -> None:
-        self._home = landmark_file.absolute().parent
+    def __init__(self, folder: Path) -> None:
+        self._home = folder.absolute()
 
     def find(self, stated: str) -> Path | None:
         """The best match for a name or another computer's path; None where two are equally good."""
@@ -81,14 +84,36 @@ def _entries(folder: Path, most: int) -> list[os.DirEntry[str]]:
         return []
 
 
-def turned_up(points: Array, photo: Path | None) -> tuple[Array, Path | None]:
-    """(k, 2) points whose y ran down, with y running up, and the photo if they can be placed on it."""
-    height = 0
-    if photo:
-        from morphosort.engine.io.rasters.pictures import photo_height
+def turned_up(points: Array, photo: Path | None, *, as_stored: bool = False) -> tuple[Array, Path | None]:
+    """Points whose y ran down, with y running up, and the photo if they can be placed on it.
 
-        try:
-            height = photo_height(photo)
-        except (MorphosortError, OSError):
-            photo = None
-    return points * (1, -1) + (0, height), photo
+    `as_stored` is for programs, such as ImageJ, that show a photo without its EXIF rotation.
+    """
+    frame, points = _frame(photo), points.copy()
+    if frame and as_stored:
+        points = frame.upright(points)
+    points[:, 1] = (frame.height if frame else 0) - points[:, 1]
+    return points, photo if frame else None
+
+
+def checked_against_photo(reading: RawSpecimen) -> RawSpecimen:
+    """With a notice if it has points that cannot have been placed on its photo as that is shown."""
+    frame = _frame(reading.photo)
+    if not frame or not ((reading.data < -1) | (reading.data > (frame.width + 1, frame.height + 1))).any():
+        return reading
+    cause = "turned by its EXIF orientation" if frame.orientation != 1 else "resized, cropped or turned"
+    message = (
+        f"Some landmarks lie outside their photo, which may have been {cause} since they were placed. "
+        "The shape is read as written."
+    )
+    return replace(reading, notices=(*reading.notices, Problem("outside-photo", message)))
+
+
+def _frame(photo: Path | None) -> Frame | None:
+    """None if there is no photo that can be read."""
+    if photo:
+        from morphosort.engine.io.rasters.pictures import photo_frame
+
+        with suppress(MorphosortError):
+            return photo_frame(photo)
+    return None

@@ -1,4 +1,4 @@
-"""TPS files, as tpsDig writes them: LM=, a line for each landmark, then KEY=value lines."""
+"""TPS files, as tpsDig writes them: LM= or LM3=, a line for each landmark, then KEY=value lines."""
 
 import math
 import re
@@ -10,8 +10,8 @@ from morphosort.engine.core.limits import MAX_LANDMARKS
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.io.landmarks.coordinates import (
     LandmarkRecord,
-    NotPlanarError,
     numbered_name,
+    one_point,
     other_names,
     parse_points,
     split_coordinates,
@@ -26,7 +26,7 @@ from morphosort.engine.io.tables.text import is_missing, is_number, number
 NAME_COMMENT = "name: "
 """Starts a COMMENT that names its specimen. Exports use it for names that would pass for a counter."""
 
-START = re.compile(r'\s*"?LM3?\s*=', re.IGNORECASE)
+_START = re.compile(r'\s*"?LM3?\s*=', re.IGNORECASE)
 _KEY = re.compile(r"([A-Za-z]\w*)\s*=(.*)")
 _ABSENT = re.compile(r"-1([.,]0*)?")
 _OWN_KEYS = frozenset({"LM", "ID", "IMAGE", "SCALE"})
@@ -42,7 +42,11 @@ class _Record:
     entry: LandmarkRecord = field(default_factory=LandmarkRecord)
 
 
-def read_tps(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
+def is_tps(path: Path, head: list[str]) -> bool:
+    return path.suffix.lower() == ".tps" or any(map(_START.match, head))
+
+
+def read_tps(path: Path, lines: list[str], photos: Photos) -> list[RawSpecimen | Problem]:
     records = _records(lines)
     for record in records:
         _gather_landmarks(record)
@@ -51,7 +55,6 @@ def read_tps(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
     use_ids = ids_are_names(ids)
     # A counter that starts again, as in files that were joined, identifies nothing.
     ids_tell = not _is_counter(ids) or len(set(ids)) == len(ids)
-    photos = Photos(path)
     results: list[RawSpecimen | Problem] = []
     for index, (record, points, given) in enumerate(zip(records, shapes, ids, strict=True)):
         image, extras = record.keys.get("IMAGE", ""), ["\n".join(section) for section in record.extras]
@@ -73,7 +76,7 @@ def read_tps(path: Path, lines: list[str]) -> list[RawSpecimen | Problem]:
             points,
             fields={"comment": comment} if comment else {},
             aliases=other_names(name, given if ids_tell else "", picture_stem(image), file_name(image)),
-            photo=photos.find(image),
+            photo=photos.find(image) if record.entry.dimensions == 2 else None,
             scale=scale if 0 < scale < math.inf else None,
         )
         if image and not reading.photo_name:
@@ -104,10 +107,9 @@ def _records(lines: list[str]) -> list[_Record]:
             continue
         match = _KEY.match(text.strip('"') if text[0] == '"' else text)
         key, value = (match[1].upper(), match[2].strip()) if match else ("", "")
-        if key == "LM3":
-            raise NotPlanarError(f"LM3= on line {line}")
-        if key == "LM":
-            records.append(_Record(line, value))
+        if key in {"LM", "LM3"}:
+            records.append(_Record(line, value, entry=LandmarkRecord(dimensions=2 if key == "LM" else 3)))
+            key = "LM"
         elif not records:
             if key in {"ID", "IMAGE"} or (not key and _is_point(text)):
                 raise MorphosortError(f"line {line} comes before any LM= line, which must start a specimen")
@@ -143,17 +145,17 @@ def _gather_landmarks(record: _Record) -> None:
     except MorphosortError as error:
         entry.fail(str(error))
         return
+    stated = f"line {record.line} says {'LM' if entry.dimensions == 2 else 'LM3'}={count}"
     if not count:
-        entry.fail(f"line {record.line} says LM=0, and curves are not used as landmarks")
-    elif len(record.rows) == count and all(len(cells) == 3 for _, cells in record.rows):
-        raise NotPlanarError(f"three numbers on line {record.rows[0][0]}")
+        entry.fail(f"{stated}, and curves are not used as landmarks")
+    elif len(record.rows) == count and {len(cells) for _, cells in record.rows} - {1} == {3}:
+        entry.dimensions = 3  # Some programs write LM= whatever follows.
     for line, cells in record.rows:
-        absent = len(cells) == 2 and _ABSENT.fullmatch(cells[0]) and _ABSENT.fullmatch(cells[1])
+        absent = len(cells) == entry.dimensions and all(map(_ABSENT.fullmatch, cells))
         if absent or (len(cells) == 1 and is_missing(cells[0])):
-            cells = ["", ""]
-        if len(cells) % 2:
-            entry.fail(f"line {line} should hold an x and a y")
+            cells = [""] * entry.dimensions
+        if len(cells) % entry.dimensions:
+            entry.fail(f"line {line} should hold {one_point(entry.dimensions)}")
         entry.add(line, cells)
-    if len(entry.cells) != 2 * count:
-        found = count_of(len(entry.cells) // 2, "landmark")
-        entry.fail(f"line {record.line} says LM={count}, and the specimen has {found}")
+    if len(entry.cells) != entry.dimensions * count:
+        entry.fail(f"{stated}, and the specimen has {count_of(len(entry.cells) // entry.dimensions, 'landmark')}")

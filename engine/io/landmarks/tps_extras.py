@@ -38,7 +38,9 @@ def reflected(sections: Sequence[str], across: float) -> Iterator[str]:
 
 def _reflected_row(key: str, row: str, across: float) -> str:
     cells = row.split()
-    if key != "POINTS" or len(cells) % 2 or not _are_numbers(cells):
-        raise MorphosortError(f"its {key}= lines are not plain x, y points, so they cannot turn over with it")
-    points = zip(map(number, cells[::2]), map(number, cells[1::2]), strict=True)
-    return " ".join("-1 -1" if x == y == -1 else f"{across - x!r} {y!r}" for x, y in points)  # −1 −1 is missing.
+    size = 3 if len(cells) == 3 else 2
+    if key != "POINTS" or len(cells) % size or not _are_numbers(cells):
+        raise MorphosortError(f"its {key}= lines are not plain points, so they cannot turn over with it")
+    points = ([number(cell) for cell in cells[at : at + size]] for at in range(0, len(cells), size))
+    missing = [-1] * size
+    return " ".join(repr(v) for p in points for v in (missing if p == missing else [across - p[0], *p[1:]]))

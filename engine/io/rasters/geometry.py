@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,6 +50,24 @@ def upright(data: Array, axes: str, orientation: int) -> Array:
     if orientation in (3, 4, 7, 8):
         data = np.flip(data, rows)
     return np.flip(data, columns) if orientation in (2, 3, 6, 7) else data
+
+
+class Frame(NamedTuple):
+    """The size of a picture once it is upright, and the orientation that makes it so."""
+
+    width: int
+    height: int
+    orientation: int = 1
+
+    @classmethod
+    def of_stored(cls, width: int, height: int, orientation: int) -> "Frame":
+        return cls(height, width, orientation) if swaps_sides(orientation) else cls(width, height, orientation)
+
+    def upright(self, points: Array) -> Array:
+        """Where points (x, y running down) on the stored picture lie on the upright one."""
+        x, y = points.T[::-1] if swaps_sides(self.orientation) else points.T
+        x = self.width - x if self.orientation in (2, 3, 6, 7) else x
+        return np.column_stack([x, self.height - y if self.orientation in (3, 4, 7, 8) else y])
 
 
 def swaps_sides(orientation: int) -> bool:

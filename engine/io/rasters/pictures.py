@@ -45,18 +45,18 @@ def read_photo(path: Path) -> Array:
         return np.ascontiguousarray(data, np.uint8)
 
 
-def photo_height(path: Path) -> int:
-    """The number of rows that `read_photo` gives. For PNG, JPEG, BMP and TIFF only the header is read."""
+def photo_frame(path: Path) -> geometry.Frame:
+    """That of `read_photo`'s picture. For PNG, JPEG, BMP and TIFF only the header is read."""
     with formats.plain_errors():
         module = formats.format_of(path)
         if module == "tiff":
             from morphosort.engine.io.rasters import tiff
 
-            return tiff.height(path)
+            return tiff.frame(path)
         if module != "pictures":
-            return len(read_photo(path))
+            return geometry.Frame(*read_photo(path).shape[1::-1])
         with _opened(path) as image:
-            return image.width if geometry.swaps_sides(_orientation(image)) else image.height
+            return geometry.Frame.of_stored(*image.size, _orientation(image))
 
 
 @contextmanager

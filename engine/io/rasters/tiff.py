@@ -32,10 +32,10 @@ def is_flat(path: Path) -> bool:
         return set(_axes(tiff.series[0])) <= set("CYXS")
 
 
-def height(path: Path) -> int:
+def frame(path: Path) -> geometry.Frame:
     with TiffFile(path) as tiff:
         page = tiff.pages.first
-        return page.imagewidth if geometry.swaps_sides(_orientation(page)) else page.imagelength
+        return geometry.Frame.of_stored(page.imagewidth, page.imagelength, _orientation(page))
 
 
 def _open(path: Path) -> TiffFile:

@@ -22,6 +22,7 @@ WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm"})
 SAMPLE_ROWS = 100
 """How far down a file its layout is looked for."""
 
+_SPACE_HEADED = re.compile(r"""(" "| +)[,;\t|]? *"?[A-Z]""")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+([eE][-+]?\d+)?")
 
 
@@ -45,6 +46,8 @@ class Grid:
     worksheet: str = ""
     fault: str = ""
     """Why the rows stop early. It matters only if the file turns out to be a table."""
+    space_headed: bool = False
+    """An early row starts with a cell of one space, as ImageJ's headings do."""
 
 
 def read_grids(path: Path) -> list[Grid]:
@@ -71,7 +74,7 @@ def text_grid(lines: list[str]) -> Grid:
     # R writes no heading over its row names.
     if delimiter in "\t " and rows[1:] and all(row.extent == len(rows[0].cells) + 1 > 2 for row in rows[1:]):
         rows[0].cells.insert(0, "")
-    return Grid(rows)
+    return Grid(rows, space_headed=any(map(_SPACE_HEADED.match, lines[:SAMPLE_ROWS])))
 
 
 def column_names(header: Row, width: int) -> list[str]:
@@ -144,7 +147,8 @@ def _worksheet(sheet: Any) -> Grid:
     rows = [Row(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(sheet.rows, 1)]
     rows = [row for row in rows if any(row.cells)]
     width = max((row.extent for row in rows), default=0)
-    return Grid([Row(row.line, [row.cell(column) for column in range(width)]) for row in rows], sheet.title)
+    rows = [Row(row.line, [row.cell(column) for column in range(width)]) for row in rows]
+    return Grid(rows, sheet.title, space_headed=(" ",) in sheet.iter_rows(max_row=5, max_col=1, values_only=True))
 
 
 def _cell_text(cell: Any) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from morphosort.engine.core.problems import MorphosortError, Problem
-from morphosort.engine.io.landmarks.coordinates import NotPlanarError
 
 _UNIT = re.compile(r"[(\[][^\d)\]]*[)\]]")
 _WORD = re.compile(r"[0-9]{1,9}|[A-Z]+(?=[XYZxyz]\b)|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
@@ -20,9 +19,16 @@ _Point: TypeAlias = tuple[str, ...]
 class Columns:
     indices: list[int]
     """Those of x1, y1, x2…"""
-    paired: bool = True
-    """Whether the headings say which are x and y."""
+    dimensions: int = 2
+    """0 for a row of many points whose headings do not say which numbers are x, y and z."""
     notices: tuple[Problem, ...] = ()
+    names: tuple[str, ...] = ()
+    """Those of the points, where the headings give more than numbers."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a row is a specimen, not a landmark."""
+        return len(self.indices) > 3
 
 
 def words_of(heading: str) -> list[str]:
@@ -32,10 +38,12 @@ def words_of(heading: str) -> list[str]:
 
 def coordinate_columns(headings: list[str]) -> Columns | None:
     """Three or more points for a wide table; one point for a table with a row for each landmark."""
+    if napari := _napari_axes(headings):
+        return Columns(napari, len(napari))
     points = _points(headings)
     pairs = [point for point, axes in points.items() if "x" in axes and "y" in axes]
     if len(pairs) < 3 and (series := _series(headings)):
-        return Columns(series, paired=False)
+        return Columns(series, dimensions=0)
     if not pairs:
         return None
     families = Counter(_family(point) for point in pairs if _numbers(point))
@@ -48,16 +56,36 @@ def coordinate_columns(headings: list[str]) -> Columns | None:
         return None
     else:
         chosen = [min(pairs, key=len)]
+    wanted = "xyz" if any("z" in points[point] for point in chosen) else "xy"
     for axes in (points[point] for point in chosen):
-        if "z" in axes:
-            raise NotPlanarError(f"the column {headings[axes['z']]}")
-        if len(axes) < 2:
-            raise MorphosortError(f"the column {headings[max(axes.values())]} lacks its partner, x or y")
+        if lacking := [axis for axis in wanted if axis not in axes]:
+            raise MorphosortError(f"the column {headings[max(axes.values())]} lacks its partner, {lacking[0]}")
     notices = []
     if unused := sorted(points[point]["x"] for point in set(pairs) - set(chosen)):
         message = f"Columns such as {headings[unused[0]]} are named unlike the landmarks, and were left out."
         notices.append(Problem("other-coordinates", message))
-    return Columns([points[point][axis] for point in chosen for axis in "xy"], notices=tuple(notices))
+    names = tuple(_point_name(headings[points[point]["x"]]) for point in chosen)
+    is_named = len(set(names)) > 2 and len(set(map(_family, chosen))) > 1
+    indices = [points[point][axis] for point in chosen for axis in wanted]
+    return Columns(indices, len(wanted), tuple(notices), names if is_named else ())
+
+
+def _point_name(heading: str) -> str:
+    """'Left_eye_x (mm)' gives 'Left_eye'."""
+    heading = _UNIT.sub("", heading)
+    axis = [word for word in _WORD.finditer(heading) if word[0] in "xX"][-1:]
+    name = "".join(heading[: word.start()] + heading[word.end() :] for word in axis).strip(" _.-:")
+    return "" if name.isdecimal() else name
+
+
+def _napari_axes(headings: list[str]) -> list[int]:
+    """The columns of x, y and perhaps z among napari's axis-0, axis-1…, which end with x."""
+    columns = [column for column, heading in enumerate(headings) if re.fullmatch(r"axis-[0-9]", heading)]
+    if columns and "shape-type" in headings:
+        raise MorphosortError("it holds napari's shapes, not points. Save a Points layer")
+    if len(columns) > 3:
+        raise MorphosortError(f"its napari points have {len(columns)} axes. Save points of one picture or volume")
+    return sorted(columns, key=headings.__getitem__, reverse=True) if len(columns) > 1 else []
 
 
 def _points(headings: list[str]) -> dict[_Point, dict[str, int]]:
@@ -100,8 +128,6 @@ def _series(headings: list[str]) -> list[int]:
     if not prefix:
         return []
     count = len(found[prefix])
-    if count % 6 == 3:
-        raise NotPlanarError(f"{count} coordinate columns")
-    if count % 2 or max(found[prefix]) - min(found[prefix]) >= count:
-        raise MorphosortError(f"its {count} numbered coordinate columns do not make x, y pairs")
+    if count % 6 in {1, 5} or max(found[prefix]) - min(found[prefix]) >= count:
+        raise MorphosortError(f"its {count} numbered coordinate columns do not make whole points")
     return [column for _, column in sorted(found[prefix].items())]

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.landmarks.coordinates import NotPlanarError
 from morphosort.engine.io.landmarks.tables.columns import Columns, coordinate_columns, words_of
 from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names
-from morphosort.engine.io.tables.text import is_missing, is_number
+from morphosort.engine.io.tables.text import is_missing, is_number, number
 
 # In order of preference, as `Table.find` spells them.
 NAME_HEADINGS = (
@@ -28,6 +27,8 @@ class TableLayout:
     """Blank, on line 0, where the file has none."""
     rows: list[Row]
     coordinates: Columns
+    space_headed: bool = False
+    """See `Grid`."""
 
     @cached_property
     def others(self) -> dict[int, str]:
@@ -52,12 +53,17 @@ def find_table(grid: Grid) -> TableLayout | None:
         raise MorphosortError(grid.fault)
     if table and not table.rows:
         raise MorphosortError(f"no coordinates follow the headings on line {table.header.line}")
-    return table
+    return table and replace(table, space_headed=grid.space_headed)
 
 
 def is_counter(cells: list[str]) -> bool:
     whole = all(cell.isdecimal() and len(cell) < 10 for cell in cells)
     return whole and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
+
+
+def counts_again(cells: list[str]) -> bool:
+    """Whether it counts from 0 or 1, and then starts again, as landmarks are numbered in a long table."""
+    return cells[:1] in (["0"], ["1"]) and cells[0] in cells[3:] and is_counter(cells[: cells.index(cells[0], 3)])
 
 
 def _headed(rows: list[Row]) -> TableLayout | None:
@@ -67,9 +73,25 @@ def _headed(rows: list[Row]) -> TableLayout | None:
         body = _without_notes([row for row in rows[at + 1 :] if row.cells != header.cells], columns)
         first = [row.cell(columns.indices[0]) for row in body[:SAMPLE_ROWS]]
         # Prose may mention x and y, so one pair counts only with numbers beneath it.
-        if len(columns.indices) > 2 or 2 * sum(map(is_number, first)) > len(first):
-            return TableLayout(header, body, columns)
+        if columns.is_wide or 2 * sum(map(is_number, first)) > len(first):
+            return (
+                _with_band(TableLayout(header, body, columns), rows[at - 1])
+                if at
+                else TableLayout(header, body, columns)
+            )
     return None
+
+
+def _with_band(table: TableLayout, above: Row) -> TableLayout:
+    """Over plain X, Y, X, Y…, another row of headings may name the landmarks."""
+    header, columns = table.header, table.coordinates
+    if not columns.is_wide or any(len(header.cell(column)) > 1 for column in columns.indices):
+        return table
+    names = tuple(map(above.cell, columns.indices[:: columns.dimensions]))
+    if len(set(names) - {""}) < len(names):
+        return table
+    headings = Row(header.line, [heading or above.cell(column) for column, heading in enumerate(header.cells)])
+    return TableLayout(headings, table.rows, replace(columns, names=names))
 
 
 def _without_notes(rows: list[Row], columns: Columns) -> list[Row]:
@@ -120,15 +142,44 @@ def _bare(rows: list[Row]) -> TableLayout | None:
     start, count = numeric[0], len(numeric)
     if numeric[-1] - start >= count:
         raise MorphosortError(f"it has text or gaps among its columns of numbers. {_ADD_HEADINGS}")
-    first = [row.cell(start) for row in rows]
-    numbered = is_counter(first) and (len(rows) > 2 or count % 6 in {1, 5})
-    if count % 6 in {1, 5} and not start and all(map(str.isdecimal, first)):
-        numbered = len(set(first)) == len(first)  # Catalogue numbers, since neither pairs nor triples fit.
-    start, count = start + numbered, count - numbered
-    if count % 6 == 3:
-        raise NotPlanarError(f"{count} coordinates on line {rows[0].line}")
-    if count % 2 or count == 4:
+    end = start + count
+    if count <= 5:
+        while end - start > 2 and _is_index([row.cell(start) for row in rows]):
+            start += 1
+    elif _are_catalogue_numbers(rows, start, end):
+        start += 1
+    if (count := end - start) % 6 in {1, 5} or count == 4:
         raise MorphosortError(f"it is unclear which numbers on line {rows[0].line} are x and y. {_ADD_HEADINGS}")
     longest = max(len(row.cells) for row in rows)
-    columns = Columns(list(range(start, start + count)), paired=False)
+    columns = Columns(list(range(start, end)), count if count <= 3 else 0)
     return TableLayout(Row(0, [""] * longest), _without_notes(rows, columns), columns)
+
+
+def _is_index(cells: list[str]) -> bool:
+    """Whether a column beside one point numbers the landmarks, or the specimens that they belong to."""
+    runs = [len(list(run)) for _, run in groupby(cells)]
+    is_specimen = all(map(str.isdecimal, cells)) and len(set(cells)) == len(runs) > 1 and min(runs) >= 3
+    return is_counter(cells) or counts_again(cells) or is_specimen
+
+
+def _are_catalogue_numbers(rows: list[Row], start: int, end: int) -> bool:
+    """Whether the first column of numbers in a wide table names the specimens."""
+    first, count = [row.cell(start) for row in rows], end - start
+    if not all(map(str.isdecimal, first)) or (count - 1) % 6 in {1, 5}:
+        return False
+    if count % 6 in {1, 5}:  # With them, neither pairs nor threes fit.
+        return len(set(first)) == len(first) and (not start or is_counter(first))
+    if len(set(first)) < max(2, 0.9 * len(first)):
+        return False
+    cells = [[cell for row in rows[:SAMPLE_ROWS] if is_number(cell := row.cell(c))] for c in range(start, end)]
+    own, *others = ([number(cell) for cell in column] or [0] for column in cells)
+    fractions = [not cell.lstrip("-").isdecimal() for column in cells[1:] for cell in column]
+    if sum(fractions) > 0.8 * len(fractions) or (is_counter(first) and len(rows) > 2):
+        return True
+    if min(own) > 3 * max(abs(value) for column in others for value in column):
+        return True
+    if count % 2:
+        raise MorphosortError(
+            f"line {rows[0].line} may hold a number and then x, y pairs, or nothing but x, y, z. {_ADD_HEADINGS}"
+        )
+    return False

@@ -1,43 +1,65 @@
 """Tables with a row for each landmark: many specimens, one specimen, or ImageJ's Results."""
 
 import re
-from collections import Counter, defaultdict
-from itertools import groupby
+from collections import defaultdict
+from itertools import chain, groupby
+from typing import NamedTuple
 
-from morphosort.engine.io.landmarks.coordinates import LandmarkRecord
-from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, is_counter
-from morphosort.engine.io.raw_specimen import NotSpecimensError
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, one_point
+from morphosort.engine.io.landmarks.imagej_rois import ACROSS_SLICES, AUTOMATIC_NAME
+from morphosort.engine.io.landmarks.point_names import numbers_in
+from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, counts_again
+from morphosort.engine.io.raw_specimen import NotSpecimensError, is_picture_name
 from morphosort.engine.io.tables.grids import Row, overflow
 from morphosort.engine.io.tables.text import is_number, number
 
 _POINT_HEADINGS = tuple(
     noun + ending
-    for noun in ("landmark", "lm", "point", "keypoint")
-    for ending in ("", "id", "no", "number", "index", "name")
+    for noun in ("landmark", "lm", "point", "keypoint", "bodypart")
+    for ending in ("", "id", "no", "number", "index", "name", "label")
 )
 _IMAGEJ_HEADINGS = frozenset({"Area", "Mean", "StdDev", "Min", "Max", "XM", "YM", "Slice", "Counter"})
 
 
+class TableSpecimen(NamedTuple):
+    name: str
+    """Empty if it has none."""
+    fields: dict[str, str]
+    entry: LandmarkRecord
+    point_names: tuple[str, ...] = ()
+
+
 def is_imagej(table: TableLayout) -> bool:
-    headings = set(table.header.cells)
-    if not {"X", "Y"} <= headings or table.find(*_POINT_HEADINGS):
+    if not _may_be_imagej(table):
         return False
-    # ImageJ numbers its rows from 1, under a blank heading.
+    # ImageJ heads its row numbers with a space, where R and pandas write nothing.
+    is_numbered = table.space_headed and not table.find(*NAME_HEADINGS)
+    return len(set(table.header.cells) & _IMAGEJ_HEADINGS) > 1 or is_numbered
+
+
+def is_doubtful(table: TableLayout) -> bool:
+    """Whether it could have come from R, or from ImageJ by way of a spreadsheet."""
     numbered = any(not table.header.cell(c) and number(table.rows[0].cell(c)) >= 1 for c in table.others)
-    return len(headings & _IMAGEJ_HEADINGS) > 1 or (numbered and not table.find(*NAME_HEADINGS))
+    return numbered and _may_be_imagej(table) and not is_imagej(table) and not table.find(*NAME_HEADINGS)
 
 
-def long_specimens(table: TableLayout) -> list[tuple[str, dict[str, str], LandmarkRecord]]:
-    """Each specimen's name (empty if it has none), fields and coordinates."""
-    imagej = is_imagej(table)
-    point = None if imagej else _point_column(table)
-    name = None if imagej else _specimen_column(table, point)
-    groups = _imagej_groups(table) if imagej else _groups(table, name, point)
-    order = _usual_points([rows for _, rows in groups], point)
+def _may_be_imagej(table: TableLayout) -> bool:
+    is_planar = len(table.coordinates.indices) == 2
+    return is_planar and {"X", "Y"} <= set(table.header.cells) and not table.find(*_POINT_HEADINGS)
+
+
+def long_specimens(table: TableLayout) -> list[TableSpecimen]:
+    if is_imagej(table):
+        return [_specimen(table, label, rows, None, {}) for label, rows in _imagej_groups(table)]
+    point = _point_column(table)
+    name = _specimen_column(table, point)
+    groups = _groups(table, name, point)
+    if point is None or all(map(is_number, table.column(point))):  # Numbers may merely count the rows.
+        words = _naming_column(table, [rows for _, rows in groups])
+        point = point if words is None else words
     others = {c: heading for c, heading in table.others.items() if c != point and table.header.cell(c)}
-    return [
-        (label, {} if imagej else _fields(rows, others), _entry(table, rows, point, order)) for label, rows in groups
-    ]
+    return [_specimen(table, label, rows, point, _fields(rows, others)) for label, rows in groups]
 
 
 def _imagej_groups(table: TableLayout) -> list[tuple[str, list[Row]]]:
@@ -48,18 +70,39 @@ def _imagej_groups(table: TableLayout) -> list[tuple[str, list[Row]]]:
     stack = [c for c in slices if len({row.cell(c) for row in rows}) > 1]
     groups = defaultdict(list)
     for row in rows:
-        # A label is the picture's title, then the selection and the slice, parted by colons.
+        # A label is the picture's title, then the selection and the slice's own label, parted by colons.
         title = [row.cell(c).partition(":")[0] for c in labels]
         groups[" ".join(title + [f"slice {row.cell(c)}" for c in stack])].append(row)
-    return list(groups.items())
+    if stack and 2 * sum(len(group) < 3 for group in groups.values()) > len(groups):
+        raise MorphosortError(ACROSS_SLICES)
+    own = [_slice_label(group, labels[0]) for group in groups.values()] if labels and slices else []
+    is_sequence = own and len(set(own) - {""}) == len(groups) and (stack or not any(map(is_picture_name, groups)))
+    return list(zip(own if is_sequence else groups, groups.values(), strict=True))
+
+
+def _slice_label(rows: list[Row], column: int) -> str:
+    """The file from which a slice of an image sequence came; '' if the labels do not say."""
+    (label, *others) = {row.cell(column).rpartition(":")[2] if ":" in row.cell(column) else "" for row in rows}
+    return (
+        "" if others or "/" in label or re.fullmatch("[0-9]{1,3}", label) or AUTOMATIC_NAME.fullmatch(label) else label
+    )
 
 
 def _point_column(table: TableLayout) -> int | None:
-    if named := table.find(*_POINT_HEADINGS):
-        return named[0]
-    for column in table.others:  # Under any heading, a count that starts again numbers the landmarks.
+    counters = (column for column in table.others if counts_again(table.column(column)))
+    return next(chain(table.find(*_POINT_HEADINGS), counters), None)
+
+
+def _naming_column(table: TableLayout, groups: list[list[Row]]) -> int | None:
+    """Under any heading, words that differ within each specimen and recur in the next name the landmarks."""
+    titled = table.find(*_POINT_HEADINGS, "name", "label")
+    for column in dict.fromkeys([*titled, *table.others]):
         cells = table.column(column)
-        if cells[:1] in (["0"], ["1"]) and cells[0] in cells[3:] and is_counter(cells[: cells.index(cells[0], 3)]):
+        differ = sum(len({row.cell(column) for row in rows} - {""}) for rows in groups) > 0.9 * len(cells)
+        recur = len(set(cells)) <= 0.75 * len(cells)
+        if len(groups) == 1:
+            recur = column in titled or column < min(table.coordinates.indices)
+        if differ and recur and all(cells) and not any(map(is_number, cells)):
             return column
     return None
 
@@ -109,36 +152,24 @@ def _groups(table: TableLayout, name: int | None, point: int | None) -> list[tup
     return groups
 
 
-def _usual_points(groups: list[list[Row]], point: int | None) -> list[str]:
-    """The landmarks that most specimens have, by number or else in the order of the file."""
-    if point is None:
-        return []
-    counts = Counter(row.cell(point) for rows in groups for row in rows)
-    usual = [mark for mark, count in counts.items() if 2 * count >= len(groups)]
-    if len(groups) > 1 and max(counts.values()) == 1:
-        return []  # The numbers run on through the whole file.
-    matches = [re.fullmatch(r"(\D*)([0-9]{1,9})", mark) for mark in usual]
-    if all(matches) and len({match[1] for match in matches if match}) == 1:
-        return sorted(usual, key=lambda mark: int(re.sub(r"\D", "", mark)))
-    fullest = [row.cell(point) for row in max(groups, key=len)]
-    return sorted(usual, key=lambda mark: fullest.index(mark) if mark in fullest else len(fullest))
-
-
-def _entry(table: TableLayout, rows: list[Row], point: int | None, order: list[str]) -> LandmarkRecord:
-    entry = LandmarkRecord()
-    slots: dict[str | int, Row | None] = dict.fromkeys(order)
-    for row in rows:
-        mark = row.line if point is None else row.cell(point)
-        if slots.get(mark):
+def _specimen(
+    table: TableLayout, name: str, rows: list[Row], point: int | None, fields: dict[str, str]
+) -> TableSpecimen:
+    columns = table.coordinates
+    entry, seen = LandmarkRecord(dimensions=columns.dimensions), set()
+    if point is not None and (numbers := numbers_in([row.cell(point) for row in rows])):
+        rows = [row for _, row in sorted(zip(numbers, rows, strict=True))]
+    marks = () if point is None else tuple(row.cell(point) for row in rows)
+    for mark, row in zip(marks, rows, strict=False):
+        if mark in seen:
             entry.fail(f"line {row.line} repeats landmark {mark}")
-        if len(row.cells) <= max(table.coordinates.indices) and is_number(row.cells[-1]):
-            entry.fail(f"line {row.line} should hold an x and a y")
+        seen.add(mark)
+    for row in rows:
+        if len(row.cells) <= max(columns.indices) and is_number(row.cells[-1]):
+            entry.fail(f"line {row.line} should hold {one_point(columns.dimensions)}")
         entry.fail(overflow(row, table.header))
-        slots[mark] = row
-    for found in slots.values():
-        row = found or Row(0, [])
-        entry.add(row.line, [row.cell(column) for column in table.coordinates.indices])
-    return entry
+        entry.add(row.line, [row.cell(column) for column in columns.indices])
+    return TableSpecimen(name, fields, entry, marks)
 
 
 def _fields(rows: list[Row], others: dict[int, str]) -> dict[str, str]:

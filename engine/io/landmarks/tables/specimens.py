@@ -8,28 +8,33 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.io.landmarks.coordinates import (
     LandmarkRecord,
-    check_pairing,
     numbered_name,
     other_names,
     parse_points,
+    settle_dimensions,
     unreadable,
 )
 from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
+from morphosort.engine.io.landmarks.point_names import matched
 from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, find_table
-from morphosort.engine.io.landmarks.tables.long import is_imagej, long_specimens
+from morphosort.engine.io.landmarks.tables.long import TableSpecimen, is_doubtful, is_imagej, long_specimens
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions, is_picture_name
 from morphosort.engine.io.tables.grids import Grid, Row, overflow
 from morphosort.engine.io.tables.text import is_number
 
 _MISSING_CODES = (-9999, -999, -1, 9999)
+_NAPARI = Problem("napari-points", "Tables were read as napari's points, in which y runs down the picture.")
+_DOUBTFUL = Problem(
+    "assumed-y-up",
+    "y was taken to run up. If these tables came from ImageJ, choose “y runs down the picture” (--y-down).",
+)
 _IMAGEJ = Problem("imagej-results", "Tables were read as ImageJ results, in which y runs down the picture.")
 
 
-def read_tables(path: Path, grids: list[Grid], options: ReadOptions) -> list[RawSpecimen | Problem]:
+def read_tables(path: Path, grids: list[Grid], photos: Photos, options: ReadOptions) -> list[RawSpecimen | Problem]:
     tables = [(grid.worksheet, table) for grid in grids if (table := find_table(grid))]
     if not tables:
         raise NotSpecimensError("it has no columns of coordinates, headed x1, y1, x2, y2… or x, y")
-    photos = Photos(path)
     return [
         result
         for worksheet, table in tables
@@ -40,17 +45,22 @@ def read_tables(path: Path, grids: list[Grid], options: ReadOptions) -> list[Raw
 def _read_table(
     path: Path, worksheet: str, table: TableLayout, photos: Photos, options: ReadOptions
 ) -> list[RawSpecimen | Problem]:
-    wide = len(table.coordinates.indices) > 2
+    columns, wide = table.coordinates, table.coordinates.is_wide
     specimens = _wide_specimens(table) if wide else long_specimens(table)
-    shapes = parse_points([entry for _, _, entry in specimens])
-    imagej = not wide and is_imagej(table)
-    notices = (*table.coordinates.notices, *_blank_missing_codes(shapes), *([_IMAGEJ] if imagej else []))
-    if wide and not table.coordinates.paired:
-        notices += check_pairing(shapes)
-    named = _are_unique([given for given, _, entry in specimens if not entry.fault])
+    entries = [specimen.entry for specimen in specimens]
+    notices = columns.notices if columns.dimensions else settle_dimensions(entries)
+    shapes = parse_points(entries)
+    notices += _blank_missing_codes(shapes)
+    imagej, napari = is_imagej(table), "axis-0" in table.header.cells
+    flat = entries[0].dimensions == 2
+    if flat and (imagej or napari):
+        notices += (_IMAGEJ if imagej else _NAPARI,)
+    elif is_doubtful(table) and not options.y_down:
+        notices += (_DOUBTFUL,)
+    named = _are_unique([specimen.name for specimen in specimens if not specimen.entry.fault])
     alone = len(specimens) == 1 and not wide
     results: list[RawSpecimen | Problem] = []
-    for index, ((given, fields, entry), points) in enumerate(zip(specimens, shapes, strict=True)):
+    for index, ((given, fields, entry, marks), points) in enumerate(zip(specimens, shapes, strict=True)):
         own = picture_stem(given) if is_picture_name(given) else given
         fallback = numbered_name(path, index, len(specimens)) + (f" ({worksheet})" if worksheet else "")
         name = own if own and named and not (alone and imagej) else fallback
@@ -58,20 +68,29 @@ def _read_table(
             results.append(unreadable(path, name, f"{worksheet}, {entry.fault}" if worksheet else entry.fault))
             continue
         picture = next(filter(is_picture_name, (given, *fields.values())), "")
-        photo = photos.find(picture or (name if alone or imagej else ""))
-        if imagej or options.y_down:
-            points, photo = turned_up(points, photo)
+        photo = photos.find(picture or (name if alone or imagej else "")) if flat else None
+        if flat and (imagej or napari or options.y_down):
+            points, photo = turned_up(points, photo, as_stored=imagej or napari)
         if worksheet:
             fields = {"worksheet": worksheet, **fields}
         aliases = other_names(name, own, given, picture_stem(picture), file_name(picture))
         results.append(
-            RawSpecimen("landmarks", name, path, points, fields=fields, aliases=aliases, photo=photo, notices=notices)
+            RawSpecimen(
+                "landmarks",
+                name,
+                path,
+                points,
+                fields=fields,
+                aliases=aliases,
+                photo=photo,
+                notices=notices,
+                point_names=marks,
+            )
         )
-    return results
+    return results if wide or alone else list(matched(results, options.point_names))
 
 
-def _wide_specimens(table: TableLayout) -> list[tuple[str, dict[str, str], LandmarkRecord]]:
-    """Each row's name (empty if it has none), fields and coordinates."""
+def _wide_specimens(table: TableLayout) -> list[TableSpecimen]:
     entries = [_entry(table, row) for row in table.rows]
     sound = [row for row, entry in zip(table.rows, entries, strict=True) if not entry.fault]
     named = table.find(*NAME_HEADINGS)
@@ -84,10 +103,11 @@ def _wide_specimens(table: TableLayout) -> list[tuple[str, dict[str, str], Landm
     spent = unique[:1] if unheaded or name in named else []
     others = {c: heading for c, heading in table.others.items() if c not in spent}
     return [
-        (
+        TableSpecimen(
             "" if name is None else row.cell(name),
             {heading: row.cell(c) for c, heading in others.items()},
             entry,
+            table.coordinates.names,
         )
         for row, entry in zip(table.rows, entries, strict=True)
     ]
@@ -96,7 +116,7 @@ def _wide_specimens(table: TableLayout) -> list[tuple[str, dict[str, str], Landm
 def _entry(table: TableLayout, row: Row) -> LandmarkRecord:
     columns, size = table.coordinates.indices, len(row.cells)
     cells = [row.cells[column] for column in columns if column < size]
-    entry = LandmarkRecord(cells, [row.line] * len(cells), overflow(row, table.header))
+    entry = LandmarkRecord(cells, [row.line] * len(cells), overflow(row, table.header), table.coordinates.dimensions)
     if not any(cells):
         entry.fail(f"line {row.line} has no coordinates")
     elif len(cells) < len(columns) and columns[: len(cells)] != [c for c in columns if c < size]:
@@ -111,9 +131,9 @@ def _are_unique(names: list[str]) -> bool:
     return len(set(given)) == len(given) > len(names) / 2
 
 
-def _blank_missing_codes(shapes: list[Array]) -> list[Problem]:
+def _blank_missing_codes(shapes: list[Array]) -> tuple[Problem, ...]:
     """Make points such as (−999, −999) NaN, where every true coordinate lies to one side of the code."""
-    every = np.concatenate([np.empty((0, 2)), *shapes])
+    every = np.concatenate(shapes)
     notices = []
     for code in _MISSING_CODES:
         coded = (every == code).all(axis=1)
@@ -122,5 +142,7 @@ def _blank_missing_codes(shapes: list[Array]) -> list[Problem]:
             every = rest
             for points in shapes:
                 points[(points == code).all(axis=1)] = np.nan
-            notices.append(Problem("missing-code", f"Points at {code}, {code} were taken as missing."))
-    return notices
+            notices.append(
+                Problem("missing-code", f"Points at {', '.join([str(code)] * every.shape[1])} were taken as missing.")
+            )
+    return tuple(notices)

@@ -1,0 +1,113 @@
+"""3D Slicer's markups: .mrk.json, .fcsv and its exported tables. All are given in LPS, as volumes are."""
+
+import csv
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, parse_points
+from morphosort.engine.io.landmarks.photos import Photos
+from morphosort.engine.io.rasters.geometry import MILLIMETRES
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, Reading
+from morphosort.engine.io.tables.grids import text_grid
+
+_TO_LPS = {"RAS": (-1, -1, 1), "0": (-1, -1, 1), "LPS": (1, 1, 1), "1": (1, 1, 1)}
+_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+_SETTING = re.compile(r'"?#\s*(\w+)\s*=\s*(.*?)[",;\s]*')
+_TABLE = re.compile(r'"?label\W+(l\W+p|r\W+a)\W+s\b', re.IGNORECASE)
+_UNPLACED_CODES = ("0", "1", "3")  # Not yet placed, still following the mouse, and skipped.
+
+
+def is_json(path: Path, head: list[str]) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def read_json(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+    text = "\n".join(lines)
+    if not path.name.lower().endswith(".mrk.json") and '"controlPoints"' not in text:
+        raise NotSpecimensError("it is not a markups file of 3D Slicer")
+    try:
+        markups = json.loads(text)["markups"]
+        lists = [each for each in markups if each.get("type", "Fiducial") == "Fiducial"]
+        lists = lists or [each for each in markups if each["type"] in ("Curve", "ClosedCurve")]
+        if not lists:
+            sorts = ", ".join(each["type"] for each in markups) or "none"
+            raise MorphosortError(f"its markups ({sorts}) include no point list. Save a Point List from 3D Slicer")
+        stem = re.sub(r"(?i)\.mrk$", "", path.stem)
+        return [_markup(path, f"{stem}-{n}" if len(lists) > 1 else stem, each) for n, each in enumerate(lists, 1)]
+    except json.JSONDecodeError as error:
+        raise MorphosortError(f"it is cut short or damaged at line {error.lineno}. Save it again") from error
+    except (KeyError, TypeError, AttributeError) as error:
+        raise MorphosortError("it is not laid out as 3D Slicer's markups are. Save it again from there") from error
+
+
+def _markup(path: Path, name: str, markup: dict[str, Any]) -> RawSpecimen:
+    entry, points = LandmarkRecord(dimensions=3), markup.get("controlPoints") or []
+    for number, point in enumerate(points, 1):
+        position = point.get("positionStatus", "defined") == "defined" and point.get("position")
+        if position and (len(position) != 3 or not all(isinstance(value, int | float) for value in position)):
+            raise MorphosortError(f"the position of point {number} is not three numbers")
+        entry.add(number, [f"{value:.17e}" for value in position] if position else [""] * 3)
+    unit = markup.get("coordinateUnits") or "mm"
+    size = MILLIMETRES.get((unit if isinstance(unit, str) else unit[0]).lower(), 1.0)
+    labels = [str(point.get("label", "")) for point in points]
+    return _specimen(path, name, entry, labels, markup.get("coordinateSystem", "LPS"), size)
+
+
+def is_fcsv(path: Path, head: list[str]) -> bool:
+    return path.suffix.lower() == ".fcsv" or any("# Markups fiducial file" in line for line in head)
+
+
+def read_fcsv(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+    settings = {match[1].lower(): match[2] for line in lines if (match := _SETTING.fullmatch(line))}
+    columns = re.findall(r"\w+", settings.get("columns", _COLUMNS))
+    if not set("xyz") <= set(columns):
+        raise MorphosortError("its line “# columns” names no x, y and z. Save it again from 3D Slicer")
+    # Since version 4.13, whether a point was placed follows the columns that are listed.
+    columns += ["positionStatus"] if columns[-1] == "associatedNodeID" else []
+    entry, labels = LandmarkRecord(dimensions=3), []
+    for number, line in enumerate(lines, 1):
+        if line.strip(",; \t") and not line.lstrip('" ').startswith("#"):
+            cells = next(csv.reader([line], delimiter=max(",;\t", key=line.count)))
+            row = dict(zip(columns, map(str.strip, cells), strict=False))
+            if not set("xyz") <= set(row):
+                entry.fail(f"line {number} should hold an x, a y and a z")
+            is_placed = row.get("positionStatus") not in _UNPLACED_CODES
+            entry.add(number, [row.get(axis, "") if is_placed else "" for axis in "xyz"])
+            labels.append(row.get("label", ""))
+    return [_specimen(path, path.stem, entry, labels, settings.get("coordinatesystem", "RAS"))]
+
+
+def is_table(path: Path, head: list[str]) -> bool:
+    return any(map(_TABLE.match, head))
+
+
+def read_table(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+    """Its headings are label, then l, p, s or r, a, s."""
+    grid = text_grid(lines)
+    if grid.fault:
+        raise MorphosortError(grid.fault)
+    header, *rows = (row for row in grid.rows if len(row.cells) > 3 and row.extent > 1)
+    defined = [column for column, heading in enumerate(header.cells) if heading.lower() == "defined"]
+    entry = LandmarkRecord(dimensions=3)
+    for row in rows:
+        is_placed = not any(row.cell(column).lower() in ("0", "false") for column in defined)
+        entry.add(row.line, row.cells[1:4] if is_placed else [""] * 3)
+    return [_specimen(path, path.stem, entry, [row.cells[0] for row in rows], "".join(header.cells[1:4]))]
+
+
+def _specimen(
+    path: Path, name: str, entry: LandmarkRecord, labels: Sequence[str], system: str, millimetres: float = 1
+) -> RawSpecimen:
+    if system.upper() not in _TO_LPS:
+        raise MorphosortError(f"its coordinate system ({system}) is neither RAS nor LPS. Save it again from 3D Slicer")
+    (points,) = parse_points([entry])
+    if entry.fault or not len(points):
+        raise MorphosortError(entry.fault or "its list of points is empty")
+    data = points * np.multiply(_TO_LPS[system.upper()], millimetres) + 0.0  # Adding 0 turns −0 into 0.
+    return RawSpecimen("landmarks", name, path, data, point_names=tuple(labels))

@@ -1,0 +1,45 @@
+"""StereoMorph's shape files: one specimen, as blocks of named rows between tags."""
+
+import re
+from pathlib import Path
+
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, one_point, parse_points
+from morphosort.engine.io.landmarks.photos import Photos, turned_up
+from morphosort.engine.io.raw_specimen import RawSpecimen, Reading
+
+# In order of preference: reconstructed in 3D, as placed on the photo, and scaled.
+_BLOCKS = ("landmarks", "landmarks.pixel", "landmarks.scaled")
+_CURVES = Problem("other-coordinates", "StereoMorph's curves were left out. Only its landmarks were read.")
+
+
+def is_shapes(path: Path, head: list[str]) -> bool:
+    return any(re.match(r"\s*<(shapes|landmarks[.\w]*) .*type=", line) for line in head)
+
+
+def read_shapes(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+    starts = {match[1]: at for at, line in enumerate(lines) if (match := re.match(r"\s*<([.\w]+)[ >]", line))}
+    block = next((block for block in _BLOCKS if block in starts), None)
+    if not block:
+        raise MorphosortError("it is a StereoMorph file with no landmarks in it")
+    start = starts[block]
+    stated = dict(re.findall(r"([.\w]+)=(\w+)", lines[start]))
+    if stated.get("type") != "matrix" or stated.get("ncol") not in ("2", "3"):
+        raise MorphosortError("it holds StereoMorph's camera views, not one shape. Reconstruct it in 3D first")
+    end = next((at for at in range(start, len(lines)) if f"</{block}>" in lines[at]), None)
+    if end is None:
+        raise MorphosortError(f"it ends before </{block}>. Copy or save it again")
+    entry, names = LandmarkRecord(dimensions=int(stated["ncol"])), []
+    rows = [(at + 1, lines[at]) for at in range(start + 1, end) if lines[at].strip()]
+    for line, text in rows[1:] if stated.get("colnames") == "TRUE" else rows:
+        words = text.split()
+        if len(words) < entry.dimensions + (stated.get("rownames") == "TRUE"):
+            entry.fail(f"line {line} should hold {one_point(entry.dimensions)}")
+        names.append(" ".join(words[: -entry.dimensions]))
+        entry.add(line, words[-entry.dimensions :])
+    (points,) = parse_points([entry])
+    if entry.fault or not names:
+        raise MorphosortError(entry.fault or "it is a StereoMorph file with no landmarks in it")
+    points, photo = turned_up(points, photos.find(path.stem)) if block == "landmarks.pixel" else (points, None)
+    notices = (_CURVES,) if any(tag.startswith("curves") for tag in starts) else ()
+    return [RawSpecimen("landmarks", path.stem, path, points, photo=photo, notices=notices, point_names=tuple(names))]
