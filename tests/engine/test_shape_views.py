@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RBFInterpolator
 
-from morphosort.engine.kinds.landmarks.shape_space import shape_space
 from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes
+from morphosort.engine.kinds.landmarks.statistics.space import shape_space
 from morphosort.engine.kinds.landmarks.warps import deformation_grid
 
 

@@ -141,7 +141,7 @@ def _are_mirrored(shapes: Array, present: Array, voters: Array) -> Array:
 
 
 def _handedness(shapes: Array) -> Array:
-    """The Procrustes distance from each shape to its own mirror image: 0 if its points lie on a line, or in 3D a plane."""
+    """The Procrustes distance from each shape to its own mirror image: 0 if it is straight, or in 3D flat."""
     distances: Array = np.sqrt(np.maximum(1 - paired_cosines(shapes, mirror_images(shapes)) ** 2, 0))
     return distances
 

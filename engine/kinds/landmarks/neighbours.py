@@ -27,7 +27,7 @@ def partial_preshapes(points: Array) -> tuple[Array, Array]:
 
     A shape whose points coincide is all zeros.
     """
-    present = np.isfinite(points).all(axis=-1)
+    present = np.asarray(np.isfinite(points).all(axis=-1))
     z = from_points(np.where(present[..., None], points, 0))
     centred = _masked(_centred(z, present), present)
     size = np.linalg.norm(centred, axis=-1, keepdims=True)

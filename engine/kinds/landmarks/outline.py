@@ -21,7 +21,7 @@ def _wireframe(points: Array) -> Links:
     gaps = cdist(points, points)
     detours = np.array([np.maximum(row, gaps).min(axis=1) for row in gaps])
     # The allowance keeps the two sides of a nearly symmetrical shape alike.
-    return tuple(map(tuple, np.argwhere(np.triu(gaps <= 1.08 * detours, 1)).tolist()))
+    return tuple((first, second) for first, second in np.argwhere(np.triu(gaps <= 1.08 * detours, 1)).tolist())
 
 
 def _loop(shape: Array) -> Links:

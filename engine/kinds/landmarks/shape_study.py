@@ -8,7 +8,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.kinds.landmarks.methods import PRESHAPE
-from morphosort.engine.kinds.landmarks.shape_space import ShapeSpace, shape_space
+from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace, shape_space
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.usable import usable_specimens

@@ -35,7 +35,10 @@ def as_points(shapes: Array) -> Array:
 
 
 def from_points(points: Array) -> Array:
-    return points[..., 0] + 1j * points[..., 1] if points.shape[-1] == 2 else from_rows(points.swapaxes(-1, -2))
+    if points.shape[-1] == 3:
+        return from_rows(points.swapaxes(-1, -2))
+    planar: Array = points[..., 0] + 1j * points[..., 1]
+    return planar
 
 
 def preshapes(points: Array) -> Array:
@@ -47,7 +50,7 @@ def preshapes(points: Array) -> Array:
 
 
 def mirror_images(shapes: Array) -> Array:
-    return shapes.conj() if is_planar(shapes) else from_rows(as_rows(shapes) * [[-1], [1], [1]])
+    return shapes.conj() if is_planar(shapes) else from_rows(as_rows(shapes) * np.array([[-1], [1], [1]]))
 
 
 def cosines(first: Array, second: Array) -> Array:

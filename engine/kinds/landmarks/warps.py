@@ -1,6 +1,7 @@
-"""Thin-plate-spline deformation grids (Bookstein 1989)."""
+"""Thin-plate splines in 2D and 3D: deformation grids and bending energy (Bookstein 1989)."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import xlogy
 
 from morphosort.engine.core.arrays import Array
@@ -9,14 +10,14 @@ from morphosort.engine.kinds.landmarks.shapes import as_points
 _STEPS_A_CELL = 5
 
 
-def deformation_grid(source: Array, target: Array, lines: int = 16) -> list[Array]:
-    """A square grid over `source`, bent so that its landmarks land on `target`, as (p, 2) polylines.
+def deformation_grid(source: Array, target: Array, plane: tuple[int, int] = (0, 1), lines: int = 16) -> list[Array]:
+    """A square grid over the shape `source`, bent so that its landmarks land on `target`, as polylines of points.
 
-    Both are (k,) complex. Align them first, or the grid shows their rotation too. `lines` is the number
-    across the longer side.
+    Align the two first, or the grid shows their rotation too. In 3D the grid starts flat, through the centroid and
+    along the two axes of `plane`. `lines` is the number across the longer side.
     """
-    corners = as_points(source)
-    low, high = corners.min(axis=0), corners.max(axis=0)
+    knots = as_points(source)
+    low, high = knots[:, plane].min(axis=0), knots[:, plane].max(axis=0)
     margin = 0.1 * (high - low).max()
     cell = 12 * margin / (lines - 1)
     cells = np.ceil((high - low + 2 * margin) / cell - 1e-9).astype(int)
@@ -25,22 +26,33 @@ def deformation_grid(source: Array, target: Array, lines: int = 16) -> list[Arra
         for middle, count in zip((low + high) / 2, cells, strict=True)
     )
     grid = [at + 1j * y for at in x[::_STEPS_A_CELL]] + [x + 1j * at for at in y[::_STEPS_A_CELL]]
-    bent = as_points(warp(source, target, np.concatenate(grid)))
-    return np.split(bent, np.cumsum([len(line) for line in grid[:-1]]))
+    positions = np.tile(knots.mean(axis=0), (sum(map(len, grid)), 1))
+    positions[:, plane] = as_points(np.concatenate(grid))
+    return np.split(warp(knots, as_points(target), positions), np.cumsum([len(line) for line in grid[:-1]]))
 
 
 def warp(source: Array, target: Array, positions: Array) -> Array:
-    """Where the spline that takes (k,) `source` to `target` takes (p,) `positions`. All are complex."""
-    centre, size = source.mean(), np.abs(source - source.mean()).max()
-    knots = (source - centre) / size
-
-    def basis(z: Array) -> Array:
-        squared = np.abs(z[:, None] - knots) ** 2
-        return np.column_stack([xlogy(squared, squared), np.ones(len(z)), z.real, z.imag])
-
-    top = basis(knots)
-    system = np.vstack([top, np.pad(top[:, -3:].T, ((0, 0), (0, 3)))])
-    # Least squares on the displacements copes with landmarks that coincide or lie on one line.
-    weights = np.linalg.lstsq(system, np.pad(target - source, (0, 3)))[0]
-    moved: Array = positions + basis((positions - centre) / size) @ weights
+    """Where the spline that takes the points `source` to `target` takes the points `positions`."""
+    moved: Array = positions + _basis(source, positions) @ (_weights(source) @ (target - source))
     return moved
+
+
+def bending_matrix(source: Array) -> Array:
+    """The (k, k) matrix B for which trace(Yᵀ B Y) is the energy of bending these k points onto Y, up to a factor."""
+    return _weights(source)[: len(source)]
+
+
+def _basis(source: Array, positions: Array) -> Array:
+    centre, size = source.mean(axis=0), np.linalg.norm(source - source.mean(axis=0), axis=1).max()
+    positions = (positions - centre) / size
+    squared = cdist(positions, (source - centre) / size, "sqeuclidean")
+    radial = xlogy(squared, squared) if source.shape[1] == 2 else -np.sqrt(squared)
+    return np.column_stack([radial, np.ones(len(positions)), positions])
+
+
+def _weights(source: Array) -> Array:
+    """What takes the displacements of the points to the weights of the basis."""
+    top, affine = _basis(source, source), source.shape[1] + 1
+    system = np.vstack([top, np.pad(top[:, -affine:].T, ((0, 0), (0, affine)))])
+    # The pseudo-inverse copes with landmarks that coincide or lie on one line.
+    return np.linalg.pinv(system, 1e-12, hermitian=True)[:, : len(source)]

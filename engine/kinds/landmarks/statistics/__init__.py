@@ -1,0 +1,1 @@
+"""Studies of how shapes vary: between specimens, between groups and with size."""

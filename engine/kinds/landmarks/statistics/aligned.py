@@ -1,0 +1,119 @@
+"""What every study of shape starts from: the project's shapes, aligned, and who they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Table
+from morphosort.engine.core.problems import Finding, Problem, count_of
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.kinds.landmarks.curves import Scheme
+from morphosort.engine.kinds.landmarks.methods import POINTS
+from morphosort.engine.kinds.landmarks.outline import likely_links
+from morphosort.engine.kinds.landmarks.sliding import slid_points, sliding_target
+from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes
+from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace, class_means, shape_space
+from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.project.outputs import SPECIMEN_HEADINGS
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.workflows.usable import Usable, group_of, usable_specimens
+
+_FAULTS = {"mirrored": "be mirrored", "swapped": "have swapped landmarks", "outlier": "have a misplaced landmark"}
+
+
+@dataclass(frozen=True)
+class Roster:
+    """The specimens of a result, as they were then, so that its rows have names."""
+
+    ids: tuple[str, ...]
+    headings: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def of(cls, specimens: Sequence[Specimen]) -> "Roster":
+        extra = list(
+            dict.fromkeys(name for each in specimens for name in each.columns if name not in SPECIMEN_HEADINGS)
+        )
+        rows = ((s.name, s.label, s.group, *(s.columns.get(name, "") for name in extra)) for s in specimens)
+        return cls(tuple(each.id for each in specimens), (*SPECIMEN_HEADINGS, *extra), tuple(rows))
+
+    @property
+    def labels(self) -> list[str]:
+        return [row[1] for row in self.rows]
+
+    def table(self, columns: Sequence[str], values: Array) -> Table:
+        rows = [(*who, *numbers) for who, numbers in zip(self.rows, values.tolist(), strict=True)]
+        return Table("Specimens", (*self.headings, *columns), rows, own_sheet=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    project: Project
+    usable: Usable
+    points: Array
+    """As digitised, with any semilandmarks."""
+    shapes: Array
+    space: ShapeSpace
+    problems: tuple[Problem, ...]
+
+    @property
+    def specimens(self) -> tuple[Specimen, ...]:
+        return self.usable.sample.specimens
+
+    def individuals(self, progress: Progress) -> Array:
+        """A number for each specimen, which it shares with the rest of its group and with its copies."""
+        return group_numbers(list(map(group_of, self.specimens)), self.usable.kind.twins(self.usable.sample, progress))
+
+    def given_labels(self) -> tuple[list[str], list[Problem]]:
+        """An accepted suggestion was made from the shape, so it is no evidence that classes differ in shape."""
+        names = tuple(each.name for each in self.specimens if each.suggested)
+        message = f"Left out: {count_of(len(names), 'specimen')} whose class is an accepted suggestion."
+        labels = ["" if each.suggested else each.label for each in self.specimens]
+        return labels, [Problem("suggested", message, names)] if names else []
+
+    def changes(self, axes: Sequence[Axis] = (), labels: Sequence[str] = ()) -> Changes:
+        """Along these axes, and between the groups that `labels` name."""
+        mean, scheme, template = self.space.mean, Scheme.of(self.usable.settings), self.project.template
+        order = {name: position for position, name in enumerate(self.project.classes)}
+        names = sorted(set(labels) - {""}, key=lambda name: (order.get(name, len(order)), name))
+        means = np.zeros((0, len(mean)), mean.dtype)
+        if names:
+            numbers = {name: number for number, name in enumerate(names)}
+            rows = np.array([numbers.get(label, -1) for label in labels])
+            means = shapes.align(class_means(self.shapes, rows, len(names)), mean)
+        links = tuple(link for link in template.links if max(link) < scheme.landmarks) + scheme.links
+        return Changes(
+            mean, links or likely_links(mean), scheme.names(template.points), tuple(axes), tuple(names), means
+        )
+
+
+def points_of(sample: Sample, settings: Settings, progress: Progress) -> Array:
+    """Those of admitted specimens, after any sliding."""
+    points, scheme = sample.described(POINTS, {}, progress), Scheme.of(settings)
+    return slid_points(points, sliding_target(shapes.preshapes(points), scheme), scheme) if scheme.slide else points
+
+
+def align_project(project: Project, store: Store, progress: Progress) -> Aligned:
+    """No label is looked at."""
+    usable = usable_specimens(project, store, progress.part(0, 0.1))
+    points = points_of(usable.sample, usable.settings, progress.part(0.1, 0.6))
+    preshapes = shapes.preshapes(points)
+    space = shape_space(preshapes)
+    faults = usable.kind.faults(usable.sample, None, progress.part(0.6, 1))
+    findings = [
+        Finding(each.code, f"Left out, {count_of(len(each.ids), 'specimen')}: {each.message}", each.ids)
+        if each.ids and set(each.ids).isdisjoint(s.id for s in usable.sample.specimens)
+        else each
+        for each in usable.findings
+    ]
+    for code, looks in _FAULTS.items():
+        if ids := tuple(each for fault in faults if fault.code == code for each in fault.ids):
+            message = f"Included: {count_of(len(ids), 'specimen')} that may {looks}. See Check."
+            findings.append(Finding(code, message, ids))
+    return Aligned(project, usable, points, shapes.align(preshapes, space.mean), space, project.problems(findings))

@@ -1,0 +1,115 @@
+"""Shape against size: the regression of shape on the logarithm of centroid size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Table
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Roster, align_project
+from morphosort.engine.kinds.landmarks.statistics.anova import shuffling_of
+from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes, axis_along
+from morphosort.engine.kinds.landmarks.statistics.permutation import EFFECT_COLUMNS, LEVEL, Effect, along_values
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+
+_FEWEST = 3
+_NO_SPREAD = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    rows: Array
+    """The specimens whose sizes can be compared."""
+    values: Array
+    unit: str
+    problems: tuple[Problem, ...]
+
+    def axis(self, aligned: Aligned) -> Axis:
+        return axis_along(
+            "size", np.log(self.values), aligned.space.scores[self.rows], aligned.space, ("Small", "Large")
+        )
+
+
+def sizes_of(aligned: Aligned) -> Sizes:
+    """Pixels and millimetres do not mix, so if some specimens have a scale, the others are left out."""
+    centres = aligned.points.mean(axis=1, keepdims=True)
+    raw = np.linalg.norm(aligned.points - centres, axis=(1, 2))
+    scales = np.array([each.points.scale or np.nan for each in aligned.specimens])
+    known, problems = ~np.isnan(scales), []
+    if not known.any():
+        message = "No scale is known. Sizes can be compared only if all were digitised at one magnification."
+        problems.append(Problem("no-scale", message))
+    elif not known.all():
+        names = tuple(aligned.specimens[row].name for row in np.flatnonzero(~known))
+        problems.append(Problem("no-scale", f"Left out: {count_of(len(names), 'specimen')} without a scale.", names))
+    rows = np.flatnonzero(known | ~known.any())
+    values = (raw * np.nan_to_num(scales, nan=1))[rows]
+    if len(rows) < _FEWEST:
+        raise MorphosortError(" ".join([f"Shape against size needs {_FEWEST} sizes.", *(p.message for p in problems)]))
+    if np.log(values).std() < _NO_SPREAD:
+        raise MorphosortError("All the shapes have one size, as after a Procrustes fit. Import the raw coordinates.")
+    if centres.std(axis=0).max() < _NO_SPREAD * raw.mean():
+        message = "All the shapes have one centre, as after a Procrustes fit, so their sizes may not be the real ones."
+        problems.append(Problem("already-aligned", message))
+    return Sizes(rows, values, "mm" if known.any() else "file units", tuple(problems))
+
+
+@dataclass(frozen=True, eq=False)
+class AllometryStudy:
+    roster: Roster
+    sizes: Array
+    unit: str
+    scores: Array
+    """Each shape's place along the change that goes with size (Drake and Klingenberg 2008)."""
+    effects: tuple[Effect, ...]
+    """Among all the specimens, and then within classes if there are any."""
+    changes: Changes
+    problems: tuple[Problem, ...]
+
+    @property
+    def verdict(self) -> str:
+        effect = self.effects[0]
+        if effect.p > LEVEL:
+            few = "There are too few individuals to tell whether shape changes with size"
+            lead = few if effect.least_p > LEVEL else "No change of shape with size was found beyond chance"
+            return f"{lead} ({effect.p_text})."
+        within = "".join(
+            f", and {each.share_text} within classes ({each.p_text})"
+            if each.p <= LEVEL
+            else f", but no more than chance within classes ({each.p_text})"
+            for each in self.effects[1:]
+        )
+        return f"Shape changes with size, which accounts for {effect.share_text} of its variation ({effect.p_text}){within}."
+
+    def tables(self) -> list[Table]:
+        values = np.column_stack([self.sizes, np.log(self.sizes), self.scores])
+        return [
+            Table("Regression", EFFECT_COLUMNS, [each.row for each in self.effects]),
+            self.roster.table((f"centroid size ({self.unit})", "log size", "shape score"), values),
+        ]
+
+
+def study_allometry(project: Project, store: Store, progress: Progress = SILENT) -> AllometryStudy:
+    aligned, shuffling = align_project(project, store, progress.part(0, 0.5)), shuffling_of(project)
+    sizes = sizes_of(aligned)
+    x, logs = aligned.space.scores[sizes.rows], np.log(sizes.values)
+    individuals = aligned.individuals(progress.part(0.5, 0.6))[sizes.rows]
+    effects = [along_values("size", x, logs, np.zeros(len(x)), individuals, shuffling, progress.part(0.6, 0.8))]
+    labels = np.array(aligned.given_labels()[0])[sizes.rows]
+    rows = labels != ""
+    if 1 < len(set(labels[rows])) < rows.sum() - 1:
+        among = x[rows], logs[rows], labels[rows], individuals[rows]
+        effects.append(along_values("size within classes", *among, shuffling, progress.part(0.8, 1)))
+    slope = (logs - logs.mean()) @ x
+    return AllometryStudy(
+        Roster.of([aligned.specimens[row] for row in sizes.rows]),
+        sizes.values,
+        sizes.unit,
+        x @ slope / max(float(np.linalg.norm(slope)), 1e-300),
+        tuple(effects),
+        aligned.changes([sizes.axis(aligned)]),
+        (*aligned.problems, *sizes.problems),
+    )

@@ -1,0 +1,134 @@
+"""Procrustes ANOVA: whether mean shape differs between classes, or between the values of any other column."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from morphosort.engine.core.blocks import Table
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.settings import Setting
+from morphosort.engine.kinds.landmarks.shapes import cosines
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, align_project
+from morphosort.engine.kinds.landmarks.statistics.changes import Changes
+from morphosort.engine.kinds.landmarks.statistics.permutation import (
+    EFFECT_COLUMNS,
+    LEVEL,
+    PERMUTATIONS,
+    Effect,
+    Shuffling,
+    between_groups,
+    holm,
+)
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+
+BY = Setting("by", "Compare by", "What the test between groups compares: class, or a column of the sheet.", "class")
+MOST_PAIRED = 10
+_SHUFFLES_A_PAIR = 100
+"""For each pair, so that an adjusted p can still be as small as 0.01."""
+_NO_VALUE = ("", "na", "n/a", "nan", "?")
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    distance: float
+    p: float
+    adjusted: float
+
+
+@dataclass(frozen=True, eq=False)
+class AnovaStudy:
+    effect: Effect
+    counts: tuple[tuple[int, int], ...]
+    """The specimens and the individuals of each group."""
+    pairs: tuple[Pair, ...]
+    permutations: int
+    changes: Changes
+    problems: tuple[Problem, ...]
+
+    @property
+    def verdict(self) -> str:
+        effect = self.effect
+        if effect.p <= LEVEL:
+            return (
+                f"Shape differs by {effect.name}, which accounts for {effect.share_text} of its variation "
+                f"({effect.p_text})."
+            )
+        if effect.least_p > LEVEL:
+            return f"There are too few individuals to tell whether shape differs by {effect.name} ({effect.p_text})."
+        return f"No difference in shape by {effect.name} was found beyond chance ({effect.p_text})."
+
+    def tables(self) -> list[Table]:
+        groups = [(name, *counts) for name, counts in zip(self.changes.groups, self.counts, strict=True)]
+        pairs = [(each.first, each.second, each.distance, each.p, each.adjusted) for each in self.pairs]
+        tables = [
+            Table("Procrustes ANOVA", EFFECT_COLUMNS, [self.effect.row]),
+            Table("Pairs", ("First", "Second", "Procrustes distance", "p", "Adjusted p"), pairs),
+            Table("Groups", ("Group", "Specimens", "Individuals"), groups),
+        ]
+        return [table for table in tables if table.rows]
+
+
+def comparable(project: Project) -> list[str]:
+    """What the specimens can be compared by."""
+    return list(dict.fromkeys([str(BY.default), *(name for each in project.included for name in each.columns)]))
+
+
+def shuffling_of(project: Project) -> Shuffling:
+    return Shuffling(int(project.recipe.settings.get(PERMUTATIONS.name, PERMUTATIONS.default)), project.recipe.seed)
+
+
+def _values(aligned: Aligned, wanted: str) -> tuple[str, list[str], list[Problem]]:
+    """The column's name, and each specimen's value in it, or ''."""
+    offered = comparable(aligned.project)
+    name = wanted if wanted in offered else next((n for n in offered if n.casefold() == wanted.casefold()), None)
+    if name is None:
+        raise MorphosortError(f"There is no column “{wanted}” to compare by. Choose from: {', '.join(offered)}.")
+    if name == BY.default:
+        values, problems = aligned.given_labels()
+        lacking = tuple(each.name for each in aligned.specimens if not each.label)
+    else:
+        spellings: dict[str, str] = dict.fromkeys(_NO_VALUE, "")
+        cells = [each.columns.get(name, "").strip() for each in aligned.specimens]
+        values, problems = [spellings.setdefault(cell.casefold(), cell) for cell in cells], []
+        lacking = tuple(each.name for each, value in zip(aligned.specimens, values, strict=True) if not value)
+        if merged := sorted({f"“{a}” as “{b}”" for a, b in zip(cells, values, strict=True) if b and a != b}):
+            problems.append(Problem("merged-values", f"Capitals are ignored, which counts {', '.join(merged)}."))
+    if lacking:
+        message = f"Left out: {count_of(len(lacking), 'specimen')} whose {name} is not given."
+        problems.append(Problem("unlabelled", message, lacking))
+    return name, values, problems
+
+
+def study_anova(project: Project, store: Store, progress: Progress = SILENT) -> AnovaStudy:
+    aligned, shuffling = align_project(project, store, progress.part(0, 0.3)), shuffling_of(project)
+    name, values, problems = _values(aligned, str(project.recipe.settings.get(BY.name, BY.default)))
+    found, others = set(values) - {""}, [each for each in comparable(project) if each != name]
+    if not 1 < len(found) < sum(map(bool, values)):
+        cause = "No two specimens share a value of" if len(found) > 1 else "There are fewer than two values of"
+        instead = f"Compare by another column: {', '.join(others)}." if others else "Give the specimens their classes."
+        raise MorphosortError(f"{cause} {name}, so there are no groups to compare. {instead}")
+    changes = aligned.changes(labels=values)
+    groups, individuals = changes.groups, aligned.individuals(progress.part(0.3, 0.4))
+    numbers = {group: number for number, group in enumerate(groups)}
+    levels = np.array([numbers.get(value, -1) for value in values])
+
+    def test(among: tuple[int, ...], shuffling: Shuffling, progress: Progress) -> Effect:
+        rows = np.isin(levels, among)
+        return between_groups(name, aligned.space.scores[rows], levels[rows], individuals[rows], shuffling, progress)
+
+    effect = test(tuple(range(len(groups))), shuffling, progress.part(0.4, 0.6))
+    couples = list(combinations(range(len(groups)), 2)) if len(groups) <= MOST_PAIRED else []
+    finer = replace(shuffling, count=max(shuffling.count, _SHUFFLES_A_PAIR * len(couples) - 1))
+    p = np.array([test(couple, finer, SILENT).p for couple in progress.part(0.6, 1).over(couples)])
+    distances = np.sqrt(np.maximum(1 - cosines(changes.means, changes.means) ** 2, 0))
+    pairs = (
+        Pair(groups[a], groups[b], float(distances[a, b]), own, adjusted)
+        for (a, b), own, adjusted in zip(couples, p.tolist(), holm(p).tolist(), strict=True)
+    )
+    counts = ((len(members := individuals[levels == level]), len(set(members))) for level in range(len(groups)))
+    return AnovaStudy(effect, tuple(counts), tuple(pairs), shuffling.count, changes, (*aligned.problems, *problems))

@@ -1,0 +1,160 @@
+"""Canonical variates. Each specimen is scored on axes that were found without it or its group.
+
+With many landmarks, axes that are fitted to the specimens they show pull even meaningless classes apart.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Share, Table
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.features.vectors import squared_euclidean
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Roster, align_project
+from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes, axis_along
+from morphosort.engine.kinds.landmarks.statistics.space import with_fixed_signs
+from morphosort.engine.learning.folds import assign_folds, groups_per_class, splits
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+
+_LEAST_SHRINKAGE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Variates:
+    centre: Array
+    axes: Array
+    """(variates, features), scaled so that the variation within classes is 1 along each."""
+    means: Array
+    """The scores of the classes' means."""
+    explained: Array
+    """Each variate's share of the variation between classes."""
+
+    def scores(self, x: Array) -> Array:
+        scores: Array = (x - self.centre) @ self.axes.T
+        return scores
+
+
+def canonical_variates(x: Array, y: Array, shrinkage: float | None = None) -> Variates:
+    """Classes are numbered from 0, with none absent. The shrinkage is Ledoit and Wolf's unless it is given."""
+    from sklearn.covariance import ledoit_wolf_shrinkage
+
+    counts, centre = np.bincount(y), x.mean(axis=0)
+    means = np.array([x[y == each].mean(axis=0) for each in range(len(counts))])
+    residuals = x - means[y]
+    if shrinkage is None:
+        shrinkage = max(ledoit_wolf_shrinkage(residuals, assume_centered=True), _LEAST_SHRINKAGE)
+    values, vectors = np.linalg.eigh(residuals.T @ residuals / max(len(x) - len(counts), 1))
+    whitening = vectors / np.sqrt(np.maximum((1 - shrinkage) * values + shrinkage * values.mean(), 1e-12))
+    between = np.sqrt(counts)[:, None] * (means - centre) @ whitening
+    _, spreads, directions = np.linalg.svd(between, full_matrices=False)
+    axes, spreads = with_fixed_signs(directions[: len(counts) - 1] @ whitening.T), spreads[: len(counts) - 1]
+    return Variates(centre, axes, (means - centre) @ axes.T, spreads**2 / max((spreads**2).sum(), 1e-300))
+
+
+def held_out_scores(
+    x: Array, y: Array, folds: Array, whole: Variates, progress: Progress = SILENT
+) -> tuple[Array, Array]:
+    """The scores, and the class whose mean is nearest.
+
+    Each fold has axes of its own. They are turned to lay its training classes where those of `whole` lie.
+    """
+    scores, nearest = np.zeros((len(x), len(whole.axes))), np.zeros(len(x), int)
+    for training, held_out in progress.over(splits(folds)):
+        present, numbers = np.unique(y[training], return_inverse=True)
+        if len(present) < 2:
+            raise MorphosortError("Holding out whole groups leaves only one class. Add more groups of each class.")
+        fitted = canonical_variates(x[training], numbers)
+        left, _, right = np.linalg.svd(fitted.means.T @ whole.means[present], full_matrices=False)
+        own = fitted.scores(x[held_out])
+        scores[held_out] = own @ left @ right
+        nearest[held_out] = present[squared_euclidean(own, fitted.means).argmin(axis=1)]
+    return scores, nearest
+
+
+@dataclass(frozen=True, eq=False)
+class CanonicalStudy:
+    roster: Roster
+    scores: Array
+    explained: Array
+    confusion: Array
+    """How many of each class (row) fell nearest to each class's mean (column)."""
+    plan: str
+    changes: Changes
+    problems: tuple[Problem, ...]
+
+    @property
+    def hits(self) -> Array:
+        shares: Array = self.confusion.diagonal() / self.confusion.sum(axis=1)
+        return shares
+
+    @property
+    def verdict(self) -> str:
+        return (
+            f"Held out, {self.hits.mean():.0%} of a class's shapes lie nearest to their own class, on average; "
+            f"guessing would give {1 / len(self.hits):.0%}."
+        )
+
+    @property
+    def variates(self) -> list[str]:
+        return [f"CV{number + 1}" for number in range(len(self.explained))]
+
+    def tables(self) -> list[Table]:
+        classes = zip(self.changes.groups, self.confusion.sum(axis=1).tolist(), map(Share, self.hits), strict=True)
+        variates = zip(self.variates, map(Share, self.explained), strict=True)
+        return [
+            Table("Classes", ("Class", "Specimens", "Nearest to it, held out"), list(classes)),
+            Table("Variates", ("Variate", "Share of the differences"), list(variates)),
+            self.roster.table(self.variates, self.scores),
+        ]
+
+
+def canonical_axes(aligned: Aligned, rows: Array, whole: Variates) -> list[Axis]:
+    x = aligned.space.scores[rows]
+    return [axis_along(f"CV {number}", scores, x, aligned.space) for number, scores in enumerate(whole.scores(x).T, 1)]
+
+
+def canonical_study(aligned: Aligned, progress: Progress) -> CanonicalStudy:
+    recipe, (labels, problems) = aligned.project.recipe, aligned.given_labels()
+    numbers = {name: number for number, name in enumerate(("", *aligned.project.classes))}
+    everyone, individuals = np.array([numbers[label] for label in labels]), aligned.individuals(progress.part(0, 0.3))
+    enough = groups_per_class(everyone, individuals, len(numbers)) > 1
+    enough[0] = False
+    if enough.sum() < 2:
+        raise MorphosortError(
+            "Canonical variates need two classes with at least two individuals each, so that one can be held out. "
+            "The specimens of one group count as one individual."
+        )
+    rows = np.flatnonzero(enough[everyone])
+    lone = [name for name in aligned.project.classes if name in labels and not enough[numbers[name]]]
+    if lone:
+        names = tuple(each.name for each in aligned.specimens if each.label in lone)
+        message = f"Left out, as one individual cannot be both taught and held out: {', '.join(lone)}."
+        problems.append(Problem("small-class", message, names))
+    if bare := tuple(each.name for each in aligned.specimens if not each.label):
+        problems.append(Problem("unlabelled", f"Left out: {count_of(len(bare), 'specimen')} without a class.", bare))
+    x, y = aligned.space.scores[rows], np.unique(everyone[rows], return_inverse=True)[1]
+    whole, folds = canonical_variates(x, y), assign_folds(y, individuals[rows], recipe.folds, recipe.seed)
+    scores, nearest = held_out_scores(x, y, folds, whole, progress.part(0.3, 1))
+    confusion = np.zeros((enough.sum(),) * 2, int)
+    np.add.at(confusion, (y, nearest), 1)
+    count = len(np.unique(individuals[rows]))
+    plan = f"{len(np.unique(folds))} folds, " + (
+        f"{count:,} individuals kept whole" if count < len(y) else "no groups set"
+    )
+    used = [label if enough[numbers[label]] else "" for label in labels]
+    return CanonicalStudy(
+        Roster.of([aligned.specimens[row] for row in rows]),
+        scores,
+        whole.explained,
+        confusion,
+        plan,
+        aligned.changes(canonical_axes(aligned, rows, whole), used),
+        (*aligned.problems, *problems),
+    )
+
+
+def study_canonical(project: Project, store: Store, progress: Progress = SILENT) -> CanonicalStudy:
+    return canonical_study(align_project(project, store, progress.part(0, 0.5)), progress.part(0.5, 1))

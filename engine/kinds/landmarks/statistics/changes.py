@@ -1,0 +1,79 @@
+"""Changes of shape that a deformation grid can show."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.kinds.landmarks.shapes import align
+from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace
+from morphosort.engine.project.types import Links
+
+_DEVIATIONS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    name: str
+    step: Array
+    """From the mean to the high end, two standard deviations out."""
+    ends: tuple[str, str]
+
+
+def axis_along(
+    name: str, scores: Array, space_scores: Array, space: ShapeSpace, ends: tuple[str, str] | None = None
+) -> Axis:
+    """The change of shape that goes with some specimens' `scores`, by regressing their `space_scores` on them."""
+    standard = (scores - scores.mean()) / max(scores.std(), 1e-300)
+    step = _DEVIATIONS * (standard @ space_scores / len(scores)) @ space.axes
+    return Axis(name, step, ends or (f"Low {name}", f"High {name}"))
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    title: str
+    source: Array
+    """The shape over which the grid is square."""
+    ends: Array
+    captions: tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    mean: Array
+    links: Links
+    points: tuple[str, ...]
+    """Their names."""
+    axes: tuple[Axis, ...]
+    groups: tuple[str, ...]
+    means: Array
+    """Each group's mean shape, aligned to the mean of all."""
+
+    def along(self, axis: Axis) -> Change:
+        return Change(f"along {axis.name}", self.mean, self.mean + np.outer([-1, 1], axis.step), axis.ends)
+
+    def between(self, first: str, second: str) -> Change:
+        source, target = (self.means[self.groups.index(name)] for name in (first, second))
+        return Change(f"from {first} to {second}", source, np.array([source, align(target, source)]), (first, second))
+
+    def named(self, text: str) -> Change:
+        """From "PC1", "CV2", "size", or two classes as "A to B"."""
+        for axis in self.axes:
+            if _plain(axis.name) == _plain(text):
+                return self.along(axis)
+        pairs = [(a, b) for a in self.groups if _plain(text).startswith(_plain(a)) for b in self.groups if a != b]
+        exact = [pair for pair in pairs if text == " to ".join(pair)]
+        for pair in exact or [(a, b) for a, b in pairs if _plain(text) in (_plain(f"{a}to{b}"), _plain(f"{a},{b}"))]:
+            return self.between(*pair)
+        families = [
+            list(each) for _, each in groupby((axis.name.replace(" ", "") for axis in self.axes), lambda name: name[:2])
+        ]
+        offered = [" … ".join(dict.fromkeys((names[0], names[-1]))) for names in families]
+        offered += [f"two classes, as “{' to '.join(self.groups[:2])}”"] if len(self.groups) > 1 else []
+        raise MorphosortError(f"These shapes have no axis “{text}”. Choose from: {', '.join(offered)}.")
+
+
+def _plain(text: str) -> str:
+    return "".join(text.split()).casefold()
