@@ -1,15 +1,16 @@
 """Keeping the open project on disk: saving after each edit, moving it, and holding its lock."""
 
+from morphosort.engine.project.locks import Lock, lock_of, taking_turns
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import Result, write_result
 from morphosort.app.shell.jobs import Jobs
-from morphosort.app.shell.preferences import LOCK, is_unnamed
+from morphosort.app.shell.preferences import is_unnamed
 from morphosort.engine.core.files import WriteError
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
@@ -19,24 +20,12 @@ from morphosort.engine.project.types import Project
 _DELAY_MS, _RETRY_MS = 250, 5000
 
 
-def lock_of(folder: Path) -> QLockFile | None:
-    """None if the folder cannot be written to. Refuses a project that another window has open."""
-    lock = QLockFile(str(folder / LOCK))
-    # A live owner holds the file open, and so keeps it; one left by a crash, on any computer, is taken over.
-    lock.setStaleLockTime(1)
-    if lock.tryLock(50):
-        return lock
-    if lock.error() == QLockFile.LockError.LockFailedError:
-        raise MorphosortError(f"{folder.stem} is open in another Morphosort window. Close it there first.")
-    return None
-
-
 class Autosave(QObject):
     trouble = Signal(str)
     """Why the last save failed; '' once one succeeds."""
     moved = Signal()
 
-    def __init__(self, document: Document, jobs: Jobs, lock: QLockFile | None, *, on_disk: bool, damaged: bool) -> None:
+    def __init__(self, document: Document, jobs: Jobs, lock: Lock | None, *, on_disk: bool, damaged: bool) -> None:
         super().__init__(document)
         self._document, self._jobs, self._lock, self._damaged = document, jobs, lock, damaged
         # The save lane alone touches these four, and `folder` leads the document's during a move.
@@ -84,6 +73,10 @@ class Autosave(QObject):
             raise WriteError(f"{self._folder} is read-only.")
         if self._folder.is_dir():  # Copying tools drop empty subfolders; a vanished drive is not made anew.
             storage.make_folders(self._folder)
+        with taking_turns(self._folder):
+            self._write_parts(project, waiting)
+
+    def _write_parts(self, project: Project, waiting: dict[str, Result]) -> None:
         # A lot cannot open without its model, so a first save puts the manifest last.
         if self._saved is not None and project is not self._saved:
             self._writer.save(self._folder, project, self._document.store)
@@ -138,7 +131,8 @@ class Autosave(QObject):
 
         def work(progress: Progress) -> None:
             if self._lock and self._saved and not self._damaged:
-                store.sweep(self._saved.array_keys())
+                with taking_turns(self._folder):
+                    store.sweep(self._saved.array_keys())
             store.release()
             self._release()
             if is_unnamed(self._folder) and not (self._damaged or (self._saved and self._saved.specimens)):

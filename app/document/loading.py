@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile
 
-from morphosort.app.document.autosave import lock_of
+from morphosort.engine.project.locks import Lock, lock_of
 from morphosort.app.document.results import MODEL, Result, read_results, write_result
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
@@ -24,7 +23,7 @@ class Loaded:
     folder: Path
     project: Project
     store: Store
-    lock: QLockFile | None
+    lock: Lock | None
     results: dict[str, Result] = field(default_factory=dict)
     problems: Sequence[Problem] = ()
     on_disk: bool = False

@@ -25,7 +25,8 @@ from morphosort.engine.project import edits
 from morphosort.engine.project.records import put_record
 from morphosort.engine.project.types import Lot, Specimen
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.reports.lot import answer_table, lot_report
+from morphosort.engine.reports.lot import lot_report, save_answers
+from morphosort.engine.workflows.lots import lot as lots
 from morphosort.engine.reports.writers import write_table
 from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.lots.sorting import (
@@ -204,27 +205,13 @@ class LotWorkspace(Workspace):
         document, model = self.document, self.model
         store = document.store
 
-        def work(progress: Progress) -> tuple[Batch, list[Specimen], list[trays.Split]]:
-            batch = read_for(
-                self.kind, paths, ReadOptions(channel=model.channel, y_down=model.y_down), store, progress.part(0, 0.5)
-            )
-            specimens = [entry.specimen for entry in batch.entries]
-            if not specimens and not batch.problems:
-                raise MorphosortError(f"This model sorts {kind_named(model.kind).noun}s, and none was found there.")
-            if self.kind.on_photos and batch.kind != model.kind:
-                specimens = [self.kind.on_photos.blank(each, model.intake.shape[0], store) for each in specimens]
-            return batch, specimens, trays.split_if_trays(model, specimens, store, progress.part(0.5, 1))
+        def work(progress: Progress) -> lots.Arrival:
+            return lots.require_specimens(lots.read_arrival(model, paths, store, progress), model)
 
-        def done(found: tuple[Batch, list[Specimen], list[trays.Split]]) -> None:
-            batch, specimens, splits = found
+        def done(arrival: lots.Arrival) -> None:
             self._fresh = True
-            document.edit(
-                f"Import {count_of(len(specimens), 'specimen')}",
-                trays.with_splits(
-                    edits.add(edits.note_import(document.project, specimens, batch.skipped), specimens), splits
-                ),
-            )
-            skipped = [each.problem for each in batch.skipped]
+            document.edit(f"Import {count_of(len(arrival.specimens), 'specimen')}", arrival.added_to(document.project))
+            skipped = [each.problem for each in arrival.skipped]
             self.window.notices.post_problems("import", skipped, "Not everything was read.")
             self.imported.emit()
 
@@ -262,20 +249,18 @@ class LotWorkspace(Workspace):
         return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."
 
     def _report(self) -> None:
-        if answers := self.answers:
-            project, store = self.document.project, self.document.store
-            exports.save_report(
-                self, f"Lot {(project.lot or Lot()).name}", lambda: lot_report(self.model, project, store, answers)
-            )
+        if self.answers:
+            lot = lots.SortedLot(self.model, self.document.project, self.document.store, self.answers)
+            exports.save_report(self, f"Lot {lot.details.name}", lambda: lot_report(lot))
 
     def _export(self) -> None:
-        if answers := self.answers:
-            lot = list(self.verdicts.values())
+        if self.answers:
+            lot = lots.SortedLot(self.model, self.document.project, self.document.store, self.answers)
             exports.export(
                 self,
                 "Export the answers",
-                "Answers",
+                f"Lot {lot.details.name} answers",
                 exports.TABLE_FILTERS,
-                lambda path: write_table(path, answer_table(self.model, answers, lot)),
+                lambda path: save_answers(path, lot),
                 output="answer table",
             )

@@ -1,37 +1,56 @@
-"""A report as one self-contained page, in the part of HTML that Qt can also print."""
+"""A report as one self-contained page."""
 
 from base64 import b64encode
 from html import escape
 from importlib.resources import files
 
-from morphosort.engine.core.blocks import Block, Cell, Note, Picture, Report, Table, cell_text
+from morphosort.engine.core.blocks import Bar, Block, Cell, Note, Picture, Report, Signature, Table, cell_text
 
 PAGE_WIDTH = 600
 _TALLEST_FIGURE = 520
+TONES = {"good": ("#14532d", "#dcf3e3"), "bad": ("#7f1d1d", "#fbe0de"), "doubt": ("#5f4300", "#fdf0c9")}
+"""The ink and paper of a verdict."""
 
 
 def as_html(report: Report) -> str:
     style = files("morphosort.resources").joinpath("report.css").read_text(encoding="utf-8")
-    body = "\n".join(map(_block, report.blocks))
+    head, body = report.letterhead, "\n".join(map(_block, report.blocks))
+    logo = f'<img class="logo" alt="" src="{_source(head.logo)}">' if head.logo else ""
+    lab = f'<p class="lab">{escape(head.lab)}</p>' if head.lab else ""
     return (
         f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><title>{escape(report.title)}</title>'
-        f"<style>{style}</style></head>\n<body><h1>{escape(report.title)}</h1>\n{body}\n"
+        f"<style>{style}</style></head>\n<body>{logo}{lab}<h1>{escape(report.title)}</h1>\n{body}\n"
         f'<p class="footer">{escape(report.footer)}</p></body></html>\n'
     )
 
 
+def _source(picture: bytes) -> str:
+    form = "png" if picture.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{form};base64,{b64encode(picture).decode()}"
+
+
 def _block(block: Block) -> str:
+    if isinstance(block, Note) and block.tone:
+        ink, paper = TONES[block.tone]
+        return f'<p class="verdict" style="color: {ink}; background: {paper}">{escape(block.text)}</p>'
     if isinstance(block, Note):
         return f'<p class="{"lead" if block.lead else "note"}">{escape(block.text)}</p>'
+    if isinstance(block, Signature):
+        return f'<p class="signature">{escape(block.text)}</p>'
     if isinstance(block, Picture):
         scale = min(PAGE_WIDTH / block.size[0], _TALLEST_FIGURE / block.size[1])
-        # One paragraph, so that a page cannot end between a figure and its title.
         return (
             f'<p class="figure"><img alt="{escape(block.title)}" width="{block.size[0] * scale:.0f}" '
-            f'height="{block.size[1] * scale:.0f}" src="data:image/png;base64,{b64encode(block.png).decode()}">'
-            f"<br>{escape(block.title)}</p>"
+            f'height="{block.size[1] * scale:.0f}" src="{_source(block.content)}"><br>{escape(block.title)}</p>'
         )
     return _table(block)
+
+
+def _bar(bar: Bar) -> str:
+    return (
+        f'<td class="bar"><div><b style="width: {bar.share:.1%}; background: {bar.colour}"></b>'
+        f'<i style="left: {bar.low:.1%}; width: {bar.high - bar.low:.1%}"></i></div></td>'
+    )
 
 
 def _table(table: Table) -> str:
@@ -49,9 +68,14 @@ def _table(table: Table) -> str:
         )
 
     head = "".join(cell("th", title, column) for column, title in enumerate(table.columns))
-    rows = "\n".join(f"<tr>{''.join(cell('td', each, n) for n, each in enumerate(row))}</tr>" for row in table.rows)
+    head += "<th></th>" if table.bars else ""
+    bars = list(map(_bar, table.bars)) or [""] * len(table.rows)
+    rows = "\n".join(
+        f"<tr>{''.join(cell('td', each, n) for n, each in enumerate(row))}{bar}</tr>"
+        for row, bar in zip(table.rows, bars, strict=True)
+    )
     return (
-        (f'<h3 class="{"page" if table.new_page else ""}">{escape(table.title)}</h3>' if table.title else "")
+        (f"<h3>{escape(table.title)}</h3>" if table.title else "")
         + '<table width="100%" cellspacing="0" cellpadding="0">'
         + (f"<thead><tr>{head}</tr></thead>" if head else "")
         + f"{rows}</table>"

@@ -3,23 +3,25 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from pathlib import Path
 
-from morphosort.engine.core.blocks import Block, Cell, Note, Report, Share, Table
-from morphosort.engine.core.palette import COLOURS, colour_of
+from morphosort.engine.core.blocks import Bar, Block, Cell, Letterhead, Note, Report, Share, Signature, Table
+from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.learning.metrics import wilson_interval
-from morphosort.engine.learning.model import Model
-from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Lot, Project
+from morphosort.engine.project.assets import COLOUR
+from morphosort.engine.project.outputs import MAKER
+from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.engine.reports.pictures import share_picture, tray_picture
+from morphosort.engine.reports.pictures import tray_picture
 from morphosort.engine.reports.validation import model_facts
-from morphosort.engine.workflows.lots.sorting import Answers, Verdict, lot_warnings, verdicts
+from morphosort.engine.reports.writers import write_report, write_table
+from morphosort.engine.workflows.lots.lot import SortedLot, now
+from morphosort.engine.workflows.lots.sorting import Verdict
 from morphosort.engine.workflows.trays import layout_of
 
 UNREVIEWED = "awaiting review"
-_COLOUR_NAMES = dict(zip(COLOURS, ("blue", "orange", "green", "pink", "sky blue", "red", "olive", "wine"), strict=True))
+_NAMES_AT_ONCE = 500
 
 
 def shares(classes: Sequence[str], lot: Sequence[Verdict]) -> list[tuple[str, int, float, float, float]]:
@@ -27,29 +29,18 @@ def shares(classes: Sequence[str], lot: Sequence[Verdict]) -> list[tuple[str, in
     counts = Counter(verdict.final for verdict in lot)
     names = [*dict.fromkeys([*classes, *filter(None, counts)]), *([""] if counts[""] else [])]
     return [
-        (
-            name or UNREVIEWED,
-            counts[name],
-            counts[name] / max(len(lot), 1),
-            *wilson_interval(counts[name], len(lot)),
-        )
+        (name or UNREVIEWED, counts[name], counts[name] / max(len(lot), 1), *wilson_interval(counts[name], len(lot)))
         for name in names
     ]
 
 
 def count_table(title: str, classes: Sequence[str], lot: Sequence[Verdict]) -> Table:
+    counted = shares(classes, lot)
     rows: list[list[Cell]] = [
-        [
-            number,
-            name,
-            _COLOUR_NAMES.get(colour_of(name, classes), "grey"),
-            count,
-            Share(share),
-            f"{low:.1%} to {high:.1%}",
-        ]
-        for number, (name, count, share, low, high) in enumerate(shares(classes, lot), 1)
+        [name, count, Share(share), f"{low:.1%} to {high:.1%}"] for name, count, share, low, high in counted
     ]
-    return Table(title, ["No.", "Class", "Colour", "Count", "Share", "95% interval"], rows)
+    bars = [Bar(colour_of(row[0], classes), *row[2:]) for row in counted]
+    return Table(title, ["Class", "Count", "Share", "95% interval"], rows, bars=bars)
 
 
 def summary(project: Project, lot: Sequence[Verdict]) -> str:
@@ -66,9 +57,9 @@ def summary(project: Project, lot: Sequence[Verdict]) -> str:
     return f"{count_of(len(lot), 'specimen')}: {listed}.{gap if unread else ''}"
 
 
-def answer_table(model: Model, answers: Answers, lot: Sequence[Verdict]) -> Table:
+def answer_table(lot: SortedLot) -> Table:
     """`class` is a best guess even before review, as scripts expect; `final` is what the report counts."""
-    scores = [f"score {name}" for name in model.classes]
+    scores = [f"score {name}" for name in lot.model.classes]
     rows = [
         [
             verdict.specimen.name,
@@ -77,107 +68,115 @@ def answer_table(model: Model, answers: Answers, lot: Sequence[Verdict]) -> Tabl
             verdict.specimen.decision,
             "yes" if verdict.awaits_review else "no",
             verdict.specimen.group,
-            *([None] * len(scores) if verdict.row is None else answers.scores[verdict.row].tolist()),
+            *([None] * len(scores) if verdict.row is None else lot.answers.scores[verdict.row].tolist()),
             verdict.final or UNREVIEWED,
         ]
-        for verdict in lot
+        for verdict in lot.verdicts
     ]
     return Table("Answers", ["name", "class", "answer", "decision", "review", "group", *scores, "final"], rows)
 
 
-def lot_report(model: Model, project: Project, store: Store, answers: Answers) -> Report:
-    lot, details = verdicts(model, project, answers), project.lot or Lot()
-    classes = tuple(dict.fromkeys([*model.classes, *project.classes]))
-    waiting = [verdict for verdict in lot if verdict.awaits_review]
-    decided = [verdict for verdict in lot if verdict.specimen.decision]
-    corrected = sum(verdict.specimen.decision != verdict.best for verdict in decided)
-    facts: list[tuple[str, Cell]] = [
-        ("Lot", details.name or "not named"),
-        ("Operator", details.operator or "not named"),
-        ("Date", datetime.now().strftime("%Y-%m-%d %H:%M")),
-        ("Sorted", "; ".join(answers.sorted_by)),
-        *model_facts(model),
-        (
-            f"In validation, at {project.confidence:.0%} confidence",
-            str(model.validation.tradeoff(project.confidence)),
-        ),
-        (
-            "Review",
-            f"{len(decided):,} decided by the operator ({corrected:,} corrected); {len(waiting):,} still unreviewed",
-        ),
-    ]
-    if len(lot) < len(project.specimens):
-        facts.append(("Excluded", f"{count_of(len(project.specimens) - len(lot), 'specimen')}, not counted here"))
-    if details.removed:
-        facts.append(("Removed", f"{count_of(len(details.removed), 'specimen')}, not counted here"))
-    is_whole = len(lot) == len(project.specimens) and not (project.skipped or details.removed)
-    counted = shares(classes, lot)
+def save_answers(path: Path, lot: SortedLot) -> None:
+    write_table(path, answer_table(lot))
+
+
+def save_report(path: Path, lot: SortedLot) -> None:
+    write_report(path, lot_report(lot))
+
+
+def lot_report(lot: SortedLot, letterhead: Letterhead = Letterhead()) -> Report:  # noqa: B008 (it is frozen)
+    """What is signed comes first, and on paper is one page for a typical lot."""
+    project, details = lot.project, lot.details
+    is_whole = len(lot.verdicts) == len(project.specimens) and not (project.skipped or details.removed)
     blocks: list[Block] = [
-        Note(summary(replace(project, classes=classes), lot), lead=True),
-        Table("", [], facts),
-        count_table("The whole lot" if is_whole else "The part of the lot that was counted", classes, lot),
-        share_picture(
-            "Share of each class, by its number. Intervals allow for sampling, not for the model's mistakes.",
-            [row[2:] for row in counted],
-            [colour_of(row[0], classes) for row in counted],
-        ),
-        *_warnings(model, project, answers),
-        *_not_counted(project),
+        Note(summary(replace(project, classes=lot.classes), lot.verdicts), lead=True),
+        Table("", [], list(_facts(lot))),
+        *([Note(f"Remarks: {details.remarks}")] if details.remarks else []),
+        count_table("The whole lot" if is_whole else "The part of the lot that was counted", lot.classes, lot.verdicts),
+        *_warnings(lot),
+        *_not_counted(lot),
+        *_trays(lot),
+        Table("", [], list(_method(lot))),
+        Signature("Signature"),
+        _specimens(lot),
     ]
-    if waiting:
-        blocks.append(
-            Table(
-                "Still unreviewed",
-                ["Specimen", "The model's answer"],
-                [[v.specimen.name, v.text] for v in waiting],
-            )
-        )
-    rows = [[v.specimen.name, v.final or UNREVIEWED, v.text, v.specimen.decision] for v in lot]
-    blocks += [
-        *_trays(project, store, classes, lot),
-        Table(
-            "Specimens",
-            ["Specimen", "Result", "The model's answer", "The operator's decision"],
-            rows,
-            own_sheet=True,
-            new_page=True,
-        ),
-    ]
-    facts.append(("Software", f"Morphosort {SOFTWARE_VERSION}"))
-    return Report(
-        f"Lot report: {details.name}" if details.name else "Lot report",
-        blocks,
-        f"Made by Morphosort {SOFTWARE_VERSION}",
-    )
+    title = f"Lot report: {details.name}" if details.name else "Lot report"
+    return Report(title, blocks, f"{MAKER} {SOFTWARE_VERSION}", letterhead)
 
 
-def _warnings(model: Model, project: Project, answers: Answers) -> Iterator[Table]:
+def _facts(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
+    details, decided = lot.details, [verdict for verdict in lot.verdicts if verdict.specimen.decision]
+    corrected = sum(verdict.specimen.decision != verdict.best for verdict in decided)
+    waiting = sum(verdict.awaits_review for verdict in lot.verdicts)
+    yield "Lot", details.name or "not named"
+    yield "Operator", details.operator or "not named"
+    yield "Date", now()[:16].replace("T", " ")
+    if details.sample:
+        yield "Sample", details.sample
+    yield "Review", f"{len(decided):,} decided by the operator ({corrected:,} corrected); {waiting:,} still unreviewed"
+    if excluded := len(lot.project.specimens) - len(lot.verdicts):
+        yield "Excluded", f"{count_of(excluded, 'specimen')}, not counted here"
+    if details.removed:
+        yield "Removed", f"{count_of(len(details.removed), 'specimen')}, not counted here"
+
+
+def _method(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
+    confidence = lot.project.confidence
+    yield "Sorted", "; ".join(lot.answers.sorted_by)
+    yield from model_facts(lot.model)
+    yield f"In validation, at {confidence:.0%} confidence", str(lot.model.validation.tradeoff(confidence))
+
+
+def _warnings(lot: SortedLot) -> Iterator[Table]:
     rows = [
-        [
-            problem.message,
-            ", ".join(problem.specimens) if len(problem.specimens) <= 6 else f"{len(problem.specimens):,} of them",
-        ]
-        for problem in lot_warnings(model, replace(project, skipped=()), answers)
+        [each.message, ", ".join(each.specimens) if len(each.specimens) <= 6 else f"{len(each.specimens):,} of them"]
+        for each in lot.warnings
     ]
     if rows:
         yield Table("Warnings", ["Warning", "Specimens"], rows)
 
 
-def _not_counted(project: Project) -> Iterator[Table]:
+def _not_counted(lot: SortedLot) -> Iterator[Table]:
+    project = lot.project
     rows = [[name, each.problem.message] for each in project.skipped for name in each.problem.specimens or ("",)]
     rows += [[specimen.name, "Excluded by the operator."] for specimen in project.specimens if specimen.excluded]
-    rows += [[name, "Removed by the operator."] for name in (project.lot or Lot()).removed]
+    rows += [[name, "Removed by the operator."] for name in lot.details.removed]
     if rows:
         yield Table("Not counted", ["Name", "Cause"], rows)
 
 
-def _trays(project: Project, store: Store, classes: Sequence[str], lot: Sequence[Verdict]) -> Iterator[Block]:
+def _trays(lot: SortedLot) -> Iterator[Block]:
     on_tray: dict[str, list[Verdict]] = defaultdict(list)
-    for verdict in lot:
+    for verdict in lot.verdicts:
         on_tray[verdict.specimen.tray].append(verdict)
-    for tray in project.trays:
-        if own := on_tray[tray.picture.id]:
-            colours = {verdict.specimen.place: colour_of(verdict.final, classes) for verdict in own}
-            yield replace(count_table(f"Tray: {tray.picture.name}", classes, own), new_page=True)
-            title = f"{tray.picture.name}: each specimen numbered, in the colour of its class."
-            yield tray_picture(title, store.get(tray.picture.data), layout_of(tray, store), colours)
+    trays = [(tray, own) for tray in lot.project.trays if (own := on_tray[tray.picture.id])]
+    if len(trays) > 1:
+        counts = [(tray.picture.name, Counter(each.final or UNREVIEWED for each in own)) for tray, own in trays]
+        rows = [[name, found.total(), ", ".join(f"{n:,} {c}" for c, n in found.most_common())] for name, found in counts]
+        yield Table("Trays", ["Tray", "Specimens", "Found"], rows)
+    for tray, own in trays:
+        colours = {verdict.specimen.place: colour_of(verdict.final, lot.classes) for verdict in own}
+        title = f"{tray.picture.name}: each specimen numbered, in the colour of its class's bar."
+        image = lot.store.get(tray.picture.key_of(COLOUR) or tray.picture.data)
+        yield tray_picture(title, image, layout_of(tray, lot.store), colours)
+
+
+def _specimens(lot: SortedLot) -> Table:
+    """On paper they are listed by result, and those of a tray by their numbers."""
+    tray_names = {tray.picture.id: tray.picture.name for tray in lot.project.trays}
+    listed: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in (*lot.classes, "")}
+    for verdict in lot.verdicts:
+        specimen, tray = verdict.specimen, tray_names.get(verdict.specimen.tray, "")
+        mark = "" if not specimen.decision else "*" if specimen.decision == verdict.best else "**"
+        listed.setdefault(verdict.final, defaultdict(list))[tray].append(f"{specimen.place if tray else specimen.name}{mark}")
+    lines = [
+        f"{result or UNREVIEWED}: {f'{tray} no. ' if tray else ''}{', '.join(names[start : start + _NAMES_AT_ONCE])}"
+        for result, by_tray in listed.items()
+        for tray, names in by_tray.items()
+        for start in range(0, len(names), _NAMES_AT_ONCE)
+    ]
+    if any(verdict.specimen.decision for verdict in lot.verdicts):
+        lines.append("* Confirmed by the operator.  ** Corrected by the operator.")
+    rows = [[v.specimen.name, v.final or UNREVIEWED, v.text, v.specimen.decision] for v in lot.verdicts]
+    columns = ["Specimen", "Result", "The model's answer", "The operator's decision"]
+    return Table("Specimens", columns, rows, own_sheet=True, on_paper=lines)

@@ -1,5 +1,7 @@
 """The validation report: how well a model did, and all that is needed to repeat it."""
 
+from dataclasses import replace
+from morphosort.engine.core.blocks import Bar
 from importlib.metadata import version
 
 import numpy as np
@@ -9,7 +11,6 @@ from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.settings import Settings, shown
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.validation import Validation
-from morphosort.engine.reports.pictures import share_picture
 from morphosort.engine.workflows import wording
 
 _WIDEST_MATRIX = 14
@@ -76,7 +77,8 @@ def validation_report(model: Model) -> Report:
     if validation.auc is not None:
         figures.append(("Area under the ROC curve", round(validation.auc, 3)))
     figures.append((f"At a confidence of {model.confidence:.0%}", str(validation.tradeoff(model.confidence))))
-    colours = [colour_of(name, model.classes) for name in model.classes]
+    recalls = zip(model.classes, np.nan_to_num(validation.recall_intervals()).tolist(), strict=True)
+    bars = [Bar(colour_of(name, model.classes), *recall) for name, recall in recalls]
     libraries = ", ".join(
         f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn", "scikit-image", "POT")
     )
@@ -92,10 +94,8 @@ def validation_report(model: Model) -> Report:
         *map(Note, filter(None, [validation.shortfall(model.confidence)])),
         *map(Note, wording.context(model)),
         Table("", [], [*model_facts(model), *figures]),
-        class_table(validation, model.confidence),
-        share_picture(
-            "Recall of each class, by its number, with 95% intervals.", validation.recall_intervals(), colours
-        ),
+        replace(class_table(validation, model.confidence), bars=bars),
+        Note("Each bar is the recall of its class, and the line on it the 95% interval."),
         _confusion_table(validation),
     ]
     if validation.problems:

@@ -1,5 +1,7 @@
-"""Reports and tables as HTML, xlsx and CSV files. Users' text stays text in each."""
+"""Reports and tables as PDF, HTML, xlsx and CSV files. Users' text stays text in each."""
 
+from dataclasses import replace
+from morphosort.engine.project.outputs import MAKER
 import csv
 import errno
 import io
@@ -11,13 +13,15 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
-from morphosort.engine.core.blocks import Cell, Note, Picture, Report, Share, Table
+from morphosort.engine.core.blocks import Cell, Note, Picture, Report, Share, Signature, Table
 from morphosort.engine.core.files import WriteError, replacing, write_file
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.tables.cells import as_text
 from morphosort.engine.reports.html import PAGE_WIDTH, as_html
 
-SUFFIXES = (".csv", ".xlsx", ".html")
+SUFFIXES = (".csv", ".xlsx", ".html", ".pdf")
+PAGES = (".html", ".pdf")
+"""Those that are for reading, and not for other programs."""
 _ROW_PIXELS = 20
 
 
@@ -28,7 +32,11 @@ def require_known_suffix(path: Path) -> None:
 
 def write_report(path: Path, report: Report) -> None:
     require_known_suffix(path)
-    if path.suffix.lower() == ".html":
+    if path.suffix.lower() == ".pdf":
+        from morphosort.engine.reports.pdf import as_pdf  # reportlab is slow to load.
+
+        write_file(path, as_pdf(report))
+    elif path.suffix.lower() == ".html":
         write_file(path, as_html(report).encode(errors="replace"))
     elif path.suffix.lower() == ".xlsx":
         # openpyxl writes temporary files, and their failures are failures to write this one.
@@ -43,7 +51,7 @@ def write_table(path: Path, table: Table) -> None:
     if path.suffix.lower() == ".csv":
         write_csv(path, [table.columns, *table.rows])
     else:
-        write_report(path, Report(table.title, [Table(table.title, table.columns, table.rows, own_sheet=True)]))
+        write_report(path, Report(table.title, [replace(table, own_sheet=True)], MAKER))
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
@@ -60,9 +68,9 @@ def delimited(rows: Iterable[Sequence[Cell]], delimiter: str) -> str:
 
 
 def _sections(report: Report) -> Iterator[Sequence[Cell]]:
-    yield [report.title]
+    yield from filter(any, ([report.title], [report.letterhead.lab]))
     for block in report.blocks:
-        if isinstance(block, Note):
+        if isinstance(block, Note | Signature):
             yield [block.text]
         elif isinstance(block, Table):
             yield from ([], *filter(any, ([block.title], block.columns)), *block.rows)
@@ -75,12 +83,15 @@ def _workbook(report: Report) -> bytes:
     book = Workbook()
     summary = _Sheet(book.worksheets[0], "Summary", mixed=True)
     summary.add([report.title], size=16)
+    summary.add(*filter(any, [[report.letterhead.lab]]), size=11)
     for block in report.blocks:
         if isinstance(block, Note):
             summary.add([block.text], size=11 if block.lead else None)
+        elif isinstance(block, Signature):
+            summary.add([], [block.text])
         elif isinstance(block, Picture):
             summary.add([], [block.title], size=12)
-            picture = Image(io.BytesIO(block.png))
+            picture = Image(io.BytesIO(block.content))
             picture.width, picture.height = PAGE_WIDTH, PAGE_WIDTH * block.size[1] // block.size[0]
             summary.sheet.add_image(picture, f"A{summary.row + 1}")
             summary.row += picture.height // _ROW_PIXELS + 1

@@ -64,8 +64,6 @@ class LotPage(ResultPage):
 
         table = DataTable(reports.count_table("Counts", classes, self._lot), self.marks)
         table.rows_picked.connect(pick)
-        for hidden in (0, 2):
-            table.view.hideColumn(hidden)
         share, low, high = 100 * np.transpose([each[2:] for each in shares])
         panel, places = figure.panel(x="Class", y="Share (%)"), np.arange(len(shares))
         panel.bars(places, np.zeros(len(shares)), share, [self.marks.colour(each[0]) for each in shares], 0.7, "share")

@@ -1,0 +1,210 @@
+"""A report as numbered A4 pages."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from itertools import groupby
+from typing import Any
+
+from reportlab import rl_config
+from reportlab.graphics.shapes import Drawing, Line, Rect
+from reportlab.lib.colors import HexColor
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.pdfbase.pdfmetrics import stringWidth
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import BaseDocTemplate, CondPageBreak, Flowable, Frame, Image, PageTemplate, Paragraph, Spacer
+from reportlab.platypus import Table as Grid
+
+from morphosort.engine.core.blocks import Bar, Block, Note, Picture, Report, Signature, Table, cell_text
+from morphosort.engine.project.outputs import MAKER
+from morphosort.engine.reports.fonts import BOLD, REGULAR, markup, own_letters
+from morphosort.engine.reports.html import TONES
+
+_MARGIN, _PADDING, _SIZE, _BAR = 42, 4, 8, 130
+_WIDTH = A4[0] - 2 * _MARGIN
+_INK, _QUIET, _BLUE, _RULE, _SHADE = map(HexColor, ("#1d2329", "#55616b", "#0b4a73", "#d8dee3", "#e6eef4"))
+_ROWS_AT_ONCE = 1000
+"""Each page break costs as much as the rows after it, so a long table is laid out in parts."""
+_one_at_a_time = threading.Lock()  # reportlab's fonts are shared by all documents.
+
+
+def as_pdf(report: Report) -> bytes:
+    content = BytesIO()
+    with _one_at_a_time:
+        own_letters()
+        rl_config.useA85 = 0  # It is slow, and only makes pictures larger.
+        frame = Frame(_MARGIN, _MARGIN + 4, _WIDTH, A4[1] - 2 * _MARGIN + 4, 0, 0, 0, 0)
+        page = PageTemplate(frames=[frame], onPage=lambda canvas, document: canvas.doForm(f"foot{document.page}"))
+        document = BaseDocTemplate(
+            content, pagesize=A4, pageTemplates=[page], title=report.title, author=report.letterhead.lab, creator=MAKER
+        )
+
+        class Footed(Canvas):
+            def save(self) -> None:
+                _draw_feet(self, report)
+                super().save()
+
+        document.build([_heading(report), *_flow(report.blocks)], canvasmaker=Footed)
+    return content.getvalue()
+
+
+def _text(text: str, size: float = _SIZE, font: str = REGULAR, colour: Any = _INK, **style: Any) -> Paragraph:
+    return Paragraph(
+        markup(text), ParagraphStyle("", fontName=font, fontSize=size, leading=1.3 * size, textColor=colour, **style)
+    )
+
+
+def _draw_feet(canvas: Canvas, report: Report) -> None:
+    """Last, when the number of pages is known."""
+    pages = canvas.getPageNumber() - 1
+    for page in range(1, pages + 1):
+        canvas.beginForm(f"foot{page}")
+        name = _text("  ·  ".join(filter(None, [report.title[:200], report.footer])), 7, colour=_QUIET)
+        for text in (name, _text(f"page {page} of {pages}", 7, colour=_QUIET, alignment=2)):
+            text.drawOn(canvas, _MARGIN, _MARGIN - 4 - text.wrap(_WIDTH - (80 if text is name else 0), _MARGIN)[1])
+        canvas.endForm()
+
+
+def _heading(report: Report) -> Flowable:
+    head = report.letterhead
+    words = [_text(head.lab, 10, BOLD, _QUIET), _text(report.title[:300], 17, BOLD, _BLUE)]
+    logo = Image(BytesIO(head.logo), 130, 44, "proportional") if head.logo else ""
+    style = [("ALIGN", (1, 0), (1, 0), "RIGHT"), ("LINEBELOW", (0, 0), (-1, 0), 1, _BLUE)]
+    return _grid([[words, logo]], [_WIDTH - 140, 140] if head.logo else [_WIDTH, 0], style, 0, 4)
+
+
+def _flow(blocks: Sequence[Block]) -> Iterator[Flowable]:
+    for are_pictures, run in groupby(blocks, lambda block: isinstance(block, Picture)):
+        if are_pictures:
+            yield from _pictures([block for block in run if isinstance(block, Picture)])
+            continue
+        for block in run:
+            if isinstance(block, Note):
+                yield from _note(block)
+            elif isinstance(block, Signature):
+                yield _signature(block)
+            elif isinstance(block, Table):
+                yield from _table(block)
+
+
+def _note(note: Note) -> Iterator[Flowable]:
+    if note.tone:
+        ink, paper = map(HexColor, TONES[note.tone])
+        yield _text(
+            note.text, 11, BOLD, ink, backColor=paper, borderPadding=5, spaceBefore=12, spaceAfter=9, leftIndent=5,
+            rightIndent=5,
+        )  # fmt: skip
+    else:
+        yield _text(note.text, *((10, BOLD) if note.lead else (_SIZE, REGULAR)), spaceBefore=4, spaceAfter=2)
+
+
+def _signature(signature: Signature) -> Flowable:
+    rows = [["", "", ""], [_text(signature.text), "", _text("Date")]]
+    lines = [("LINEABOVE", (column, 1), (column, 1), 0.6, _INK) for column in (0, 2)]
+    return _grid(rows, [_WIDTH - 170, 20, 150], [*lines, ("NOSPLIT", (0, 0), (-1, -1))], 0, heights=[36, None])
+
+
+def _pictures(pictures: Sequence[Picture]) -> Iterator[Flowable]:
+    across = 2 if len(pictures) > 1 and all(each.paired for each in pictures) else 1
+    for start in range(0, len(pictures), across):
+        cells: list[Any] = [
+            [
+                Image(BytesIO(each.content), _WIDTH / across - 8, 250 if each.paired else 380, "proportional"),
+                _text(each.title, 7, colour=_QUIET, alignment=1, spaceBefore=2),
+            ]
+            for each in pictures[start : start + across]
+        ]
+        style = [("ALIGN", (0, 0), (-1, -1), "CENTER"), ("TOPPADDING", (0, 0), (-1, -1), 8)]
+        yield _grid([cells + [""] * (across - len(cells))], [_WIDTH / across] * across, style, divisible=False)
+
+
+def _table(table: Table) -> Iterator[Flowable]:
+    yield Spacer(0, 6)
+    if table.title:
+        yield from (CondPageBreak(46), _text(table.title, 9.5, BOLD, _BLUE, spaceAfter=2))
+    if table.on_paper:
+        yield from (_text(line, 6.5, spaceAfter=2) for line in table.on_paper)
+        return
+    rows = [[cell_text(cell) for cell in row] for row in table.rows]
+    if not table.columns:
+        yield from _facts(rows)
+        return
+    widths = _widths(table.columns, rows, _WIDTH - (_BAR if table.bars else 0))
+    to_right = [any(isinstance(row[n], int | float) for row in table.rows) for n in range(len(widths))]
+    header: list[Any] = [
+        _text(title, font=BOLD, alignment=2 if right else 0) for title, right in zip(table.columns, to_right, strict=True)
+    ]
+    cells = [[_cell(*each) for each in zip(row, widths, to_right, strict=False)] for row in rows]
+    if table.bars:
+        cells = [[*row, _bar(bar)] for row, bar in zip(cells, table.bars, strict=True)]
+        header, widths = [*header, _text("0 to 100%", colour=_QUIET)], [*widths, _BAR]
+    style: list[Any] = [("BACKGROUND", (0, 0), (-1, 0), _SHADE), ("LINEBELOW", (0, 0), (-1, -1), 0.4, _RULE)]
+    style += [("ALIGN", (n, 0), (n, -1), "RIGHT") for n, right in enumerate(to_right) if right]
+    for start in range(0, max(len(cells), 1), _ROWS_AT_ONCE):
+        yield _grid([header, *cells[start : start + _ROWS_AT_ONCE]], widths, style, repeated=1)
+
+
+def _facts(rows: Sequence[Sequence[str]]) -> Iterator[Flowable]:
+    """Short ones go two to a line."""
+    name = min(130, max((_width_of(row[0]) for row in rows), default=0))
+    for short, run in groupby(rows, lambda row: _width_of(row[1]) <= _WIDTH / 2 - name):
+        cells: list[Any] = [cell for row in run for cell in (_text(row[0], colour=_QUIET), _text(row[1]))]
+        widths = [name, _WIDTH / 2 - name] * 2 if short else [name, _WIDTH - name]
+        cells += [""] * (-len(cells) % len(widths))
+        lines = [cells[start : start + len(widths)] for start in range(0, len(cells), len(widths))]
+        yield _grid(lines, widths, [("LINEBELOW", (0, 0), (-1, -1), 0.4, _RULE)])
+
+
+def _width_of(text: str, font: str = REGULAR) -> float:
+    """With its padding. A letter of another font is taken to be square."""
+    foreign = 0 if text.isascii() else sum(letter not in own_letters() for letter in text)
+    return stringWidth(text, font, _SIZE) + 0.5 * _SIZE * foreign + 2 * _PADDING + 1
+
+
+def _widths(columns: Sequence[str], rows: Sequence[Sequence[str]], room: float) -> list[float]:
+    """Narrow columns get what they need, and wide ones share the rest."""
+    wanted = [
+        max([_width_of(title, BOLD), *(_width_of(row[n]) for row in rows if n < len(row))])
+        for n, title in enumerate(columns)
+    ]
+    widths = [0.0] * len(wanted)
+    for done, n in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
+        widths[n] = min(wanted[n], (room - sum(widths)) / (len(wanted) - done))
+    return [width + (room - sum(widths)) / len(widths) for width in widths]
+
+
+def _cell(text: str, width: float, to_right: bool) -> str | Paragraph:
+    """Plain text is many times quicker, but can neither wrap nor change its font."""
+    if own_letters().issuperset(text) and _width_of(text) <= width:
+        return text
+    return _text(text, alignment=2 if to_right else 0)
+
+
+def _bar(bar: Bar) -> Drawing:
+    span, drawing = _BAR - 2 * _PADDING, Drawing(_BAR - 2 * _PADDING, 10)
+    drawing.add(Rect(0, 1, span, 8, fillColor=_SHADE, strokeColor=None))
+    drawing.add(Rect(0, 1, span * bar.share, 8, fillColor=HexColor(bar.colour), strokeColor=None))
+    low, high = span * bar.low, span * bar.high
+    for line in ((low, 5, high, 5), (low, 2, low, 8), (high, 2, high, 8)) if high > low else ():
+        drawing.add(Line(*line, strokeColor=_INK, strokeWidth=0.7))
+    return drawing
+
+
+def _grid(
+    rows: Sequence[Sequence[Any]],
+    widths: Sequence[float],
+    style: Sequence[Any],
+    across: float = _PADDING,
+    down: float = 1.5,
+    *,
+    heights: Sequence[float | None] | None = None,
+    repeated: int = 0,
+    divisible: bool = True,
+) -> Grid:
+    everywhere = (0, 0), (-1, -1)
+    paddings = {"LEFT": min(across, min(widths) / 4), "RIGHT": min(across, min(widths) / 4), "TOP": down, "BOTTOM": down}
+    usual: list[Any] = [("FONT", *everywhere, REGULAR, _SIZE, 1.3 * _SIZE), ("TEXTCOLOR", *everywhere, _INK)]
+    usual += [("VALIGN", *everywhere, "TOP"), *((f"{side}PADDING", *everywhere, size) for side, size in paddings.items())]
+    # A row is divided only if it is taller than the room that is left, and both parts are of some height.
+    return Grid(rows, widths, heights, [*usual, *style], repeatRows=repeated, splitInRow=60 if divisible else 0)

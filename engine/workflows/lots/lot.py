@@ -1,0 +1,139 @@
+"""Putting a lot together. The window, the commands and the Python interface all go this way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from morphosort.engine.core.problems import Finding, MorphosortError, Problem, carrying
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.importing.batch import read_for
+from morphosort.engine.io.raw_specimen import ReadOptions
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import edits
+from morphosort.engine.project.records import put_record
+from morphosort.engine.project.storage import Opened
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, new_id
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.lots.sorting import Answers, Verdict, lot_warnings, sort_lot, verdicts
+
+_WORST_FIRST = ("drift-wrong-model", "never-sure", "drift", "unreadable", "duplicate")
+
+
+@dataclass(frozen=True, eq=False)
+class SortedLot:
+    """A lot with its model's answers: all that a report, a panel or a script is told."""
+
+    model: Model
+    project: Project
+    store: Store
+    answers: Answers
+    notices: tuple[Problem, ...] = ()
+    """What was noticed while its files were read."""
+
+    @property
+    def details(self) -> Lot:
+        return self.project.lot or Lot()
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.model.classes, *self.project.classes]))
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return verdicts(self.model, self.project, self.answers)
+
+    @cached_property
+    def warnings(self) -> list[Problem]:
+        """The worst first. Files that could not be read are in the project's `skipped`."""
+        return sorted(lot_warnings(self.model, replace(self.project, skipped=()), self.answers), key=gravity)
+
+
+def gravity(problem: Problem | Finding) -> tuple[int, bool]:
+    """Lower is worse. Plain `drift` says that much of the lot is strange, and its kin only say why."""
+    ranks = (rank for rank, code in enumerate(_WORST_FIRST) if problem.code.startswith(code))
+    return next(ranks, len(_WORST_FIRST)), problem.code != "drift"
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def new_lot(model: Model, **details: str) -> Project:
+    """An empty lot. `details` are fields of `Lot`."""
+    project = Project(model.kind, classes=model.classes, template=model.template, confidence=model.confidence)
+    return edits.with_lot(project, model=model.identity, started=now(), **details)
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Files that have been read and split, and can join a lot in a blink."""
+
+    specimens: tuple[Specimen, ...] = ()
+    splits: tuple[trays.Split, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+    def added_to(self, project: Project) -> Project:
+        noted = edits.note_import(project, self.specimens, self.skipped)
+        return trays.with_splits(edits.add(noted, self.specimens), self.splits)
+
+
+def read_arrival(model: Model, paths: Sequence[Path], store: Store, progress: Progress = SILENT) -> Arrival:
+    """Read as the model's own files were. It is empty if nothing there is of the model's kind."""
+    kind, options = kind_named(model.kind), ReadOptions(channel=model.channel, y_down=model.y_down)
+    batch = read_for(kind, paths, options, store, progress.part(0, 0.5))
+    specimens = [entry.specimen for entry in batch.entries]
+    if kind.on_photos and batch.kind != model.kind:
+        specimens = [kind.on_photos.blank(each, model.intake.shape[0], store) for each in specimens]
+    splits = trays.split_if_trays(model, specimens, store, progress.part(0.5, 1))
+    return Arrival(tuple(specimens), tuple(splits), batch.skipped)
+
+
+def require_specimens(arrival: Arrival, model: Model) -> Arrival:
+    if not arrival.specimens and not arrival.skipped:
+        raise MorphosortError(f"This model sorts {kind_named(model.kind).noun}s, and none was found there.")
+    return arrival
+
+
+def sort(model: Model, project: Project, store: Store, progress: Progress = SILENT) -> SortedLot:
+    """Answer for the specimens that have no answer yet, and put the answers on record."""
+    return _recorded(model, project, store, sort_lot(model, project, store, progress))
+
+
+def _recorded(model: Model, project: Project, store: Store, answers: Answers) -> SortedLot:
+    project = edits.with_lot(project, model=model.identity, answers=put_record(answers, store))
+    return SortedLot(model, project, store, answers)
+
+
+def sort_opened(
+    model: Model,
+    opened: Opened,
+    progress: Progress = SILENT,
+    *,
+    confidence: float | None = None,
+    split: bool = True,
+    **details: str,
+) -> SortedLot:
+    """A lot from what a command or a script has read. With `split`, pictures that are trays are split."""
+    if confidence is not None and not 0 < confidence < 1:
+        raise MorphosortError(f"The confidence must be between 0 and 1, not {confidence}.")
+    read, store = opened.project, opened.store
+    whole = [each for each in read.included if split and not each.tray and read.kind == model.kind]
+    with carrying(opened.problems):
+        splits = trays.split_if_trays(model, whole, store, progress.part(0, 0.2))
+        project = trays.with_splits(read, splits)
+        decided = filter(None, (each.decision for each in project.specimens))
+        project = replace(
+            project, classes=tuple(dict.fromkeys([*model.classes, *decided])), confidence=confidence or model.confidence
+        )
+        project = project if read.lot else replace(project, id=new_id(), lot=Lot(started=now()), history="")
+        project = edits.with_lot(project, **{name: text for name, text in details.items() if text})
+        answers = sort_lot(model, project, store, progress.part(0.2, 1))
+    # Only here can the files have been read otherwise than the model's were.
+    reading = (each for each in lot_warnings(model, read, answers) if each.code == "drift-reading" and not read.lot)
+    answers = replace(answers, findings=(*(Finding(each.code, each.message) for each in reading), *answers.findings))
+    notices = (Problem("tray", f"Split as a tray of {len(s.specimens)}.", (s.tray.picture.name,)) for s in splits)
+    return replace(_recorded(model, project, store, answers), notices=(*opened.problems, *notices))
