@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 
 from morphosort.app.controllers.context import Context
-from morphosort.app.document.autosave import Autosave, lock_of
+from morphosort.app.document.autosave import Autosave
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import Loaded, MissingModelError, load, rescued
 from morphosort.app.document.results import MODEL, Result
@@ -26,6 +26,7 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.examples.catalogue import example_project
 from morphosort.engine.learning.model import FILTER, SUFFIX, Model, load_model
 from morphosort.engine.project import storage
+from morphosort.engine.project.locks import lock_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project
 from morphosort.widgets.common.controls import finish_typing

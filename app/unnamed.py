@@ -7,12 +7,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from morphosort.app.document.autosave import lock_of
 from morphosort.app.shell.frame import Frame
-from morphosort.app.shell.preferences import LOCK, is_unnamed, unnamed_folders
+from morphosort.app.shell.preferences import is_unnamed, unnamed_folders
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
+from morphosort.engine.project.layout import LOCK
+from morphosort.engine.project.locks import lock_of
 
 # Another window may be in the middle of its first import.
 _ABANDONED_SECONDS = 7 * 24 * 3600

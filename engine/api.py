@@ -11,12 +11,18 @@ from morphosort.engine.core.problems import MorphosortError, Problem, carrying
 from morphosort.engine.core.settings import Value
 from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
+from morphosort.engine.project.outputs import project_sources, require_free
 from morphosort.engine.project.storage import Opened
+from morphosort.engine.reports import signing
+from morphosort.engine.reports.letterhead import letterhead_of
+from morphosort.engine.reports.register import write_register
 from morphosort.engine.workflows import measuring, trays
 from morphosort.engine.workflows.cutout_export import export_cutouts
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
-from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.lots import keeping
+from morphosort.engine.workflows.lots.lot import SortedLot, sort_opened
+from morphosort.engine.workflows.lots.register import Register, read_register
 from morphosort.engine.workflows.measuring import Measurements
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model
@@ -27,16 +33,29 @@ __all__ = [
     "MorphosortError",
     "Prediction",
     "Problem",
+    "Register",
+    "SortedLot",
     "classify",
     "install_weights",
+    "keep_lot",
     "load_model",
     "measure",
+    "open_lot",
     "read",
+    "register",
+    "save_answers",
     "save_cutouts",
+    "save_register",
+    "save_report",
+    "sign_off",
+    "sort",
+    "sort_again",
     "split",
     "suggest",
     "train",
 ]
+
+PathName = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -77,14 +96,13 @@ def train(
 
 def classify(model: Model, specimens: Opened, confidence: float | None = None) -> list[Prediction]:
     """One prediction for each specimen, in the order in which they were read."""
-    if confidence is not None and not 0 < confidence < 1:
-        raise MorphosortError(f"The confidence must be between 0 and 1, not {confidence}.")
-    project = replace(specimens.project, confidence=confidence or model.confidence)
-    with carrying(specimens.problems):
-        answers = sort_lot(model, project, specimens.store)
+    lot = sort_opened(model, specimens, confidence=confidence, split=False)
+    project, answers = lot.project, lot.answers
     concerning: dict[str, list[Problem]] = defaultdict(list)
     of_findings = project.problems(answers.findings)
-    concerning[""] = [each for each in lot_warnings(model, project, answers) if each not in of_findings]
+    concerning[""] = [
+        each for each in (*(s.problem for s in project.skipped), *lot.warnings) if each not in of_findings
+    ]
     for finding, problem in zip(answers.findings, of_findings, strict=True):
         for each in finding.ids or ("",):
             concerning[each].append(problem)
@@ -99,8 +117,53 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
             (*concerning[verdict.specimen.id], *concerning[""]),
             verdict.final,
         )
-        for verdict in verdicts(model, project, answers)
+        for verdict in lot.verdicts
     ]
+
+
+def sort(model: Model, specimens: Opened, confidence: float | None = None, **details: str) -> SortedLot:
+    """A lot, with its trays split. `details` are `name`, `operator`, `sample` and `remarks`."""
+    return sort_opened(model, specimens, confidence=confidence, split=True, **details)
+
+
+def save_report(lot: SortedLot, path: PathName, lab: str = "", logo: PathName | None = None) -> None:
+    """As .pdf, .html, .xlsx or .csv. That of a signed lot is the one that was signed."""
+    require_free(Path(path), "report", project_sources(lot.project))
+    signing.save_report(Path(path), lot, letterhead_of(lab, logo))
+
+
+def save_answers(lot: SortedLot, path: PathName) -> None:
+    require_free(Path(path), "answer table", project_sources(lot.project))
+    signing.save_answers(Path(path), lot)
+
+
+def keep_lot(lot: SortedLot, folder: PathName) -> None:
+    """In a new folder, which the window can open."""
+    keeping.keep_lot(lot, Path(folder))
+
+
+def open_lot(folder: PathName) -> SortedLot:
+    return keeping.open_lot(Path(folder))
+
+
+def sign_off(folder: PathName, operator: str = "", lab: str = "", logo: PathName | None = None) -> SortedLot:
+    """Freeze a kept lot, with its reports."""
+    signing.sign_folder(Path(folder), operator, letterhead_of(lab, logo))
+    return open_lot(folder)
+
+
+def sort_again(folder: PathName, model: Model) -> SortedLot:
+    """A kept lot with another model, as a new revision."""
+    return signing.sort_again(Path(folder), model)
+
+
+def register(*folders: PathName) -> Register:
+    """Each folder is a lot, or holds lots."""
+    return read_register(map(Path, folders))
+
+
+def save_register(lots: Register, path: PathName) -> None:
+    write_register(Path(path), lots)
 
 
 def suggest(specimens: Opened, count: int = 10) -> NextLabels:

@@ -13,7 +13,7 @@ from morphosort.engine.project.outputs import project_sources, require_distinct,
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO
-from morphosort.engine.reports.writers import require_known_suffix
+from morphosort.engine.reports.writers import PAGES, require_known_suffix
 from morphosort.engine.workflows import checks, trays
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.recipes import with_choices
@@ -31,10 +31,10 @@ def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
             require_free(path, "model", inputs)
         elif options.command == "measure":
             require_known_suffix(path)
-            require_free(path, "report" if path.suffix.lower() == ".html" else "measurement table", inputs)
+            require_free(path, "report" if path.suffix.lower() in PAGES else "measurement table", inputs)
         else:
             require_known_suffix(path)
-            require_free(path, "report" if path is report or path.suffix.lower() == ".html" else "answer table", inputs)
+            require_free(path, "report" if path is report or path.suffix.lower() in PAGES else "answer table", inputs)
 
 
 def opened_inputs(

@@ -1,15 +1,22 @@
 """The commands that use a saved model."""
 
 from argparse import Namespace
+from dataclasses import asdict, replace
 
 from morphosort.app.cli.common import aligned, opened_inputs
 from morphosort.app.cli.outcome import Outcome
-from morphosort.engine.core.problems import Problem
+from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import load_model
 from morphosort.engine.reports import lot as lot_reports
+from morphosort.engine.reports import signing
+from morphosort.engine.reports.letterhead import letterhead_of
+from morphosort.engine.reports.register import write_register
 from morphosort.engine.reports.writers import PAGES
-from morphosort.engine.workflows.lots.lot import sort_opened
+from morphosort.engine.workflows.lots import keeping
+from morphosort.engine.workflows.lots.acceptance import Share
+from morphosort.engine.workflows.lots.lot import shown_time, sort_opened
+from morphosort.engine.workflows.lots.register import read_register
 
 
 def classify(options: Namespace, progress: Progress) -> Outcome:
@@ -17,6 +24,11 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     options.kind, options.confidence = options.kind or model.kind, options.confidence or model.confidence
     options.channel = options.channel or model.channel
     options.y_down = options.y_down or model.y_down
+    letterhead = letterhead_of(options.lab, options.logo)
+    if options.sign and not (options.keep and options.operator and options.lot_name):
+        raise MorphosortError("--sign needs --keep, --lot-name and --operator.")
+    if options.keep:
+        keeping.require_new(options.keep)
     sorted_lot = sort_opened(
         model,
         opened_inputs(options, progress),
@@ -24,6 +36,8 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         confidence=options.confidence,
         name=options.lot_name,
         operator=options.operator,
+        sample=options.sample,
+        remarks=options.remarks,
     )
     project, answers, lot = sorted_lot.project, sorted_lot.answers, sorted_lot.verdicts
     problems = [*sorted_lot.notices, *(each.problem for each in project.skipped), *sorted_lot.warnings]
@@ -44,7 +58,13 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         if v.row is not None
     ]
     options.notices += problems
-    result = {"model": model.identity, "predictions": predictions}
+    assessment = sorted_lot.assessment
+    result = {
+        "model": model.identity,
+        "predictions": predictions,
+        "shares": {name: asdict(share) for name, share in assessment.shares.items()},
+        "verdict": assessment.outcome,
+    }
     if not predictions:
         return Outcome(
             result,
@@ -52,10 +72,35 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
             problems,
             f"The model cannot take these specimens. {next(iter(answers.refused.values()), '')}",
         )
+    if options.keep:
+        keeping.keep_lot(sorted_lot, options.keep)
+    if options.sign:
+        signing.sign_folder(options.keep, letterhead=letterhead)
+        sorted_lot = replace(sorted_lot, signed_in=options.keep)
     is_page = options.output and options.output.suffix.lower() in PAGES
     if options.output and not is_page:
-        lot_reports.save_answers(options.output, sorted_lot)
+        signing.save_answers(options.output, sorted_lot)
     for path in filter(None, [is_page and options.output, options.report]):
-        lot_reports.save_report(path, sorted_lot)
+        signing.save_report(path, sorted_lot, letterhead)
     listed = [] if options.output else aligned(["Name", "Answer"], [(v.specimen.name, v.text) for v in lot])
-    return Outcome(result, [*listed, lot_reports.summary(project, lot)], problems)
+    shares = "; ".join(f"{name} {share}" for name, share in assessment.shares.items())
+    told = [lot_reports.summary(project, lot), f"Estimated shares: {shares}.", lot_reports.verdict_text(assessment)]
+    return Outcome(result, [*listed, *filter(None, told)], problems)
+
+
+def lots(options: Namespace, progress: Progress) -> Outcome:
+    register = read_register(options.folders, progress).search(options.search)
+    if options.output:
+        write_register(options.output, register)
+    listed = [
+        asdict(line.entry)
+        | {"shares": {name: asdict(Share(*share)) for name, share in line.entry.shares.items()}}
+        | {"folder": str(line.folder)}
+        for line in register.lines
+    ]
+    rows = [
+        (line.entry.name, shown_time(line.entry.started), line.entry.revision, line.status, line.entry.outcome)
+        for line in register.lines
+    ]
+    text = aligned(["Lot", "Started", "Revision", "Status", "Verdict"], rows) if rows else ["No lot was found."]
+    return Outcome({"lots": listed}, text, list(register.problems))

@@ -15,6 +15,7 @@ COMMANDS = {
     "evaluate": ("model_commands", "Validate in five folds, or on a separate test set."),
     "train": ("model_commands", "Validate, teach and save a model."),
     "classify": ("lot_commands", "Sort specimens with a saved model."),
+    "lots": ("lot_commands", "List kept lots, with their verdicts and shares."),
     "compare": ("study_commands", "Compare methods against training size."),
     "scales": ("kinds.images", "Run the crop study: the good class against the rest."),
     "distances": ("kinds.volumes", "Measure distances between volumes, or between the frames of one sequence."),
@@ -64,6 +65,8 @@ def build_parser() -> ArgumentParser:
     commands["split"].add_argument("tray", type=Path, metavar="TRAY")
     for name, command in commands.items():
         command.add_argument("--json", action="store_true", help="print one JSON object")
+        if name == "lots":
+            continue
         if name == "weights":
             command.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help="holds model.safetensors")
             continue
@@ -74,7 +77,7 @@ def build_parser() -> ArgumentParser:
             command.add_argument("--method", metavar="NAME", help="default auto")
             command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="fix a setting")
     for name in ("evaluate", "train", "classify"):
-        commands[name].add_argument("--report", type=Path, metavar="FILE", help="write a report: .html, .xlsx or .csv")
+        commands[name].add_argument("--report", type=Path, metavar="FILE", help="as .pdf, .html, .xlsx or .csv")
         commands[name].add_argument(
             "--confidence",
             type=_number(float, 0.5, 0.999),
@@ -89,10 +92,18 @@ def build_parser() -> ArgumentParser:
         "--output",
         type=Path,
         metavar="FILE",
-        help="the answers as .csv or .xlsx, or the lot report as .html",
+        help="the answers as .csv or .xlsx, or the lot report as .pdf or .html",
     )
     add("--operator", default="", help="for the report")
-    add("--lot-name", default="", help="for the report")
+    for name in ("lot-name", "sample", "remarks", "lab"):
+        add(f"--{name}", default="", help="for the report")
+    add("--logo", type=Path, metavar="PICTURE", help="for the report")
+    add("--keep", type=Path, metavar="FOLDER", help="save the lot in this new folder, which the window can open")
+    add("--sign", action="store_true", help="sign the kept lot off")
+    add = commands["lots"].add_argument
+    add("folders", type=Path, nargs="+", metavar="FOLDER", help="lots, or folders of lots")
+    add("--search", default="", metavar="WORDS", help="keep the lots that have all these words")
+    add("-o", "--output", type=Path, metavar="FILE", help="a row for each lot, as .csv or .xlsx")
     commands["suggest"].add_argument("--count", type=_number(int, 1, 1000), default=10, metavar="N", help="default 10")
     add = commands["split"].add_argument
     add("--kind", choices=("image", "volume"), help="volume, for a folder of slices")

@@ -4,23 +4,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QBuffer, QMarginsF, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QPageLayout, QPageSize, QPdfWriter, QTextDocument
+from PySide6.QtCore import QBuffer, QUrl
+from PySide6.QtGui import QDesktopServices, QImage
 
 from morphosort.app.controllers.context import Context
-from morphosort.engine.core.blocks import Note, Report, Table
+from morphosort.engine.core.blocks import Report
 from morphosort.engine.core.files import file_name, write_file
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.outputs import MAKER, Output, project_sources, require_free
-from morphosort.engine.reports.html import as_html
 from morphosort.engine.reports.writers import write_csv, write_report
 from morphosort.widgets.plots.figure import Figure
 
 T = TypeVar("T")
 
 TABLE_FILTERS = ("Excel workbook (*.xlsx)", "CSV (*.csv)")
-_REPORT_FILTERS = ("PDF (*.pdf)", "Web page (*.html)", *TABLE_FILTERS)
-_MOST_PRINTED_ROWS = 600
+REPORT_FILTERS = ("PDF (*.pdf)", "Web page (*.html)", *TABLE_FILTERS)
 
 
 def export(
@@ -52,33 +50,7 @@ def export(
 
 
 def save_report(context: Context, name: str, make: Callable[[], Report]) -> None:
-    def write(path: Path) -> None:
-        if path.suffix.lower() == ".pdf":
-            write_file(path, as_pdf(make()))
-        else:
-            write_report(path, make())
-
-    export(context, "Save the report", name, _REPORT_FILTERS, write, output="report")
-
-
-def as_pdf(report: Report) -> bytes:
-    blocks = [
-        Note(f"{block.title}: the {len(block.rows):,} rows are in the Excel, CSV and web forms of this report.")
-        if isinstance(block, Table) and len(block.rows) > _MOST_PRINTED_ROWS
-        else block
-        for block in report.blocks
-    ]
-    content = QBuffer()
-    content.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(content)
-    writer.setTitle(report.title)
-    writer.setCreator("Morphosort")
-    writer.setPageLayout(QPageLayout(QPageSize(QPageSize.PageSizeId.A4), QPageLayout.Orientation.Portrait, QMarginsF()))
-    # With no page size of its own, the document gets margins of 2 cm and page numbers.
-    document = QTextDocument()
-    document.setHtml(as_html(Report(report.title, blocks, report.footer)))
-    document.print_(writer)
-    return bytes(content.data().data())
+    export(context, "Save the report", name, REPORT_FILTERS, lambda path: write_report(path, make()), output="report")
 
 
 def save_figure(context: Context, figure: Figure) -> None:

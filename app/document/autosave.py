@@ -1,6 +1,5 @@
 """Keeping the open project on disk: saving after each edit, moving it, and holding its lock."""
 
-from morphosort.engine.project.locks import Lock, lock_of, taking_turns
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +14,7 @@ from morphosort.engine.core.files import WriteError
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
+from morphosort.engine.project.locks import Lock, lock_of, taking_turns
 from morphosort.engine.project.types import Project
 
 _DELAY_MS, _RETRY_MS = 250, 5000

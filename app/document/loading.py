@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-
-from morphosort.engine.project.locks import Lock, lock_of
 from morphosort.app.document.results import MODEL, Result, read_results, write_result
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import storage
+from morphosort.engine.project.locks import Lock, lock_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, new_id
 from morphosort.engine.workflows.history import with_earlier_validation

@@ -15,20 +15,17 @@ from morphosort.app.lots.steps import lot_steps
 from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.steps import Step
 from morphosort.app.workspaces.workspace import Workspace
-from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.importing.batch import Batch, read_for
-from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.records import put_record
-from morphosort.engine.project.types import Lot, Specimen
+from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.reports.lot import lot_report, save_answers
+from morphosort.engine.reports.lot import lot_report
+from morphosort.engine.reports.signing import save_answers
 from morphosort.engine.workflows.lots import lot as lots
-from morphosort.engine.reports.writers import write_table
-from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.lots.sorting import (
     Answers,
     Verdict,

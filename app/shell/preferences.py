@@ -12,7 +12,6 @@ from PySide6.QtCore import QByteArray, QSettings
 
 from morphosort.engine.core.files import file_name
 
-LOCK = "project.lock"
 _MOST_RECENT = 12
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 
 class Share(float):
@@ -10,6 +10,7 @@ class Share(float):
 
 
 Cell: TypeAlias = str | int | float | None
+Tone: TypeAlias = Literal["", "good", "bad", "doubt"]
 
 
 def cell_text(cell: Cell) -> str:
@@ -23,13 +24,26 @@ def cell_text(cell: Cell) -> str:
 
 
 @dataclass(frozen=True)
+class Bar:
+    """A share and its interval, from 0 to 1."""
+
+    colour: str
+    share: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     columns: Sequence[str]
     """Empty for a list of facts, each a name and a value."""
     rows: Sequence[Sequence[Cell]]
     own_sheet: bool = False
-    new_page: bool = False
+    bars: Sequence[Bar | None] = ()
+    """One beside each row, so that the row names it."""
+    on_paper: Sequence[str] = ()
+    """Lines that say the same in less room, for a PDF."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +51,33 @@ class Note:
     text: str
     lead: bool = False
     """The sentence to read first."""
+    tone: Tone = ""
+    """Makes it a verdict, in a coloured band."""
 
 
 @dataclass(frozen=True)
 class Picture:
     title: str
-    png: bytes
+    content: bytes
+    """PNG or JPEG."""
     size: tuple[int, int]
+    paired: bool = False
+    """On paper, it is small and may stand beside the next."""
 
 
-Block: TypeAlias = Table | Note | Picture
+@dataclass(frozen=True)
+class Signature:
+    text: str
+
+
+@dataclass(frozen=True)
+class Letterhead:
+    lab: str = ""
+    logo: bytes = b""
+    """PNG."""
+
+
+Block: TypeAlias = Table | Note | Picture | Signature
 
 
 @dataclass(frozen=True)
@@ -54,3 +85,4 @@ class Report:
     title: str
     blocks: Sequence[Block]
     footer: str = ""
+    letterhead: Letterhead = Letterhead()

@@ -6,6 +6,9 @@ MANIFEST = "project.jsonl"
 SPARE_MANIFEST = "project-spare.jsonl"
 DATA = "data"
 RESULTS = "results"
+SIGNED = "signed"
+LOCK = "project.lock"
+SAVING_LOCK = "saving.lock"
 
 
 def has_manifest(folder: Path) -> bool:
@@ -14,6 +17,6 @@ def has_manifest(folder: Path) -> bool:
 
 def owner_of(path: Path) -> Path | None:
     """The project that keeps its own files at this place, whether or not one is there yet."""
-    own = (MANIFEST, SPARE_MANIFEST, DATA, RESULTS)
+    own = (MANIFEST, SPARE_MANIFEST, DATA, RESULTS, SIGNED)
     parts = (part for part in (path, *path.parents) if part.name.casefold() in own)
     return next((part.parent for part in parts if has_manifest(part.parent)), None)

@@ -49,6 +49,8 @@ def lock_of(folder: Path) -> Lock | None:
 @contextmanager
 def changing(folder: Path) -> Iterator[None]:
     """For a command or script that changes a project."""
+    if not folder.is_dir():
+        raise UnavailableError(f"There is no folder {folder}. Check the name, and that its drive is connected.")
     if (lock := lock_of(folder)) is None:
         raise WriteError(f"{folder} is read-only.")
     try:

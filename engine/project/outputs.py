@@ -15,7 +15,9 @@ from morphosort.engine.core.files import WriteError, refuse_if_unavailable
 from morphosort.engine.project.layout import owner_of
 from morphosort.engine.project.types import Project
 
-Output: TypeAlias = Literal["model", "report", "answer table", "measurement table", "plot", "landmark export"]
+Output: TypeAlias = Literal[
+    "model", "report", "answer table", "measurement table", "plot", "landmark export", "register"
+]
 
 MAKER = "Made by Morphosort"
 """Reports and plots carry these words, by which they are known again."""
@@ -79,7 +81,7 @@ def _output_in(path: Path) -> Output | None:
         if head.startswith(b"PK"):
             return _output_in_zip(path)
         if head.startswith(b"%PDF"):
-            return "report" if "Morphosort".encode("utf-16-be") in ends else None
+            return "report" if MAKER.encode() in ends or "Morphosort".encode("utf-16-be") in ends else None
         if head.startswith(b"<!DOCTYPE html>"):
             return "report" if MAKER.encode() in ends else None
         if head.startswith((b"\x89PNG", b"<?xml")):
@@ -111,6 +113,8 @@ def _output_headed(cells: Sequence[str]) -> Output | None:
         return "report"
     if cells[0] == "name" and {"class", "answer", "decision", "review"} <= set(cells):
         return "answer table"
+    if cells[:3] == ["lot", "revision", "status"]:
+        return "register"
     if cells[:3] == ["name", "class", "group"] and "x1" in cells:
         return "landmark export"
     if cells[:3] == ["name", "class", "group"] and "note" in cells and any(map(_MEASURED.fullmatch, cells)):

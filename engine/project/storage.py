@@ -22,6 +22,7 @@ from morphosort.engine.project.edits import with_specimens
 from morphosort.engine.project.layout import DATA as DATA
 from morphosort.engine.project.layout import MANIFEST, SPARE_MANIFEST, has_manifest
 from morphosort.engine.project.layout import RESULTS as RESULTS
+from morphosort.engine.project.locks import taking_turns
 from morphosort.engine.project.migrations import specimen_from_1
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
@@ -113,9 +114,10 @@ class ManifestWriter:
 
 def open_project(folder: Path, progress: Progress = SILENT) -> Opened:
     """Reads only. Whatever is damaged is named in `problems`, and the rest opens."""
-    project, problems, lost_lines = _best_manifest(folder)
     store = Store(folder / DATA)
-    store.scan(progress)
+    with taking_turns(folder):
+        project, problems, lost_lines = _best_manifest(folder)
+        store.scan(progress)
     lost = tuple(specimen.name for specimen in project.specimens if specimen.data not in store)
     if lost and not has_manifest(folder):
         raise UnavailableError(f"{folder} went away while it was being opened. Reconnect its drive, and try again.")

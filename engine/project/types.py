@@ -135,6 +135,13 @@ class Lot:
     """The key of the record of its answers."""
     removed: tuple[str, ...] = ()
     """The names of the specimens that were taken out of it."""
+    sample: str = ""
+    remarks: str = ""
+    started: str = ""
+    revision: int = 1
+    """The one that is being worked on, or that has been signed."""
+    taken: tuple[str, ...] = ()
+    """Fingerprints of the files that came from a watched folder."""
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def _table(table: Table) -> str:
 
     head = "".join(cell("th", title, column) for column, title in enumerate(table.columns))
     head += "<th></th>" if table.bars else ""
-    bars = list(map(_bar, table.bars)) or [""] * len(table.rows)
+    bars = [_bar(bar) if bar else "<td></td>" for bar in table.bars] or [""] * len(table.rows)
     rows = "\n".join(
         f"<tr>{''.join(cell('td', each, n) for n, each in enumerate(row))}{bar}</tr>"
         for row, bar in zip(table.rows, bars, strict=True)

@@ -3,48 +3,61 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from morphosort.engine.core.blocks import Bar, Block, Cell, Letterhead, Note, Report, Share, Signature, Table
+from morphosort.engine.core.blocks import Bar, Block, Cell, Letterhead, Note, Report, Share, Signature, Table, Tone
 from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.problems import count_of
-from morphosort.engine.learning.metrics import wilson_interval
 from morphosort.engine.project.assets import COLOUR
 from morphosort.engine.project.outputs import MAKER
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.reports.pictures import tray_picture
 from morphosort.engine.reports.validation import model_facts
-from morphosort.engine.reports.writers import write_report, write_table
-from morphosort.engine.workflows.lots.lot import SortedLot, now
+from morphosort.engine.workflows.lots.acceptance import Assessment, Outcome
+from morphosort.engine.workflows.lots.lot import SortedLot, now, shown_time
 from morphosort.engine.workflows.lots.sorting import Verdict
 from morphosort.engine.workflows.trays import layout_of
 
 UNREVIEWED = "awaiting review"
+TONE_OF: dict[Outcome, Tone] = {"pass": "good", "fail": "bad", "undecided": "doubt"}
+SHARES_EXPLAINED = (
+    "The estimated shares allow for the model's errors and for what is unreviewed, so they can differ from the counts. "
+    "They are of these specimens, not of the bulk that they were drawn from."
+)
 _NAMES_AT_ONCE = 500
 
 
-def shares(classes: Sequence[str], lot: Sequence[Verdict]) -> list[tuple[str, int, float, float, float]]:
-    """Name, count, share and its 95% interval, for each class and for those that await review."""
+def counts_of(classes: Sequence[str], lot: Sequence[Verdict]) -> dict[str, int]:
+    """For each class, and last for those that await review, if there are any."""
     counts = Counter(verdict.final for verdict in lot)
-    names = [*dict.fromkeys([*classes, *filter(None, counts)]), *([""] if counts[""] else [])]
-    return [
-        (name or UNREVIEWED, counts[name], counts[name] / max(len(lot), 1), *wilson_interval(counts[name], len(lot)))
-        for name in names
-    ]
+    waiting = {UNREVIEWED: counts[""]} if counts[""] else {}
+    return {name: counts[name] for name in (*classes, *filter(None, counts))} | waiting
 
 
-def count_table(title: str, classes: Sequence[str], lot: Sequence[Verdict]) -> Table:
-    counted = shares(classes, lot)
-    rows: list[list[Cell]] = [
-        [name, count, Share(share), f"{low:.1%} to {high:.1%}"] for name, count, share, low, high in counted
-    ]
-    bars = [Bar(colour_of(row[0], classes), *row[2:]) for row in counted]
-    return Table(title, ["Class", "Count", "Share", "95% interval"], rows, bars=bars)
+def share_table(title: str, lot: SortedLot) -> Table:
+    """A count takes the model at its word, and a share allows for its errors."""
+    rows: list[list[Cell]] = []
+    bars: list[Bar | None] = []
+    shares = lot.assessment.shares
+    for name, count in counts_of(lot.classes, lot.verdicts).items():
+        if share := shares.get(name):
+            interval = f"{share.low:.1%} to {share.high:.1%}" if share.low < share.high else "exact"
+            rows.append([name, count, Share(share.estimate), interval])
+            bars.append(Bar(colour_of(name, lot.classes), share.estimate, share.low, share.high))
+        else:
+            rows.append([name, count, None, None])
+            bars.append(None)
+    return Table(title, ["Class", "Count", "Estimated share", "95% interval"], rows, bars=bars)
+
+
+def verdict_text(assessment: Assessment) -> str:
+    """'' for a lot without limits."""
+    return f"{assessment.outcome.capitalize()}. {assessment.reason}" if assessment.outcome else ""
 
 
 def summary(project: Project, lot: Sequence[Verdict]) -> str:
-    found = [f"{count:,} {name} ({share:.0%})" for name, count, share, _, _ in shares(project.classes, lot) if count]
+    """Counts only: as percentages, they would be taken for the lot's true shares."""
+    found = [f"{count:,} {name}" for name, count in counts_of(project.classes, lot).items() if count]
     listed = (
         ", ".join(found)
         if len(found) <= 8
@@ -76,43 +89,40 @@ def answer_table(lot: SortedLot) -> Table:
     return Table("Answers", ["name", "class", "answer", "decision", "review", "group", *scores, "final"], rows)
 
 
-def save_answers(path: Path, lot: SortedLot) -> None:
-    write_table(path, answer_table(lot))
-
-
-def save_report(path: Path, lot: SortedLot) -> None:
-    write_report(path, lot_report(lot))
-
-
-def lot_report(lot: SortedLot, letterhead: Letterhead = Letterhead()) -> Report:  # noqa: B008 (it is frozen)
-    """What is signed comes first, and on paper is one page for a typical lot."""
-    project, details = lot.project, lot.details
+def lot_report(lot: SortedLot, letterhead: Letterhead | None = None, signed: str = "") -> Report:
+    """On paper, one page for a typical lot. `signed` is the time at which its operator signs it off."""
+    project, details, assessment = lot.project, lot.details, lot.assessment
     is_whole = len(lot.verdicts) == len(project.specimens) and not (project.skipped or details.removed)
+    status = f"Revision {details.revision}, " + (f"signed off by {details.operator}" if signed else "not signed off")
     blocks: list[Block] = [
+        Table("", [], list(_facts(lot, status, signed or now()))),
+        *([Note(verdict_text(assessment), tone=TONE_OF[assessment.outcome])] if assessment.outcome else []),
         Note(summary(replace(project, classes=lot.classes), lot.verdicts), lead=True),
-        Table("", [], list(_facts(lot))),
-        *([Note(f"Remarks: {details.remarks}")] if details.remarks else []),
-        count_table("The whole lot" if is_whole else "The part of the lot that was counted", lot.classes, lot.verdicts),
+        share_table("The whole lot" if is_whole else "The part of the lot that was counted", lot),
+        Note(" ".join([SHARES_EXPLAINED, *assessment.caveats])),
         *_warnings(lot),
         *_not_counted(lot),
         *_trays(lot),
-        Table("", [], list(_method(lot))),
-        Signature("Signature"),
+        Table("How it was sorted", [], list(_method(lot))),
+        Signature(f"Signature: {details.operator}" if details.operator else "Signature"),
         _specimens(lot),
     ]
     title = f"Lot report: {details.name}" if details.name else "Lot report"
-    return Report(title, blocks, f"{MAKER} {SOFTWARE_VERSION}", letterhead)
+    return Report(title, blocks, f"{status}  ·  {MAKER} {SOFTWARE_VERSION}", letterhead or Letterhead())
 
 
-def _facts(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
+def _facts(lot: SortedLot, status: str, time: str) -> Iterator[tuple[str, Cell]]:
     details, decided = lot.details, [verdict for verdict in lot.verdicts if verdict.specimen.decision]
     corrected = sum(verdict.specimen.decision != verdict.best for verdict in decided)
     waiting = sum(verdict.awaits_review for verdict in lot.verdicts)
     yield "Lot", details.name or "not named"
     yield "Operator", details.operator or "not named"
-    yield "Date", now()[:16].replace("T", " ")
+    yield "Date", shown_time(time)
+    yield "Status", status
     if details.sample:
         yield "Sample", details.sample
+    if details.remarks:
+        yield "Remarks", details.remarks
     yield "Review", f"{len(decided):,} decided by the operator ({corrected:,} corrected); {waiting:,} still unreviewed"
     if excluded := len(lot.project.specimens) - len(lot.verdicts):
         yield "Excluded", f"{count_of(excluded, 'specimen')}, not counted here"
@@ -152,7 +162,9 @@ def _trays(lot: SortedLot) -> Iterator[Block]:
     trays = [(tray, own) for tray in lot.project.trays if (own := on_tray[tray.picture.id])]
     if len(trays) > 1:
         counts = [(tray.picture.name, Counter(each.final or UNREVIEWED for each in own)) for tray, own in trays]
-        rows = [[name, found.total(), ", ".join(f"{n:,} {c}" for c, n in found.most_common())] for name, found in counts]
+        rows = [
+            [name, found.total(), ", ".join(f"{n:,} {c}" for c, n in found.most_common())] for name, found in counts
+        ]
         yield Table("Trays", ["Tray", "Specimens", "Found"], rows)
     for tray, own in trays:
         colours = {verdict.specimen.place: colour_of(verdict.final, lot.classes) for verdict in own}
@@ -168,7 +180,9 @@ def _specimens(lot: SortedLot) -> Table:
     for verdict in lot.verdicts:
         specimen, tray = verdict.specimen, tray_names.get(verdict.specimen.tray, "")
         mark = "" if not specimen.decision else "*" if specimen.decision == verdict.best else "**"
-        listed.setdefault(verdict.final, defaultdict(list))[tray].append(f"{specimen.place if tray else specimen.name}{mark}")
+        listed.setdefault(verdict.final, defaultdict(list))[tray].append(
+            f"{specimen.place if tray else specimen.name}{mark}"
+        )
     lines = [
         f"{result or UNREVIEWED}: {f'{tray} no. ' if tray else ''}{', '.join(names[start : start + _NAMES_AT_ONCE])}"
         for result, by_tray in listed.items()

@@ -133,11 +133,12 @@ def _table(table: Table) -> Iterator[Flowable]:
     widths = _widths(table.columns, rows, _WIDTH - (_BAR if table.bars else 0))
     to_right = [any(isinstance(row[n], int | float) for row in table.rows) for n in range(len(widths))]
     header: list[Any] = [
-        _text(title, font=BOLD, alignment=2 if right else 0) for title, right in zip(table.columns, to_right, strict=True)
+        _text(title, font=BOLD, alignment=2 if right else 0)
+        for title, right in zip(table.columns, to_right, strict=True)
     ]
     cells = [[_cell(*each) for each in zip(row, widths, to_right, strict=False)] for row in rows]
     if table.bars:
-        cells = [[*row, _bar(bar)] for row, bar in zip(cells, table.bars, strict=True)]
+        cells = [[*row, _bar(bar) if bar else ""] for row, bar in zip(cells, table.bars, strict=True)]
         header, widths = [*header, _text("0 to 100%", colour=_QUIET)], [*widths, _BAR]
     style: list[Any] = [("BACKGROUND", (0, 0), (-1, 0), _SHADE), ("LINEBELOW", (0, 0), (-1, -1), 0.4, _RULE)]
     style += [("ALIGN", (n, 0), (n, -1), "RIGHT") for n, right in enumerate(to_right) if right]
@@ -203,8 +204,16 @@ def _grid(
     divisible: bool = True,
 ) -> Grid:
     everywhere = (0, 0), (-1, -1)
-    paddings = {"LEFT": min(across, min(widths) / 4), "RIGHT": min(across, min(widths) / 4), "TOP": down, "BOTTOM": down}
+    paddings = {
+        "LEFT": min(across, min(widths) / 4),
+        "RIGHT": min(across, min(widths) / 4),
+        "TOP": down,
+        "BOTTOM": down,
+    }
     usual: list[Any] = [("FONT", *everywhere, REGULAR, _SIZE, 1.3 * _SIZE), ("TEXTCOLOR", *everywhere, _INK)]
-    usual += [("VALIGN", *everywhere, "TOP"), *((f"{side}PADDING", *everywhere, size) for side, size in paddings.items())]
+    usual += [
+        ("VALIGN", *everywhere, "TOP"),
+        *((f"{side}PADDING", *everywhere, size) for side, size in paddings.items()),
+    ]
     # A row is divided only if it is taller than the room that is left, and both parts are of some height.
     return Grid(rows, widths, heights, [*usual, *style], repeatRows=repeated, splitInRow=60 if divisible else 0)

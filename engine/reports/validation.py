@@ -1,17 +1,17 @@
 """The validation report: how well a model did, and all that is needed to repeat it."""
 
 from dataclasses import replace
-from morphosort.engine.core.blocks import Bar
 from importlib.metadata import version
 
 import numpy as np
 
-from morphosort.engine.core.blocks import Block, Cell, Note, Report, Share, Table
+from morphosort.engine.core.blocks import Bar, Block, Cell, Note, Report, Share, Table
 from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.settings import Settings, shown
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.workflows import wording
+from morphosort.engine.workflows.lots.lot import model_title
 
 _WIDEST_MATRIX = 14
 
@@ -60,7 +60,7 @@ def model_facts(model: Model) -> list[tuple[str, Cell]]:
     low, high = model.validation.interval
     accuracy = f"{model.validation.confusion.balanced_accuracy:.1%} (95% interval {low:.0%} to {high:.0%})"
     return [
-        ("Model", f"{model.name} ({model.identity})" if model.name else model.identity),
+        ("Model", model_title(model)),
         ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens, by {model.recipe.method}"),
         ("Validated balanced accuracy", f"{accuracy}; {model.validation.plan}"),
         *(("Caution", text) for text in wording.cautions(model.validation)),

@@ -1,7 +1,5 @@
 """Reports and tables as PDF, HTML, xlsx and CSV files. Users' text stays text in each."""
 
-from dataclasses import replace
-from morphosort.engine.project.outputs import MAKER
 import csv
 import errno
 import io
@@ -9,6 +7,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -17,6 +16,7 @@ from morphosort.engine.core.blocks import Cell, Note, Picture, Report, Share, Si
 from morphosort.engine.core.files import WriteError, replacing, write_file
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.tables.cells import as_text
+from morphosort.engine.project.outputs import MAKER
 from morphosort.engine.reports.html import PAGE_WIDTH, as_html
 
 SUFFIXES = (".csv", ".xlsx", ".html", ".pdf")
@@ -32,31 +32,41 @@ def require_known_suffix(path: Path) -> None:
 
 def write_report(path: Path, report: Report) -> None:
     require_known_suffix(path)
-    if path.suffix.lower() == ".pdf":
-        from morphosort.engine.reports.pdf import as_pdf  # reportlab is slow to load.
-
-        write_file(path, as_pdf(report))
-    elif path.suffix.lower() == ".html":
-        write_file(path, as_html(report).encode(errors="replace"))
-    elif path.suffix.lower() == ".xlsx":
-        # openpyxl writes temporary files, and their failures are failures to write this one.
-        with replacing(path) as stream:
-            stream.write(_workbook(report))
-    else:
-        write_csv(path, _sections(report))
+    # openpyxl writes temporary files, and their failures are failures to write this one.
+    with replacing(path) as stream:
+        stream.write(report_bytes(report, path.suffix.lower()))
 
 
 def write_table(path: Path, table: Table) -> None:
-    """Just a header and rows, for other programs to read."""
-    if path.suffix.lower() == ".csv":
-        write_csv(path, [table.columns, *table.rows])
-    else:
-        write_report(path, Report(table.title, [replace(table, own_sheet=True)], MAKER))
+    require_known_suffix(path)
+    with replacing(path) as stream:
+        stream.write(table_bytes(table, path.suffix.lower()))
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    write_file(path, _csv(rows))
+
+
+def report_bytes(report: Report, suffix: str) -> bytes:
+    if suffix == ".pdf":
+        from morphosort.engine.reports.pdf import as_pdf  # reportlab is slow to load.
+
+        return as_pdf(report)
+    if suffix == ".html":
+        return as_html(report).encode(errors="replace")
+    return _workbook(report) if suffix == ".xlsx" else _csv(_sections(report))
+
+
+def table_bytes(table: Table, suffix: str) -> bytes:
+    """Just a header and rows, for other programs to read."""
+    if suffix == ".csv":
+        return _csv([table.columns, *table.rows])
+    return report_bytes(Report(table.title, [replace(table, own_sheet=True)], MAKER), suffix)
+
+
+def _csv(rows: Iterable[Sequence[Cell]]) -> bytes:
     # Excel needs the byte-order mark to read accents.
-    write_file(path, delimited(rows, ",").encode("utf-8-sig", errors="replace"))
+    return delimited(rows, ",").encode("utf-8-sig", errors="replace")
 
 
 def delimited(rows: Iterable[Sequence[Cell]], delimiter: str) -> str:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 
+import pypdfium2 as pdfium
 import pytest
 from PySide6.QtCore import QLockFile
 from small_projects import saved, simulated_project
@@ -17,7 +18,6 @@ from morphosort.engine.reports.pdf import as_pdf
 
 
 def pages_of(report):
-    pdfium = pytest.importorskip("pypdfium2")
     return [page.get_textpage().get_text_range() for page in pdfium.PdfDocument(as_pdf(report))]
 
 
@@ -41,7 +41,7 @@ def test_text_taller_than_a_page_and_a_letter_of_no_font_are_kept():
     tables = [Table("", [], [("Fact", long)]), Table("", ["A", "B"], [["\ue123", long]]), Table("", ["C"] * 70, [])]
     text = "".join(pages_of(Report("Lot report", tables)))
     assert text.count("w3999") == 2
-    assert "[U+E123]" in text
+    assert "[U+E123]" in "".join(text.split())
 
 
 def test_only_our_own_pdf_may_be_replaced(tmp_path):

@@ -22,6 +22,7 @@ from morphosort.engine.project.storage import DATA, MANIFEST, SPARE_MANIFEST, Ma
 from morphosort.engine.project.types import Lot, Template
 from morphosort.engine.reports.lot import lot_report
 from morphosort.engine.reports.validation import validation_report
+from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.engine.workflows.lots.sorting import verdicts
 
 
@@ -179,7 +180,7 @@ def use(members, lot, path):
     model = load_model(path)
     answers = answers_of(model, lot)
     assert np.isfinite(answers.scores).all()
-    lot_report(model, lot.project, lot.store, answers)
+    lot_report(SortedLot(model, lot.project, lot.store, answers))
     validation_report(model)
     return answers.scores.tolist(), [each.text for each in verdicts(model, lot.project, answers)]
 

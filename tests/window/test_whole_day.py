@@ -1,7 +1,6 @@
 """Teach, save, restart, sort, review and report, for each kind."""
 
 import csv
-import re
 
 import openpyxl
 import pytest
@@ -10,9 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox
 from sklearn.metrics import balanced_accuracy_score
 
-from morphosort.app.controllers.exports import as_pdf
 from morphosort.engine import api
-from morphosort.engine.core.blocks import Report, Table
 
 METHODS = {"image": "Mean and mode", "landmarks": "Shape kernel ridge", "volume": "Nearest by transport"}
 
@@ -104,7 +101,7 @@ def test_a_tray_is_split_sorted_and_kept_with_its_decisions(start, tmp_path):
     assert "exposure" not in user.notices
     user.key("2")
     user.press("Report")
-    assert user.answer_with_path(tmp_path / "lot.html").read_text(encoding="utf-8").count("data:image/png") == 2
+    assert user.answer_with_path(tmp_path / "lot.html").read_text(encoding="utf-8").count("data:image/jpeg") == 1
     before, folder = user.project, user.document.folder
     user.leave()
 
@@ -126,8 +123,3 @@ def test_the_model_names_what_it_cannot_take(user, tmp_path):
     (verdict,) = user.workspace.verdicts.values()
     assert "5 landmarks where 16 are expected" in verdict.text
     assert verdict.awaits_review
-
-
-def test_a_printed_page_holds_as_many_rows_as_can_be_read(qapp):
-    pages = len(re.findall(rb"/Type /Page\b", as_pdf(Report("Rows", [Table("", ["Row"], [["x"]] * 400)], ""))))
-    assert 30 <= 400 / pages <= 55

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from morphosort.engine.core.blocks import Table
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.types import Lot, Project
 from morphosort.engine.reports import lot as reports
@@ -14,7 +15,6 @@ from morphosort.engine.workflows.lots.sorting import Verdict
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.common.tables import DataTable
-from morphosort.widgets.common.theme import ink
 from morphosort.widgets.results.confidence import ConfidenceControl
 from morphosort.widgets.results.page import ResultPage
 
@@ -54,7 +54,10 @@ class LotPage(ResultPage):
         if not self._lot:
             return ui.hint("Counts for each class appear here.")
         classes = self.project.classes
-        shares, figure = reports.shares(classes, self._lot), self.figure("Counts")
+        shares, figure = (
+            [(n, c, c / len(self._lot), 0, 0) for n, c in reports.counts_of(classes, self._lot).items()],
+            self.figure("Counts"),
+        )
 
         def pick(rows: Sequence[int]) -> None:
             names = {shares[row][0] for row in rows if 0 <= row < len(shares)}
@@ -62,12 +65,11 @@ class LotPage(ResultPage):
                 tuple(each.specimen.id for each in self._lot if (each.final or reports.UNREVIEWED) in names)
             )
 
-        table = DataTable(reports.count_table("Counts", classes, self._lot), self.marks)
+        table = DataTable(Table("Counts", ["Class", "Count"], [each[:2] for each in shares]), self.marks)
         table.rows_picked.connect(pick)
-        share, low, high = 100 * np.transpose([each[2:] for each in shares])
+        share, _, _ = 100 * np.transpose([each[2:] for each in shares])
         panel, places = figure.panel(x="Class", y="Share (%)"), np.arange(len(shares))
         panel.bars(places, np.zeros(len(shares)), share, [self.marks.colour(each[0]) for each in shares], 0.7, "share")
-        panel.whiskers(places, low, high, ink(), "95% interval")
         panel.ticks("bottom", [each[0] for each in shares])
         panel.on_click = lambda x, y: pick([round(x)])
         layout = ui.row(table, figure)

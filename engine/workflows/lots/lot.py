@@ -18,7 +18,15 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, new_id
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import trays
-from morphosort.engine.workflows.lots.sorting import Answers, Verdict, lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.lots.acceptance import Assessment, assess
+from morphosort.engine.workflows.lots.sorting import (
+    Answers,
+    Verdict,
+    lot_warnings,
+    recorded_answers,
+    sort_lot,
+    verdicts,
+)
 
 _WORST_FIRST = ("drift-wrong-model", "never-sure", "drift", "unreadable", "duplicate")
 
@@ -33,6 +41,8 @@ class SortedLot:
     answers: Answers
     notices: tuple[Problem, ...] = ()
     """What was noticed while its files were read."""
+    signed_in: Path | None = None
+    """The folder that keeps its reports, if it is signed off."""
 
     @property
     def details(self) -> Lot:
@@ -45,6 +55,11 @@ class SortedLot:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         return verdicts(self.model, self.project, self.answers)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """Its true shares, and whether it passes."""
+        return assess(self.model, self.project, self.answers)
 
     @cached_property
     def warnings(self) -> list[Problem]:
@@ -60,6 +75,14 @@ def gravity(problem: Problem | Finding) -> tuple[int, bool]:
 
 def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def shown_time(time: str) -> str:
+    return time[:16].replace("T", " ")
+
+
+def model_title(model: Model) -> str:
+    return f"{model.name} ({model.identity})" if model.name else model.identity
 
 
 def new_lot(model: Model, **details: str) -> Project:
@@ -104,7 +127,8 @@ def sort(model: Model, project: Project, store: Store, progress: Progress = SILE
 
 
 def _recorded(model: Model, project: Project, store: Store, answers: Answers) -> SortedLot:
-    project = edits.with_lot(project, model=model.identity, answers=put_record(answers, store))
+    if answers is not recorded_answers(model, project, store):
+        project = edits.with_lot(project, model=model.identity, answers=put_record(answers, store))
     return SortedLot(model, project, store, answers)
 
 
@@ -129,7 +153,10 @@ def sort_opened(
         project = replace(
             project, classes=tuple(dict.fromkeys([*model.classes, *decided])), confidence=confidence or model.confidence
         )
-        project = project if read.lot else replace(project, id=new_id(), lot=Lot(started=now()), history="")
+        if read.lot is None:
+            project = replace(project, id=new_id(), lot=Lot(started=now()), history="", limits=None)
+        elif read.lot.model != model.identity:  # Not the same record, though of the same specimens.
+            project = edits.with_lot(replace(project, id=new_id(), limits=None, accepted_drift=()), revision=1)
         project = edits.with_lot(project, **{name: text for name, text in details.items() if text})
         answers = sort_lot(model, project, store, progress.part(0.2, 1))
     # Only here can the files have been read otherwise than the model's were.

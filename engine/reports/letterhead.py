@@ -1,0 +1,33 @@
+"""A lab's logo, made fit for its reports."""
+
+import io
+from os import PathLike
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from morphosort.engine.core.blocks import Letterhead
+from morphosort.engine.core.files import refuse_if_unavailable
+from morphosort.engine.core.problems import MorphosortError
+
+_LARGEST = (900, 300)
+
+
+def letterhead_of(lab: str = "", logo: str | PathLike[str] | None = None) -> Letterhead:
+    return Letterhead(lab, read_logo(Path(logo)) if logo else b"")
+
+
+def read_logo(path: Path) -> bytes:
+    """As a small PNG, upright and with its transparency."""
+    content = io.BytesIO()
+    try:
+        with Image.open(path, formats=("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")) as opened:
+            opened.draft("RGB", _LARGEST)
+            logo = ImageOps.exif_transpose(opened)
+            logo = (logo.point(lambda value: value / 257) if logo.mode.startswith("I;16") else logo).convert("RGBA")
+        logo.thumbnail(_LARGEST)
+        logo.save(content, "PNG")
+    except Exception as error:  # A damaged picture can make a decoder raise anything.
+        refuse_if_unavailable(error, f"Could not open {path}: ")
+        raise MorphosortError(f"{path.name} cannot be read as a logo. Save it as a PNG or JPEG picture.") from error
+    return content.getvalue()

@@ -1,0 +1,110 @@
+"""Signing off: a lot's reports are made once, kept with it, and given out unchanged from then on."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from morphosort.engine.core.blocks import Letterhead
+from morphosort.engine.core.files import write_file
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import revisions
+from morphosort.engine.project.edits import with_lot
+from morphosort.engine.project.locks import changing
+from morphosort.engine.project.revisions import Entry
+from morphosort.engine.reports.lot import answer_table, lot_report
+from morphosort.engine.reports.writers import (
+    SUFFIXES,
+    report_bytes,
+    require_known_suffix,
+    table_bytes,
+    write_report,
+    write_table,
+)
+from morphosort.engine.workflows.lots import keeping
+from morphosort.engine.workflows.lots.lot import SortedLot, now, sort
+
+
+def obstacle_to_signing(lot: SortedLot) -> str:
+    if not lot.verdicts:
+        return "The lot is empty."
+    if not lot.details.name or not lot.details.operator:
+        return "Give the lot's name and your own before signing off."
+    return ""
+
+
+def sign_off(folder: Path, lot: SortedLot, letterhead: Letterhead | None = None, progress: Progress = SILENT) -> Entry:
+    """The caller holds the lot's lock."""
+    if obstacle := obstacle_to_signing(lot):
+        raise MorphosortError(obstacle)
+    return _keep_revision(folder, lot, letterhead, now(), progress)
+
+
+def sign_folder(folder: Path, operator: str = "", letterhead: Letterhead | None = None) -> Entry:
+    """A lot that no window has open."""
+    with changing(folder):
+        lot = keeping.open_lot(folder)
+        if lot.signed_in:
+            raise MorphosortError(f"{folder.name} is already signed off. Start a new revision in the window.")
+        if lot.notices:
+            raise MorphosortError(f"The lot was not signed off. {lot.notices[0].message}")
+        project = with_lot(lot.project, operator=operator or lot.details.operator)
+        return sign_off(folder, replace(lot, project=project), letterhead)
+
+
+def _keep_revision(
+    folder: Path, lot: SortedLot, letterhead: Letterhead | None, signed: str, progress: Progress
+) -> Entry:
+    report, answers, files = lot_report(lot, letterhead, signed), answer_table(lot), {}
+    for suffix in progress.over(SUFFIXES, "Writing the reports"):
+        files[f"report{suffix}"] = report_bytes(report, suffix)
+        if suffix in (".csv", ".xlsx"):
+            files[f"answers{suffix}"] = table_bytes(answers, suffix)
+    progress(1, "")
+    entry = keeping.entry_of(lot, signed)
+    keeping.save_lot(folder, lot.project, lot.store)  # A revision must never name data that is not on disk.
+    revisions.write_revision(folder, entry, lot.project, files)
+    return entry
+
+
+def save_report(path: Path, lot: SortedLot, letterhead: Letterhead | None = None) -> None:
+    if lot.signed_in:
+        save_kept(path, lot.signed_in, lot.details.revision)
+    else:
+        write_report(path, lot_report(lot, letterhead))
+
+
+def save_answers(path: Path, lot: SortedLot) -> None:
+    if lot.signed_in:
+        save_kept(path, lot.signed_in, lot.details.revision, "answers")
+    else:
+        write_table(path, answer_table(lot))
+
+
+def save_kept(path: Path, folder: Path, number: int, name: str = "report") -> None:
+    """A revision's 'report' or 'answers', byte for byte, in the format that the path names."""
+    require_known_suffix(path)
+    if name == "answers" and path.suffix.lower() not in (".csv", ".xlsx"):
+        raise MorphosortError(f"{path.name} must end in .csv or .xlsx.")
+    write_file(path, revisions.kept_file(folder, number, name + path.suffix.lower()))
+
+
+def sort_again(
+    folder: Path, model: Model, letterhead: Letterhead | None = None, progress: Progress = SILENT
+) -> SortedLot:
+    """With another model, as a new revision. The old one is kept even if it was never signed."""
+    with changing(folder):
+        old = keeping.open_lot(folder, progress.part(0, 0.1))
+        if old.notices:
+            raise MorphosortError(f"The lot was not sorted again. {old.notices[0].message}")
+        new = sort(model, keeping.for_model(old.project, model), old.store, progress.part(0.1, 0.9))
+        if not old.signed_in:
+            _keep_revision(folder, old, letterhead, "", progress.part(0.9, 1))
+        new = SortedLot(model, revisions.revised(folder, new.project), new.store, new.answers)
+        # With both models set aside, the lot opens on either side of the manifest's change.
+        for each in (old.model, model):
+            keeping.write_model(folder, each, aside=True)
+        keeping.save_lot(folder, new.project, new.store)
+        keeping.write_model(folder, model)
+        keeping.note_entry(folder, keeping.entry_of(new))
+        return new

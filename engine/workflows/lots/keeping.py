@@ -1,0 +1,136 @@
+"""A lot in a folder of its own, with its model and its line for the register."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from morphosort.engine.core.files import UnavailableError, WriteError
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import edits, storage
+from morphosort.engine.project.archive import read_archive, write_archive
+from morphosort.engine.project.layout import owner_of
+from morphosort.engine.project.locks import changing, taking_turns
+from morphosort.engine.project.revisions import Entry, as_kept, is_frozen
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Lot, Project, new_id
+from morphosort.engine.workflows.lots.lot import SortedLot, model_title, sort
+
+_ENTRY_FORMAT = "Morphosort register entry"
+
+
+def new_folder(register: Path) -> Path:
+    """Not called after the lot, whose name can change."""
+    return register / f"Lot {datetime.now():%Y-%m-%d %H%M} {new_id()[:6]}{storage.FOLDER_SUFFIX}"
+
+
+def require_new(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise WriteError(f"{folder} already exists. Choose another name.")
+    if owner := owner_of(folder.resolve()):
+        raise WriteError(f"{folder.name} would be inside the project {owner.name}. Choose a place outside it.")
+
+
+def keep_lot(lot: SortedLot, folder: Path) -> None:
+    """In a new folder. The manifest comes last, so that a lot is either whole or not there."""
+    require_new(folder)
+    storage.make_folders(folder)
+    with changing(folder):
+        store = Store(folder / storage.DATA)
+        for key in lot.project.array_keys():
+            store.put(lot.store.get(key))
+        write_model(folder, lot.model)
+        note_entry(folder, entry_of(lot))
+        save_lot(folder, lot.project, store)
+
+
+def save_lot(folder: Path, project: Project, store: Store) -> None:
+    with taking_turns(folder):
+        storage.ManifestWriter().save(folder, project, store)
+
+
+def open_lot(folder: Path, progress: Progress = SILENT) -> SortedLot:
+    """With the answers that are on record. Nothing is written."""
+    if storage.project_folder(folder) != folder:
+        raise MorphosortError(f"There is no Morphosort lot at {folder}.")
+    storage.require_own_subfolders(folder)
+    opened = as_kept(storage.open_project(folder, progress.part(0, 0.3)), folder)
+    if opened.project.lot is None:
+        raise MorphosortError(f"{folder.name} is a project for teaching, and not a lot.")
+    model = model_of(folder, opened.project.lot.model)
+    if model is None:
+        raise MorphosortError(f"The model of {folder.name} is missing. Open the lot in the window to find it.")
+    lot = sort(model, opened.project, opened.store, progress.part(0.3, 1))
+    return replace(lot, notices=opened.problems, signed_in=folder if is_frozen(folder, lot.project) else None)
+
+
+def write_model(folder: Path, model: Model, *, aside: bool = False) -> None:
+    """`aside` puts it under its identity, where another model does not replace it."""
+    name = f"model-{model.identity}.zip" if aside else "model.zip"
+    write_archive(folder / storage.RESULTS / name, storage.RESULT_FORMAT, ("", model))
+
+
+def model_of(folder: Path, identity: str) -> Model | None:
+    """The one with this identity, among those that have sorted the lot."""
+    names = ["model.zip", *([f"model-{identity}.zip"] if re.fullmatch("[0-9a-f]+", identity) else [])]
+    for path in filter(Path.is_file, (folder / storage.RESULTS / name for name in names)):
+        try:
+            model = read_archive(path, storage.RESULT_FORMAT, tuple[str, Model])[1]
+        except UnavailableError:
+            raise
+        except MorphosortError:
+            continue
+        if identity in ("", model.identity):
+            return model
+    return None
+
+
+def for_model(project: Project, model: Model) -> Project:
+    """Not yet sorted by it. Decisions stay, and so do the lot's own limits if the model knows their classes."""
+    if model.kind != project.kind:
+        raise MorphosortError("That model sorts another kind of specimen than this lot holds.")
+    if project.lot and project.lot.model == model.identity:
+        raise MorphosortError("That is the model that sorted this lot, so it would give the same answers.")
+    decided = filter(None, (each.decision for each in project.specimens))
+    known = project.limits is not None and all(each.label in model.classes for each in project.limits)
+    project = replace(
+        project,
+        classes=tuple(dict.fromkeys([*model.classes, *decided])),
+        confidence=model.confidence,
+        template=model.template,
+        limits=project.limits if known else None,
+        accepted_drift=(),
+    )
+    return edits.with_lot(project, model=model.identity, answers="")
+
+
+def bare_entry(project: Project) -> Entry:
+    """What the manifest's first line can tell."""
+    lot = project.lot or Lot()
+    return Entry(project.id, lot.name, lot.revision, lot.started, "", lot.operator, lot.sample, lot.remarks, lot.model)
+
+
+def entry_of(lot: SortedLot, signed: str = "") -> Entry:
+    return replace(
+        bare_entry(lot.project),
+        signed=signed,
+        model=model_title(lot.model),
+        specimens=len(lot.verdicts),
+        waiting=sum(each.awaits_review for each in lot.verdicts),
+        outcome=lot.assessment.outcome or "",
+        shares={name: (each.estimate, each.low, each.high) for name, each in lot.assessment.shares.items()},
+    )
+
+
+def note_entry(folder: Path, entry: Entry) -> None:
+    """So that the register can give the figures of an open lot without sorting it."""
+    write_archive(folder / storage.RESULTS / "entry.zip", _ENTRY_FORMAT, entry)
+
+
+def noted_entry(folder: Path) -> Entry | None:
+    with suppress(MorphosortError):
+        return read_archive(folder / storage.RESULTS / "entry.zip", _ENTRY_FORMAT, Entry)
+    return None

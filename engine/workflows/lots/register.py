@@ -1,0 +1,157 @@
+"""The register: a line for each lot. It is read from the lots' own folders, so it cannot disagree with them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from unicodedata import normalize
+
+from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.files import refuse_if_unavailable
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.io.rasters.formats import natural_key
+from morphosort.engine.io.walk import is_clutter
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import storage
+from morphosort.engine.project.layout import has_manifest
+from morphosort.engine.project.revisions import Entry, is_frozen, kept_entry, revision_numbers
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.lots.keeping import bare_entry, keep_lot, new_folder, noted_entry
+from morphosort.engine.workflows.lots.lot import new_lot, read_arrival, require_specimens, shown_time, sort
+
+
+@dataclass(frozen=True)
+class Line:
+    """A lot's latest revision."""
+
+    folder: Path
+    entry: Entry
+
+    @property
+    def status(self) -> str:
+        return "signed" if self.entry.signed else "open"
+
+
+@dataclass(frozen=True)
+class Register:
+    lines: tuple[Line, ...] = ()
+    """Newest first."""
+    problems: tuple[Problem, ...] = ()
+
+    def search(self, words: str) -> "Register":
+        """Those with every word somewhere in their details, dates, status or verdict."""
+
+        def matches(line: Line) -> bool:
+            entry = line.entry
+            details = (entry.name, entry.sample, entry.remarks, entry.operator, entry.model, entry.outcome)
+            text = _folded(" ".join([*details, line.status, shown_time(entry.started), shown_time(entry.signed)]))
+            return all(word in text for word in _folded(words).split())
+
+        return replace(self, lines=tuple(filter(matches, self.lines)))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for line in self.lines for name in line.entry.shares))
+
+    def table(self) -> Table:
+        """A row for each lot. A class that its model does not have is blank, and not 0."""
+        classes, rows = self.classes, []
+        for line in self.lines:
+            entry = line.entry
+            row: list[Cell] = [entry.name, entry.revision, line.status, entry.outcome, shown_time(entry.started)]
+            row += [shown_time(entry.signed), entry.operator, entry.sample, entry.remarks, entry.model]
+            row += [entry.specimens, entry.waiting]
+            for name in classes:
+                row += map(Share, entry.shares[name]) if name in entry.shares else [None] * 3
+            rows.append([*row, str(line.folder)])
+        columns = ["lot", "revision", "status", "verdict", "started", "signed", "operator", "sample", "remarks"]
+        columns += ["model", "specimens", "unreviewed"]
+        columns += [f"{part} {name}" for name in classes for part in ("share", "low", "high")]
+        return Table("Lots", [*columns, "folder"], rows)
+
+
+def _folded(text: str) -> str:
+    return normalize("NFC", text).casefold()
+
+
+def subfolders(folder: Path) -> list[Path]:
+    try:
+        return sorted((each for each in folder.iterdir() if each.is_dir() and not is_clutter(each)), key=natural_key)
+    except OSError as error:
+        refuse_if_unavailable(error, f"Could not open {folder}: ")
+        raise MorphosortError(f"{folder} is not a folder.") from error
+
+
+def lot_folders(places: Iterable[Path]) -> list[Path]:
+    """Each place is a lot, or a folder of lots."""
+    found = (each for place in places for each in ([place] if has_manifest(place) else subfolders(place)))
+    return [each for each in dict.fromkeys(map(Path.resolve, found)) if has_manifest(each)]
+
+
+def read_register(places: Iterable[Path], progress: Progress = SILENT) -> Register:
+    """Of the copies of one lot, the one that has got furthest stands for it."""
+    lines, problems = [], []
+    for folder in progress.over(lot_folders(places), "Reading the lots"):
+        try:
+            heading = storage.heading_of(folder)
+            if heading is None:
+                raise MorphosortError(f"{folder} cannot be read. Open it to see why.")
+            if heading.lot:
+                lines.append(Line(folder, _latest(folder, heading)))
+        except MorphosortError as error:
+            problems.append(Problem("damaged", str(error)))
+    lines.sort(key=lambda line: (line.entry.revision, line.entry.signed, _changed(line.folder)))
+    unique = {line.entry.id: line for line in lines}.values()
+    return Register(tuple(sorted(unique, key=lambda line: moment(line.entry.started))[::-1]), tuple(problems))
+
+
+def moment(time: str) -> float:
+    """In seconds since 1970; 0 for what is no time."""
+    try:
+        return datetime.fromisoformat(time).timestamp()
+    except (ValueError, OSError, OverflowError):
+        return 0
+
+
+def _changed(folder: Path) -> float:
+    return max((each.stat().st_mtime for each in folder.glob("project*.jsonl")), default=0)
+
+
+def _latest(folder: Path, heading: Project) -> Entry:
+    entry = bare_entry(heading)
+    if is_frozen(folder, heading):
+        entry = kept_entry(folder, revision_numbers(folder)[-1])
+    elif (noted := noted_entry(folder)) and noted.revision == entry.revision:
+        figures = {name: getattr(noted, name) for name in ("model", "specimens", "waiting", "outcome", "shares")}
+        entry = replace(entry, **figures)
+    # The first release noted no date.
+    return replace(entry, started=entry.started or datetime.fromtimestamp(_changed(folder)).astimezone().isoformat())
+
+
+def sort_subfolders(
+    model: Model, parent: Path, register: Path, progress: Progress = SILENT, **details: str
+) -> tuple[Sequence[Path], Sequence[Problem]]:
+    """Each becomes a lot of that name in the register's folder. Gives the lots, and what was passed over."""
+    sources = [each for each in subfolders(parent) if not has_manifest(each) and each.resolve() != register.resolve()]
+    if not sources:
+        raise MorphosortError(f"{parent.name} has no subfolders. To sort it as one lot, import it as a folder.")
+    folders, problems = [], []
+    if loose := tuple(sorted(each.name for each in parent.iterdir() if each.is_file() and not is_clutter(each))):
+        problems.append(Problem("skipped", "Files that lie in no subfolder are in no lot.", loose))
+    for number, source in enumerate(sources):
+        part, store = progress.part(number / len(sources), (number + 1) / len(sources)), Store()
+        try:
+            arrival = require_specimens(read_arrival(model, [source], store, part.part(0, 0.4)), model)
+            if not arrival.specimens:
+                raise MorphosortError(arrival.skipped[0].problem.message)
+            lot = sort(model, arrival.added_to(new_lot(model, **details, name=source.name)), store, part.part(0.4, 1))
+        except MorphosortError as error:
+            problems.append(Problem("skipped", f"{source.name} was not sorted: {error}"))
+            continue
+        keep_lot(lot, folder := new_folder(register))
+        folders.append(folder)
+        if arrival.skipped:
+            problems.append(Problem("unreadable", f"Not everything in {source.name} was read. Its report names them."))
+    return folders, problems
