@@ -1,0 +1,66 @@
+"""Where in its picture the specimen is."""
+
+import numpy as np
+from PIL import Image
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.features.vectors import evenly_spaced
+from morphosort.engine.project.assets import COLOUR, MASK
+from morphosort.engine.project.types import Specimen
+
+_SIDE = 96
+_FEWEST_CELLS = 12
+_LOOKED_AT = 24
+_MOST = 0.8
+
+
+def outline_in(image: Array, colour: Array | None, mask: Array | None) -> Array:
+    """True on the specimen, on a coarse grid over the whole picture. All false where none stands out.
+
+    A cut-out brings its mask. Any other specimen is the largest thing on a plain backdrop.
+    """
+    # Imported here because it takes long to load, and the window's start does not need it.
+    from morphosort.engine.segment.outline import lone_outline
+
+    if mask is not None and mask.any():
+        return _coarse(mask * np.uint8(255)) > 127
+    small = _coarse(image.astype(np.float32) if colour is None else colour)
+    lone = lone_outline(small.astype(np.float32), 2)
+    return lone.mask if lone and lone.mask.sum() >= _FEWEST_CELLS else np.zeros(small.shape[:2], bool)
+
+
+def _coarse(values: Array) -> Array:
+    scale = min(1, _SIDE / max(values.shape[:2]))
+    rows, columns = (max(1, round(side * scale)) for side in values.shape[:2])
+    return np.asarray(Image.fromarray(values).resize((columns, rows), Image.Resampling.BOX))
+
+
+OUTLINE = Describer(
+    lambda image, specimen, settings, colour, mask: outline_in(image, colour, mask), assets=(COLOUR, MASK)
+)
+
+
+def _lies_free(outline: Array, *_: object) -> Array:
+    rim = np.concatenate([outline[0], outline[-1], outline[:, 0], outline[:, -1]])
+    return np.array(outline.any() and rim.mean() < 0.05)
+
+
+_LIES_FREE = Describer(_lies_free, after=OUTLINE, name="lies free 1")
+
+
+def lie_on_a_backdrop(sample: Sample, progress: Progress = SILENT) -> bool:
+    """Whether nearly all have a plain backdrop all round, as seeds do and the knees of an x-ray do not."""
+    if are_cut_outs(sample.specimens):
+        return True
+    some = sample.subset(evenly_spaced(len(sample), _LOOKED_AT))
+    return bool(some.described(_LIES_FREE, {}, progress).mean() >= _MOST)
+
+
+def are_cut_outs(specimens: tuple[Specimen, ...]) -> bool:
+    return 2 * sum(bool(specimen.tray) for specimen in specimens) > len(specimens)
+
+
+def are_in_colour(specimens: tuple[Specimen, ...]) -> bool:
+    return 2 * sum(COLOUR in specimen.assets for specimen in specimens) > len(specimens)

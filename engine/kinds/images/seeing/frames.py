@@ -1,0 +1,108 @@
+"""A turned rectangle in a picture, and moving pixels into it and back out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from morphosort.engine.core.arrays import Array, Box
+
+_MARGIN = 1.15
+"""The side of the frame around a specimen, in lengths of that specimen."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """In the picture's pixels, whose edges lie at whole numbers."""
+
+    row: float
+    column: float
+    """Of its middle."""
+    height: float
+    width: float
+    angle: float = 0.0
+    """Its downward direction is (cos, sin) of this, as (rows, columns)."""
+
+    @classmethod
+    def of(cls, box: Box) -> "Frame":
+        return cls(box.top + box.height / 2, box.left + box.width / 2, box.height, box.width)
+
+    def mapping(self, shape: tuple[int, ...]) -> Array:
+        """The 3 × 3 matrix from (row, column, 1) in a view of this shape to the same in the picture."""
+        matrix = np.eye(3)
+        matrix[:2, :2] = _turn(self.angle) * (self.height / shape[0], self.width / shape[1])
+        matrix[:2, 2] = (self.row, self.column) - matrix[:2, :2] @ shape[:2] / 2
+        return matrix
+
+    def corners(self) -> Array:
+        """4 × (row, column), in order round the frame."""
+        corners: Array = np.array([[0, 0, 1], [0, 1, 1], [1, 1, 1], [1, 0, 1]]) @ self.mapping((1, 1))[:2].T
+        return corners
+
+
+def _turn(angle: float) -> Array:
+    return np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+
+
+def frame_around(outline: Array, shape: tuple[int, ...], *, upright: bool) -> Frame:
+    """A square round `outline`, a coarse mask of a picture of this shape. `upright` stands it on its broader end."""
+    cell = np.divide(shape[:2], outline.shape)
+    points = (np.argwhere(outline) + 0.5) * cell
+    middle, angle = points.mean(axis=0), 0.0
+    points -= middle
+    if upright:
+        (down, both), (_, across) = points.T @ points
+        angle = math.atan2(2 * both, down - across) / 2
+        if ((points @ _turn(angle)[:, 0]) ** 3).sum() > 0:
+            angle += math.pi
+    turned = points @ _turn(angle)
+    low, high = turned.min(axis=0), turned.max(axis=0)
+    row, column = (middle + _turn(angle) @ (low + high) / 2).tolist()
+    side = _MARGIN * float((high - low + cell).max())
+    return Frame(row, column, side, side, angle)
+
+
+def cut_out(picture: Array, frame: Frame, shape: tuple[int, int]) -> Array:
+    """The frame's part of a grey or RGB picture of bytes. What lies off the picture is filled in from its border."""
+    corners = frame.corners()
+    top, left = np.clip(np.floor(corners.min(axis=0) + 1e-6), 0, np.subtract(picture.shape[:2], 1)).astype(int)
+    bottom, right = np.clip(np.ceil(corners.max(axis=0) - 1e-6), (top + 1, left + 1), picture.shape[:2]).astype(int)
+    part = Image.fromarray(picture[top:bottom, left:right])
+    if frame == Frame.of(Box(top, left, part.height, part.width)):
+        return np.asarray(part.resize(shape[::-1], Image.Resampling.BICUBIC, reducing_gap=3))
+    # Turning only picks pixels, so they are averaged first.
+    scale = min(1, shape[0] / frame.height)
+    small = part.resize([math.ceil(side * scale) for side in part.size], Image.Resampling.BICUBIC, reducing_gap=3)
+    into = np.diag([small.height / part.height, small.width / part.width, 1]) @ [[1, 0, -top], [0, 1, -left], [0, 0, 1]]
+    border = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+    fill = tuple(np.atleast_1d(np.median(border, axis=0)).astype(int).tolist())
+    return _mapped(small, into @ frame.mapping(shape), shape, Image.Resampling.BICUBIC, fill)
+
+
+def share_inside(outline: Array, whole: tuple[int, ...], frame: Frame, shape: tuple[int, int]) -> Array:
+    """From 0 to 255 for each pixel of the view: how much of it a coarse mask of the `whole` picture covers."""
+    into = np.diag([*np.divide(outline.shape, whole[:2]), 1])
+    return _mapped(Image.fromarray(outline * np.uint8(255)), into @ frame.mapping(shape), shape)
+
+
+def laid_back(values: Array, frame: Frame, whole: tuple[int, ...], shape: tuple[int, ...] | None = None) -> Array:
+    """Values on any grid over the frame, such as one for each patch, spread over the `whole` picture. 0 outside.
+
+    `shape` asks for them on a smaller copy of that picture.
+    """
+    shape = shape or whole
+    back = np.linalg.inv(frame.mapping(values.shape)) @ np.diag([*np.divide(whole[:2], shape[:2]), 1])
+    return _mapped(Image.fromarray(values.astype(np.float32)), back, shape)
+
+
+def _mapped(
+    source: Image.Image,
+    matrix: Array,
+    shape: tuple[int, ...],
+    resampling: Image.Resampling = Image.Resampling.BILINEAR,
+    fill: tuple[int, ...] | None = None,
+) -> Array:
+    """`matrix` leads from the result to the source. Pillow counts columns first."""
+    affine = matrix[[1, 0]][:, [1, 0, 2]].ravel().tolist()
+    return np.asarray(source.transform((shape[1], shape[0]), Image.Transform.AFFINE, affine, resampling, fillcolor=fill))

@@ -1,0 +1,106 @@
+"""The prepared picture that every member of `auto` sees: after the crop, the finding and the pose."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import YES_NO, Setting, Settings
+from morphosort.engine.features.network.tokens import PATCH, grid_for
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.kinds.images import cropping
+from morphosort.engine.kinds.images.histograms import grey_levels
+from morphosort.engine.kinds.images.seeing import finding, frames
+from morphosort.engine.kinds.images.seeing.frames import Frame
+from morphosort.engine.project.assets import COLOUR, MASK
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.kind import Proposals
+
+PATCHES = 144
+
+POSE = Setting(
+    "pose",
+    "Specimens lie at any angle",
+    "Each specimen is found and turned upright before it is judged. On for those cut from trays.",
+    "fixed",
+    choices=("fixed", "any"),
+    in_words=lambda pose: "at any angle" if pose == "any" else "",
+)
+FIND = Setting(
+    "find",
+    "Find the specimen",
+    "Look at the specimen, wherever it lies in the picture. On where specimens lie on a plain backdrop.",
+    "no",
+    choices=YES_NO,
+)
+IN_COLOUR = Setting("colour", "Use colour", "On where the pictures are in colour.", "no", choices=YES_NO)
+SETTINGS = (*cropping.GREY, cropping.ASPECT, cropping.WIDTH, POSE, FIND, IN_COLOUR)
+
+
+@dataclass(frozen=True)
+class View:
+    picture: Array
+    """Bytes, grey or RGB, with sides that are whole numbers of the network's patches."""
+    inside: Array
+    """From 0 to 255 for each of its pixels: how much is specimen. All 255 where none was looked for or found."""
+    frame: Frame
+    """Where it lies in the specimen's own pixels. `frames.laid_back` takes a map of patches there."""
+
+
+def view_of(specimen: Specimen, store: Store, settings: Settings) -> View:
+    """Of a specimen that `admit` has passed."""
+    image, settings = store.get(specimen.data), VIEW.own(settings)
+    colour, mask = (store.get(key) if (key := specimen.key_of(name)) else None for name in (COLOUR, MASK))
+    return _view(image, specimen, settings, colour, _outline(image, specimen, settings, colour, mask))
+
+
+def _outline(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, mask: Array | None) -> Array:
+    wanted = settings[FIND.name] == "yes" or settings[POSE.name] == "any"
+    return finding.outline_in(image, colour, mask) if wanted else np.zeros((1, 1), bool)
+
+
+def frame_of(specimen: Specimen, settings: Settings, outline: Array) -> Frame:
+    crop = Frame.of(cropping.box_of(specimen, settings))
+    if not outline.any():
+        return crop
+    found = frames.frame_around(outline, specimen.shape, upright=settings[POSE.name] == "any")
+    if not settings[cropping.WIDTH.name]:
+        return found
+    # A crop that was given a place keeps it.
+    middle = crop if specimen.main.centre else found
+    return replace(crop, row=middle.row, column=middle.column, angle=found.angle)
+
+
+def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> View:
+    frame = frame_of(specimen, settings, outline)
+    rows, columns = grid_for((round(frame.height), round(frame.width)), PATCHES)
+    shape = rows * PATCH, columns * PATCH
+    if colour is None or settings[IN_COLOUR.name] == "no":
+        colour = grey_levels(image, *cropping.grey_range(specimen, settings))
+    inside = frames.share_inside(outline, image.shape, frame, shape) if outline.any() else np.full(shape, 255, np.uint8)
+    return View(frames.cut_out(colour, frame, shape), inside, frame)
+
+
+def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> Array:
+    view = _view(image, specimen, settings, colour, outline)
+    return np.dstack([view.picture, view.inside])
+
+
+VIEW = Describer(
+    _layers, SETTINGS, assets=(COLOUR,), given={"outline": Describer(_outline, (POSE, FIND), assets=(COLOUR, MASK))}
+)
+"""The view's picture (one layer or three) with `inside` as a last layer."""
+
+
+def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
+    """The crop and the grey range, and how the specimens lie."""
+    values = cropping.propose(sample, fixed, progress)
+    is_aimed = any((values | fixed).get(each.name) for each in cropping.PLACE) or fixed.get(cropping.WIDTH.name)
+    find = not is_aimed and FIND.name not in fixed and finding.lie_on_a_backdrop(sample, progress.part(1, 1))
+    return values | {
+        POSE.name: (POSE.choices[finding.are_cut_outs(sample.specimens)],),
+        FIND.name: (YES_NO[find],),
+        IN_COLOUR.name: (YES_NO[finding.are_in_colour(sample.specimens)],),
+    }
