@@ -19,8 +19,6 @@ from morphosort.engine.learning.method import RIDGE, Kernel, Method
 from morphosort.engine.learning.metrics import Confusion, margins
 from morphosort.engine.learning.ridge import Space, class_weights, indicators, regress, space_of
 
-_MOST_VALUES = 3
-"""Of a setting's proposed values, such as crop widths. Neighbouring ones add little to a blend."""
 _EVENNESS = 20
 """Draws the weights towards the priors, about as hard as this many specimens could part them."""
 _LIGHTEST = 0.03
@@ -36,11 +34,13 @@ class Blender:
 
     @cached_property
     def candidates(self) -> list[tuple[Method, Settings]]:
-        few = {name: each[:: -(-len(each) // _MOST_VALUES)] for name, each in self.values.items()}
+        def few(most: int) -> Values:
+            return {name: each[:: -(-len(each) // most)] for name, each in self.values.items()}
+
         return [
             (method, settings)
             for method in self.methods
-            for settings in grid((each for each in method.settings if each is not RIDGE), few)
+            for settings in grid((each for each in method.settings if each is not RIDGE), few(_kernel(method).variants))
         ]
 
     @cached_property

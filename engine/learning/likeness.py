@@ -1,6 +1,7 @@
 """Which taught specimens a new one resembles, and whether it resembles any."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -25,6 +26,10 @@ class Likeness:
     squared_distances: SquaredDistances
     views: int = 1
     """The descriptor is this many equal runs, and a specimen must be alike in each."""
+    name: str = ""
+    """By which a model says which of a kind's measures its references are in."""
+    obstacle: Callable[[], str] = lambda: ""
+    """What this computer lacks for it, with the remedy; '' if nothing."""
 
     def fit(self, x: Array, groups: Array) -> Arrays:
         arrays = self.embedding.fit(x, {})

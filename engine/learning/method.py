@@ -79,6 +79,8 @@ class Kernel:
     """The most directions kept. Fewer will do for a short descriptor, and are quicker."""
     prior: float = 1.0
     """What it counts for beside the others, in the map of specimens and while there are few labels."""
+    variants: int = 3
+    """How many of a setting's proposed values, such as crop widths, it is taught at. Neighbouring ones add little."""
 
     @property
     def settings(self) -> tuple[Setting, ...]:

@@ -42,6 +42,8 @@ class References:
     previews: Array
     likeness: Arrays
     settings: Settings
+    measure: str = ""
+    """The name of the `Likeness` that they are in."""
 
 
 @dataclass(frozen=True, eq=False)

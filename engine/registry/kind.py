@@ -61,6 +61,19 @@ class Kind:
     add_on_tray: Callable[[Layout, Array, tuple[float, ...]], Layout] = lambda layout, values, point: layout
     """Adds the specimen under a click."""
     on_photos: OnPhotos | None = None
+    finer_likeness: Likeness | None = None
+    """Takes the place of `likeness` on a computer that can run it."""
+
+    @property
+    def best_likeness(self) -> Likeness:
+        return self.finer_likeness if self.finer_likeness and not self.finer_likeness.obstacle() else self.likeness
+
+    def likeness_named(self, name: str) -> Likeness:
+        """The one that a model was taught with: `model.references.measure`."""
+        for likeness in filter(None, (self.likeness, self.finer_likeness)):
+            if likeness.name == name:
+                return likeness
+        raise MorphosortError(f"This model compares specimens by “{name}”, which this version does not know.")
 
     def method(self, name: str) -> Method:
         for method in self.methods:

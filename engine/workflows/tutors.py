@@ -32,7 +32,7 @@ def tutor_of(usable: Usable, name: str) -> Tutor:
 
 
 def teacher_of(usable: Usable, recipe: Recipe) -> Teacher:
-    return Teacher(tutor_of(usable, recipe.method), usable.kind.likeness, usable.settings, recipe.seed)
+    return Teacher(tutor_of(usable, recipe.method), usable.kind.best_likeness, usable.settings, recipe.seed)
 
 
 def unused_settings(usable: Usable, recipe: Recipe) -> list[Problem]:

@@ -6,6 +6,7 @@ from morphosort.engine.importing.batch import with_pixels
 from morphosort.engine.kinds.images import checks, cropping, methods
 from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY
 from morphosort.engine.kinds.images.measurements import OUTLINE
+from morphosort.engine.kinds.images.seeing import view
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import Decomposing
 from morphosort.engine.segment.finder import add_at, find_specimens
@@ -21,8 +22,9 @@ KIND = Kind(
     with_data=with_pixels,
     methods=methods.METHODS,
     likeness=methods.LIKENESS,
+    finer_likeness=methods.NETWORK_LIKENESS,
     preview=cropping.PREVIEW,
-    propose=cropping.propose,
+    propose=view.propose,
     admit=cropping.admit,
     twins=checks.twins,
     faults=checks.faults,

@@ -2,11 +2,14 @@
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.network import weights
 from morphosort.engine.features.sample import Describer
 from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, squared_euclidean, standardised_blocks
 from morphosort.engine.kinds.images import crops, texture
 from morphosort.engine.kinds.images.cropping import ASPECT, GREY, WIDTH, box_of, grey_range
 from morphosort.engine.kinds.images.histograms import grey_levels, histogram, mean_and_mode
+from morphosort.engine.kinds.images.seeing import appearance, network
+from morphosort.engine.kinds.images.seeing.finding import are_in_colour
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Kernel, Method, through
@@ -53,15 +56,31 @@ METHODS = (
         "texture-ridge",
         "Patterns and edges",
         "Kernel ridge regression on grey levels, fine patterns, edges and their directions.",
-        _TEXTURE,
+        appearance.TEXTURE,
         Kernel(standardised_blocks(*texture.BLOCKS), gamma=0.8),
     ),
     Method(
         "histogram-ridge",
         "Grey levels",
         "Kernel ridge regression on how much of the crop has each grey level.",
-        _SPREAD,
+        appearance.GREY_LEVELS,
         Kernel(UNCHANGED, rank=200),
+    ),
+    Method(
+        "colour-ridge",
+        "Colour",
+        "Kernel ridge regression on the specimen's lightness and tints.",
+        appearance.COLOURS,
+        Kernel(rank=200, variants=1),
+        lambda sample: "" if are_in_colour(sample.specimens) else "These pictures are grey. Import them in colour.",
+    ),
+    Method(
+        "network-ridge",
+        "Pretrained network",
+        "Kernel ridge regression on what DINOv2-small sees in the specimen.",
+        network.NETWORK,
+        Kernel(prior=4, variants=1),
+        lambda sample: weights.missing(),
     ),
 )
 LIKENESS = Likeness(
@@ -71,3 +90,4 @@ LIKENESS = Likeness(
     # The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough.
     views=2,
 )
+NETWORK_LIKENESS = Likeness(network.GIST, STANDARDISED, squared_euclidean, name="network", obstacle=weights.missing)

@@ -151,7 +151,10 @@ def blend_of(model: Model) -> Blend:
 
 def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> Answers:
     kind, references = kind_named(model.kind), model.references
-    blend, alike = blend_of(model), (kind.likeness.describer, references.settings)
+    likeness = kind.likeness_named(references.measure)
+    blend, alike = blend_of(model), (likeness.describer, references.settings)
+    if len(sample) and (obstacle := likeness.obstacle()):
+        raise MorphosortError(f"This model cannot sort here. {obstacle}")
     for member in blend.members if len(sample) else ():
         if obstacle := member.method.obstacle(sample):
             raise MorphosortError(f"This model goes by “{member.method.title}”, which cannot be used. {obstacle}")
@@ -163,11 +166,11 @@ def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> 
     first = sample.subset([0])
     with _blaming_the_model():
         model.calibration.p_values(blend.scores(first))
-        kind.likeness.nearest(references.likeness, first.described(*alike))
+        likeness.nearest(references.likeness, first.described(*alike))
     scores = blend.scores(sample, progress.part(0.6, 0.95))
     if not np.isfinite(scores).all():
         raise MorphosortError("The model gave a score that is not a number. Check the files, or teach it again.")
-    nearest, unlike = kind.likeness.nearest(references.likeness, sample.described(*alike))
+    nearest, unlike = likeness.nearest(references.likeness, sample.described(*alike))
     ids = tuple(specimen.id for specimen in sample.specimens)
     unlike |= [each in odd for each in ids]
     return Answers(ids, scores, model.calibration.p_values(scores), unlike, nearest, {}, failures)

@@ -84,6 +84,7 @@ def teach_model(
             previews=shown.described(usable.kind.preview, settings, progress.part(0.85, 0.87)),
             likeness=lesson.likeness,
             settings=settings,
+            measure=teacher.likeness.name,
         ),
         intake=intake_of([project.by_id[specimen.id] for specimen in data.sample.specimens]),
         validation=replace(validation, problems=problems, plan=plan, counts=tuple(counts.tolist())),

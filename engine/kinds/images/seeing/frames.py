@@ -105,4 +105,6 @@ def _mapped(
 ) -> Array:
     """`matrix` leads from the result to the source. Pillow counts columns first."""
     affine = matrix[[1, 0]][:, [1, 0, 2]].ravel().tolist()
-    return np.asarray(source.transform((shape[1], shape[0]), Image.Transform.AFFINE, affine, resampling, fillcolor=fill))
+    return np.asarray(
+        source.transform((shape[1], shape[0]), Image.Transform.AFFINE, affine, resampling, fillcolor=fill)
+    )

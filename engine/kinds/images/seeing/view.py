@@ -18,7 +18,9 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Proposals
 
-PATCHES = 144
+_PATCHES = 256
+_PATCHES_ON_SPECIMEN = 144
+"""A specimen that was found fills its view, so fewer show as much of it."""
 
 POSE = Setting(
     "pose",
@@ -26,7 +28,7 @@ POSE = Setting(
     "Each specimen is found and turned upright before it is judged. On for those cut from trays.",
     "fixed",
     choices=("fixed", "any"),
-    in_words=lambda pose: "at any angle" if pose == "any" else "",
+    in_words=lambda pose: "at any angle" if pose == "any" else "as they lie",
 )
 FIND = Setting(
     "find",
@@ -56,9 +58,12 @@ def view_of(specimen: Specimen, store: Store, settings: Settings) -> View:
     return _view(image, specimen, settings, colour, _outline(image, specimen, settings, colour, mask))
 
 
+def finds(settings: Settings) -> bool:
+    return settings.get(FIND.name) == "yes" or settings.get(POSE.name) == "any"
+
+
 def _outline(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, mask: Array | None) -> Array:
-    wanted = settings[FIND.name] == "yes" or settings[POSE.name] == "any"
-    return finding.outline_in(image, colour, mask) if wanted else np.zeros((1, 1), bool)
+    return finding.outline_in(image, colour, mask) if finds(settings) else np.zeros((1, 1), bool)
 
 
 def frame_of(specimen: Specimen, settings: Settings, outline: Array) -> Frame:
@@ -75,7 +80,8 @@ def frame_of(specimen: Specimen, settings: Settings, outline: Array) -> Frame:
 
 def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> View:
     frame = frame_of(specimen, settings, outline)
-    rows, columns = grid_for((round(frame.height), round(frame.width)), PATCHES)
+    patches = _PATCHES_ON_SPECIMEN if finds(settings) else _PATCHES
+    rows, columns = grid_for((round(frame.height), round(frame.width)), patches)
     shape = rows * PATCH, columns * PATCH
     if colour is None or settings[IN_COLOUR.name] == "no":
         colour = grey_levels(image, *cropping.grey_range(specimen, settings))
@@ -88,9 +94,8 @@ def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array 
     return np.dstack([view.picture, view.inside])
 
 
-VIEW = Describer(
-    _layers, SETTINGS, assets=(COLOUR,), given={"outline": Describer(_outline, (POSE, FIND), assets=(COLOUR, MASK))}
-)
+FOUND = Describer(_outline, (POSE, FIND), assets=(COLOUR, MASK))
+VIEW = Describer(_layers, SETTINGS, assets=(COLOUR,), given={"outline": FOUND})
 """The view's picture (one layer or three) with `inside` as a last layer."""
 
 

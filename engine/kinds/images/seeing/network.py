@@ -1,0 +1,45 @@
+"""What the pretrained network makes of a view."""
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.network.tokens import Tokens, tokens_of
+from morphosort.engine.features.sample import Describer
+from morphosort.engine.kinds.images.cropping import WIDTH
+from morphosort.engine.kinds.images.seeing.view import POSE, VIEW
+from morphosort.engine.project.types import Specimen
+
+LAYERS = (6, 9)
+"""The last three layers would take a third longer, and sorted neither knees nor coffee any better."""
+_SUMMARIES = 3
+
+
+def glances(picture: Array, settings: Settings) -> list[Tokens]:
+    """At a view's picture, and at its mirror image; or at it upside down, where either end may have come out on top.
+
+    The patches of both are in the picture's own order.
+    """
+    axes = (0, 1) if settings.get(POSE.name) == "any" else (1,)
+    values = picture / np.float32(255)
+    first, second = (tokens_of(each, LAYERS) for each in (values, np.flip(values, axes)))
+    return [first, Tokens(second.whole, np.flip(second.patches, [axis + 1 for axis in axes]))]
+
+
+def pooled(tokens: Tokens) -> Array:
+    """Layers × (the class token, and the patches' mean and spread) × 384."""
+    return np.stack([tokens.whole, tokens.patches.mean(axis=(1, 2)), tokens.patches.std(axis=(1, 2))], axis=1)
+
+
+def _descriptor(view: Array, specimen: Specimen, settings: Settings) -> Array:
+    mean: Array = np.mean([pooled(each) for each in glances(view[..., :-1], settings)], axis=0)
+    return mean.ravel().astype(np.float16)
+
+
+NETWORK = Describer(_descriptor, after=VIEW, name="network 1")
+GIST = Describer(
+    lambda descriptor, *_: descriptor.reshape(len(LAYERS), _SUMMARIES, -1)[:, 0].ravel(),
+    after=NETWORK,
+    pinned={WIDTH.name: 0},
+)
+"""The class tokens of the whole specimen, whatever the crop: short enough to keep for every taught specimen."""
