@@ -18,6 +18,7 @@ from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.validation import class_table, validation_report
 from morphosort.engine.reports.writers import write_report
 from morphosort.engine.workflows import wording
+from morphosort.engine.workflows.inputs import matched_to
 from morphosort.engine.workflows.teaching.train import teach_model
 
 
@@ -94,7 +95,7 @@ def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> t
             "keep_case": options.keep_case or bool(edits.case_variants(project.classes)),
         }
     )
-    other = opened_inputs(alike, progress, options.test, store)
+    other = matched_to(project.template, opened_inputs(alike, progress, options.test, store))
     if other.project.kind != project.kind:
         raise MorphosortError(f"The test files are {kind_named(other.project.kind).noun}s, and the others are not.")
     test = []

@@ -104,7 +104,9 @@ class Import(QObject):
 
         def work(progress: Progress) -> Understanding:
             if self._project:
-                batch = read_for(kind_named(self._project.kind), self._paths, options, self._store, progress)
+                batch = read_for(
+                    kind_named(self._project.kind), self._paths, options, self._store, progress, self._project.template
+                )
             else:
                 storage.make_folders(self._folder)
                 batch = read_batch(self._paths, options, self._store, progress)
@@ -155,11 +157,11 @@ class Import(QObject):
         if preview.understanding is None or preview.understanding.batch.kind is None:
             return
         batch, chosen, spacing = preview.understanding.batch, preview.chosen, preview.typed_spacing
-        kind, as_trays = preview.kind_read, preview.as_trays
+        kind, as_trays, others = preview.kind_read, preview.as_trays, preview.other_columns
 
         def finish(template: Template | None) -> None:
             def work(progress: Progress) -> tuple[Sequence[Specimen], list[trays.Split]]:
-                specimens = labelling.labelled(batch, chosen, spacing)
+                specimens = labelling.labelled(batch, chosen, spacing, others)
                 if template and kind.on_photos:
                     blank, count = kind.on_photos.blank, len(template.points)
                     return [blank(each, count, self._store) for each in progress.over(specimens)], []
@@ -187,7 +189,12 @@ class Import(QObject):
         def add(context: Context) -> None:
             document = context.document
             before = document.project
-            project = replace(before, template=template or before.template, channel=how.channel, y_down=how.y_down)
+            project = replace(
+                before,
+                template=template or (before.template if before.specimens else batch.template),
+                channel=how.channel,
+                y_down=how.y_down,
+            )
             project = trays.with_splits(
                 edits.add(edits.note_import(project, specimens, batch.skipped), specimens), splits
             )

@@ -2,29 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.importing.named_points import in_order_of, stated_template
 from morphosort.engine.io.rasters.pictures import read_photo
-from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
+from morphosort.engine.io.raw_specimen import ChannelProblem, RawSpecimen, ReadOptions
 from morphosort.engine.io.scan import read_inputs
 from morphosort.engine.project.photos import put_photo, with_photo
 from morphosort.engine.project.specimens import with_colour, with_values
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Skipped, Specimen, new_id
+from morphosort.engine.project.types import Skipped, Specimen, Template, new_id
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.kinds import kind_named
 
 
 @dataclass(frozen=True)
 class Incoming:
-    """A specimen, with what its file says that could name or label it."""
+    """A specimen, with the other names by which a sheet may know it."""
 
     specimen: Specimen
-    fields: Mapping[str, str]
     aliases: tuple[str, ...]
 
 
@@ -35,11 +36,21 @@ class Batch:
     entries: tuple[Incoming, ...]
     problems: tuple[Problem, ...]
     roots: tuple[Path, ...] = ()
+    template: Template = field(default_factory=Template)
+    """The names of the landmarks and the wireframe, where the files give them."""
+
+    @property
+    def offers_channels(self) -> bool:
+        return any(isinstance(problem, ChannelProblem) for problem in self.problems)
 
     @property
     def skipped(self) -> tuple[Skipped, ...]:
         roots = tuple(map(str, self.roots))
-        return tuple(Skipped(each, roots) for each in self.problems if each.code in ("unreadable", "other-kind"))
+        return tuple(
+            Skipped(Problem(each.code, each.message, each.specimens), roots)
+            for each in self.problems
+            if each.code in ("unreadable", "other-kind")
+        )
 
 
 def read_batch(
@@ -63,6 +74,7 @@ def gather(
     problems: list[Problem] = []
     photo_keys: dict[Path, str] = {}
     backgrounds: set[KindName] = set()
+    templates: dict[KindName, Counter[Any]] = defaultdict(Counter)
     for reading in readings:
         if isinstance(reading, Problem):
             problems.append(reading)
@@ -80,7 +92,8 @@ def gather(
                 specimen = with_photo(specimen, photo_keys[reading.photo])
             except MorphosortError as error:
                 problems.append(Problem("photo", f"{reading.photo.name}: {error}", (reading.name,)))
-        entries[reading.kind].append(Incoming(specimen, reading.fields, reading.aliases))
+        entries[reading.kind].append(Incoming(specimen, reading.aliases))
+        templates[reading.kind][len(reading.data), reading.point_names, reading.links] += 1
     if not entries:
         return Batch(None, (), merged(problems))
     # Pictures beside landmark files are their photos, not specimens.
@@ -94,7 +107,8 @@ def gather(
                 f"{kind_named(kind).noun}s. To read those instead, choose their kind (--kind {other})."
             )
             problems.append(Problem("other-kind", message, tuple(entry.specimen.name for entry in passed)))
-    return Batch(kind, tuple(entries[kind]), merged(problems))
+    _, names, links = templates[kind].most_common(1)[0][0]
+    return Batch(kind, tuple(entries[kind]), merged(problems), template=stated_template(names, links))
 
 
 def _main_kind(entries: Mapping[KindName, Sequence[Incoming]]) -> KindName:
@@ -105,7 +119,7 @@ def _main_kind(entries: Mapping[KindName, Sequence[Incoming]]) -> KindName:
 
 
 def as_specimen(raw: RawSpecimen, store: Store) -> Specimen:
-    blank = Specimen(new_id(), raw.name, {}, str(raw.source), sequence=raw.sequence)
+    blank = Specimen(new_id(), raw.name, {}, str(raw.source), sequence=raw.sequence, columns=dict(raw.fields))
     return kind_named(raw.kind).with_data(blank, raw, store)
 
 
@@ -115,17 +129,28 @@ def with_pixels(specimen: Specimen, raw: RawSpecimen, store: Store) -> Specimen:
     return specimen if raw.colour is None else with_colour(specimen, raw.colour, store)
 
 
-def read_for(kind: Kind, paths: Sequence[Path], options: ReadOptions, store: Store, progress: Progress) -> Batch:
-    """Read for a project of this kind. Pictures alone are photos to place its points on, if it has any."""
+def read_for(
+    kind: Kind,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    store: Store,
+    progress: Progress,
+    template: Template | None = None,
+) -> Batch:
+    """Read for a project of this kind and template. Pictures alone are photos to place its points on, if it has any."""
     batch = read_batch(paths, replace(options, kind=options.kind or kind.name), store, progress)
     if kind.on_photos and not batch.entries and not batch.problems:
         return read_batch(paths, replace(options, kind=kind.on_photos.read_as), store, progress)
-    return batch
+    with carrying(batch.problems):
+        specimens = [entry.specimen for entry in batch.entries]
+        specimens, notices = in_order_of(template or batch.template, batch.template, specimens, store)
+    entries = (replace(entry, specimen=specimen) for entry, specimen in zip(batch.entries, specimens, strict=True))
+    return replace(batch, entries=tuple(entries), problems=merged([*batch.problems, *notices]))
 
 
 def merged(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     """One problem for each code and message, naming all its specimens."""
-    names: dict[tuple[str, str], list[str]] = defaultdict(list)
+    names: dict[Problem, list[str]] = defaultdict(list)
     for problem in problems:
-        names[problem.code, problem.message] += problem.specimens
-    return tuple(Problem(code, message, tuple(each)) for (code, message), each in names.items())
+        names[replace(problem, specimens=())] += problem.specimens
+    return tuple(replace(problem, specimens=tuple(each)) for problem, each in names.items())

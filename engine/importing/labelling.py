@@ -1,7 +1,8 @@
 """Where names, classes, groups and lots come from. Every source is a column: one text for each specimen."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from enum import Enum
 from pathlib import Path
 from typing import Literal, TypeAlias
 from unicodedata import normalize
@@ -14,9 +15,20 @@ from morphosort.engine.project.types import Specimen
 Role: TypeAlias = Literal["name", "label", "group", "lot"]
 Column: TypeAlias = tuple[str, ...]
 
-SUBFOLDER = "Subfolder"
-FOLDER = "Folder that holds the file"
-FILE = "File name"
+
+class PathPart(Enum):
+    """A column that comes from where the files lie, and that no sheet's heading can be taken for."""
+
+    SUBFOLDER = "Subfolder"
+    FOLDER = "Folder that holds the file"
+    FILE = "File name"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+Source: TypeAlias = PathPart | str
+Columns: TypeAlias = Mapping[Source, Column]
 
 _USUAL_TITLES: dict[Role, tuple[str, ...]] = {
     "label": ("class", "label", "category", "species", "grade", "diagnosis", "type"),
@@ -25,18 +37,24 @@ _USUAL_TITLES: dict[Role, tuple[str, ...]] = {
 }
 
 
-def sources(batch: Batch, join: Join | None = None) -> dict[str, Column]:
-    """All columns on offer, by title. A sheet's column hides a table's column of the same title."""
-    paths = [Path(entry.specimen.source) for entry in batch.entries]
-    titles = dict.fromkeys(title for entry in batch.entries for title in entry.fields)
-    columns = {
-        SUBFOLDER: _subfolders(paths, batch.roots),
-        FOLDER: tuple(path.parent.name for path in paths),
-        FILE: tuple(path.stem for path in paths),
-        **{title: tuple(entry.fields.get(title, "") for entry in batch.entries) for title in titles},
-        **(join.columns if join else {}),
-    }
-    return {title: column for title, column in columns.items() if any(column) or title != SUBFOLDER}
+def sources(batch: Batch, join: Join | None = None) -> dict[Source, Column]:
+    """All columns on offer. A sheet's column hides a table's column of the same title."""
+    specimens = [entry.specimen for entry in batch.entries]
+    paths = [Path(specimen.source) for specimen in specimens]
+    columns: dict[Source, Column] = {}
+    if any(subfolders := _subfolders(paths, batch.roots)):
+        columns[PathPart.SUBFOLDER] = subfolders
+    columns[PathPart.FOLDER] = tuple(path.parent.name for path in paths)
+    columns[PathPart.FILE] = tuple(path.stem for path in paths)
+    for title in dict.fromkeys(title for specimen in specimens for title in specimen.columns):
+        columns[title] = tuple(specimen.columns.get(title, "") for specimen in specimens)
+    columns.update(join.columns.items() if join else ())
+    return columns
+
+
+def spare(columns: Columns, used: Collection[object]) -> dict[str, Column]:
+    """The columns of sheets and tables that say something more, such as the sex."""
+    return {t: column for t, column in columns.items() if isinstance(t, str) and t not in used and any(column)}
 
 
 def _subfolders(paths: Sequence[Path], roots: Sequence[Path]) -> Column:
@@ -58,18 +76,19 @@ def _subfolders(paths: Sequence[Path], roots: Sequence[Path]) -> Column:
     return tuple("".join(below[path.parent][:1]) for path in paths)
 
 
-def guess(columns: Mapping[str, Column], classes: Sequence[str] = ()) -> dict[Role, str]:
+def guess(columns: Columns, classes: Sequence[str] = ()) -> dict[Role, Source]:
     """The likeliest source for each role that has one. `classes` are those the project already has."""
-    by_title = {title.casefold(): title for title, column in columns.items() if any(column)}
-    guesses = {
+    by_title = {title.casefold(): title for title in spare(columns, ())}
+    guesses: dict[Role, Source] = {
         role: by_title[found]
         for role, usual in _USUAL_TITLES.items()
         if (found := next((title for title in usual if title in by_title), None))
     }
-    if len(set(columns.get(SUBFOLDER, ())) - {""}) > 1 or (SUBFOLDER in columns and "label" not in guesses):
-        guesses["label"] = SUBFOLDER
-    elif "label" not in guesses and set(columns[FOLDER]) <= set(classes):
-        guesses["label"] = FOLDER
+    subfolders = set(columns.get(PathPart.SUBFOLDER, ())) - {""}
+    if len(subfolders) > 1 or (subfolders and "label" not in guesses):
+        guesses["label"] = PathPart.SUBFOLDER
+    elif "label" not in guesses and set(columns.get(PathPart.FOLDER, ("",))) <= set(classes):
+        guesses["label"] = PathPart.FOLDER
     return guesses
 
 
@@ -78,19 +97,28 @@ def stated_class(titles: Iterable[str]) -> str | None:
     return min((title for title in titles if title.casefold() in ("class", "label")), default=None)
 
 
-def column_named(columns: Mapping[str, Column], title: str) -> Column:
-    found = [each for each in columns if each.casefold() == title.strip().casefold()]
+def source_named(columns: Columns, title: str) -> Source:
+    """The column that a user means. A sheet's goes before a part of the path."""
+    found = [each for each in columns if str(each).casefold() == title.strip().casefold()]
     if not found:
-        others = ", ".join(each for each in columns if each not in (SUBFOLDER, FOLDER, FILE))
+        others = ", ".join(each for each in columns if isinstance(each, str))
         advice = f"The columns are: {others}." if others else "Give a label sheet with --sheet."
         raise MorphosortError(f"There is no column “{title}”. {advice}")
-    return columns[title if title in found else found[-1]]
+    return title if title in found else found[-1]
 
 
 def labelled(
-    batch: Batch, chosen: Mapping[Role, Column], spacing: tuple[float, ...] | None = None
+    batch: Batch,
+    chosen: Mapping[Role, Column],
+    spacing: tuple[float, ...] | None = None,
+    others: Mapping[str, Column] | None = None,
 ) -> tuple[Specimen, ...]:
-    """The batch's specimens with the chosen columns applied. `spacing` is for files that state none."""
+    """The batch's specimens with the chosen columns applied, and the `others` kept beside them.
+
+    `spacing` is for files that state none.
+    """
+    names = tuple(entry.specimen.name for entry in batch.entries)
+    kept = {title: column for title, column in (others or {}).items() if column != names}
     specimens = []
     for position, entry in enumerate(batch.entries):
         specimen = entry.specimen
@@ -105,6 +133,7 @@ def labelled(
                 label=text.get("label", ""),
                 group=text.get("group", ""),
                 lot=text.get("lot", ""),
+                columns={title: column[position] for title, column in kept.items() if column[position]},
             )
         )
     return tuple(specimens)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from morphosort.engine.core.arrays import Array, KindName
-from morphosort.engine.core.problems import Problem
+from morphosort.engine.core.problems import MorphosortError, Problem
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
 
@@ -24,8 +24,6 @@ class ReadOptions:
     """Which channel of a stack to take, counted from 1."""
     y_down: bool = False
     """Landmark tables that do not say otherwise have y running down the picture."""
-    point_names: tuple[str, ...] = ()
-    """The landmarks of the project or model. Files that name theirs are put into this order."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class RawSpecimen:
     """The name of the time sequence of which this is a frame. Frames come in time order."""
     photo: Path | None = None
     scale: float | None = None
-    """A TPS file's SCALE. It is kept for export and never applied to `data`."""
+    """Millimetres in a unit of the landmarks, such as a TPS file's SCALE. It is never applied to `data`."""
     notices: tuple[Problem, ...] = ()
     """What was done to read it. Notices with equal code and message are shown once for all."""
     extras: tuple[str, ...] = ()
@@ -76,6 +74,15 @@ class RawSpecimen:
 
 
 Reading: TypeAlias = RawSpecimen | Problem
+
+
+@dataclass(frozen=True)
+class ChannelProblem(Problem):
+    """One that the choice of a channel would settle."""
+
+
+class ChannelError(MorphosortError):
+    """The file has several channels, and none of them was chosen."""
 
 
 class NotSpecimensError(Exception):

@@ -30,7 +30,7 @@ def read_inputs(
     progress: Progress = SILENT,
 ) -> Iterator[RawSpecimen | Problem]:
     """Each specimen as it is read, and a Problem with the code "unreadable" for each that is skipped."""
-    return matched(_read_all(paths, options, progress), options.point_names)
+    return matched(_read_all(paths, options, progress))
 
 
 def _read_all(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> Iterator[RawSpecimen | Problem]:

@@ -74,5 +74,12 @@ def _middle_level(values: Array) -> float:
     return float(middle)
 
 
+def column_titles(specimens: Iterable[Specimen], taken: Iterable[str] = ()) -> dict[str, str]:
+    """The titles of their sheets' other columns, each under a heading that is not `taken`."""
+    used = {heading.casefold() for heading in taken}
+    titles = dict.fromkeys(title for titles in dict.fromkeys(tuple(s.columns) for s in specimens) for title in titles)
+    return {f"{title} (sheet)" if title.casefold() in used else title: title for title in titles}
+
+
 def usual_shape(specimens: Iterable[Specimen]) -> tuple[int, ...]:
     return Counter(specimen.shape for specimen in specimens).most_common(1)[0][0]

@@ -9,6 +9,7 @@ from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.project.assets import COLOUR
 from morphosort.engine.project.outputs import MAKER
+from morphosort.engine.project.specimens import column_titles
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.reports.pictures import tray_picture
@@ -73,6 +74,8 @@ def summary(project: Project, lot: Sequence[Verdict]) -> str:
 def answer_table(lot: SortedLot) -> Table:
     """`class` is a best guess even before review, as scripts expect; `final` is what the report counts."""
     scores = [f"score {name}" for name in lot.model.classes]
+    own = ["name", "class", "answer", "decision", "review", "group", *scores, "final"]
+    others = column_titles(lot.project.specimens, own)
     rows = [
         [
             verdict.specimen.name,
@@ -83,10 +86,11 @@ def answer_table(lot: SortedLot) -> Table:
             verdict.specimen.group,
             *([None] * len(scores) if verdict.row is None else lot.answers.scores[verdict.row].tolist()),
             verdict.final or UNREVIEWED,
+            *(verdict.specimen.columns.get(title, "") for title in others.values()),
         ]
         for verdict in lot.verdicts
     ]
-    return Table("Answers", ["name", "class", "answer", "decision", "review", "group", *scores, "final"], rows)
+    return Table("Answers", [*own, *others], rows)
 
 
 def lot_report(lot: SortedLot, letterhead: Letterhead | None = None, signed: str = "") -> Report:

@@ -1,6 +1,6 @@
 """From paths and stated options straight to a project, for commands and scripts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,13 +10,14 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.importing import labelling
 from morphosort.engine.importing.batch import Batch, read_batch
 from morphosort.engine.importing.name_parts import by_pattern
+from morphosort.engine.importing.named_points import in_order_of
 from morphosort.engine.importing.sheet_join import Join, join_sheet
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.tables.sheets import read_sheet
 from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened, open_project, project_folder
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project
+from morphosort.engine.project.types import Project, Template
 from morphosort.engine.workflows.history import with_earlier_validation
 from morphosort.engine.workflows.scale import with_stated_scale
 
@@ -70,6 +71,16 @@ def open_inputs(
         return replace(opened, project=_only_classes(opened.project, options))
 
 
+def matched_to(template: Template, opened: Opened) -> Opened:
+    """With its named landmarks in the order of a model's template."""
+    project = opened.project
+    with carrying(opened.problems):
+        specimens, notices = in_order_of(template, project.template, project.specimens, opened.store)
+    if tuple(specimens) != project.specimens:
+        project = replace(project, specimens=tuple(specimens), template=template)
+    return replace(opened, project=project, problems=(*opened.problems, *notices))
+
+
 def _only_classes(project: Project, options: InputOptions) -> Project:
     wanted = [labelling.class_named(name, project.classes, keep_case=options.keep_case) for name in options.classes]
     if None in wanted:
@@ -97,18 +108,21 @@ def _labelled(batch: Batch, options: InputOptions, problems: list[Problem]) -> P
     columns = labelling.sources(batch, join)
     # Only the class is guessed: an unasked-for group would change the score unseen.
     guessed = _class_column(columns, join, options)
-    titles: dict[labelling.Role, str | None] = {
-        "label": options.label or guessed,
-        "group": options.group,
-        "lot": options.lot,
-    }
-    chosen = {role: labelling.column_named(columns, title) for role, title in titles.items() if title}
+    titles: dict[labelling.Role, str | None] = {"label": options.label, "group": options.group, "lot": options.lot}
+    stated = {role: labelling.source_named(columns, title) for role, title in titles.items() if title}
+    chosen = {role: columns[source] for role, source in stated.items()}
+    if guessed and "label" not in chosen:
+        chosen["label"] = columns[guessed]
+    # A column that was only guessed to be the class stays, since a lot has no other place for it.
+    used = [*stated.values(), join and join.key, labelling.stated_class([str(guessed)]) if not options.label else None]
     if options.name_pattern:
         parts = by_pattern([entry.specimen.name for entry in batch.entries], options.name_pattern)
         chosen |= {role: parts[role] for role in titles if role in parts and not getattr(options, role)}
     project = edits.add(
-        Project(batch.kind, channel=options.channel, y_down=options.y_down, skipped=batch.skipped),
-        labelling.labelled(batch, chosen, options.spacing),
+        Project(
+            batch.kind, channel=options.channel, y_down=options.y_down, skipped=batch.skipped, template=batch.template
+        ),
+        labelling.labelled(batch, chosen, options.spacing, labelling.spare(columns, used)),
     )
     if options.stated_scale:
         project = with_stated_scale(project, [each for each in project.specimens if not each.spacing])
@@ -123,15 +137,15 @@ def _labelled(batch: Batch, options: InputOptions, problems: list[Problem]) -> P
     return edits.rename_classes(project, variants)
 
 
-def _class_column(columns: Mapping[str, labelling.Column], join: Join | None, options: InputOptions) -> str | None:
+def _class_column(columns: labelling.Columns, join: Join | None, options: InputOptions) -> labelling.Source | None:
     """A sheet that was asked for goes before the subfolders, unless it was asked for only as groups or lots."""
     taken = {title.strip().casefold() for title in (join and join.key, options.group, options.lot) if title}
-    free = {t: column for t, column in columns.items() if t.casefold() not in taken or t == labelling.FOLDER}
+    free = {t: column for t, column in columns.items() if str(t).casefold() not in taken}
     offered = [title for title in (join.columns if join else ()) if title in free]
     stated = labelling.stated_class(offered)
     if stated or not offered or options.group or options.lot:
         return stated or labelling.guess(free).get("label")
-    usual = labelling.guess({title: free[title] for title in (labelling.FOLDER, *offered)}).get("label")
+    usual = labelling.guess({title: free[title] for title in offered}).get("label")
     return usual or (offered[0] if len(offered) == 1 else labelling.guess(free).get("label"))
 
 

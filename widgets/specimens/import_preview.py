@@ -15,7 +15,7 @@ from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.importing import name_parts
 from morphosort.engine.importing.batch import Batch
-from morphosort.engine.importing.labelling import Column, Role
+from morphosort.engine.importing.labelling import Column, Columns, Role, Source, spare
 from morphosort.engine.importing.sheet_join import Join
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.project.edits import case_variants
@@ -38,8 +38,8 @@ _MOST_ROWS = 3000
 @dataclass(frozen=True)
 class Understanding:
     batch: Batch
-    columns: Mapping[str, Column]
-    guesses: Mapping[Role, str]
+    columns: Columns
+    guesses: Mapping[Role, Source]
     sheets: Sequence[Path]
     sheet: Path | None = None
     join: Join | None = None
@@ -192,9 +192,14 @@ class ImportPreview(QDialog):
             picker = self.pickers[role].content
             if isinstance(picker, NamePartPicker):
                 columns[role] = picker.column
-            elif isinstance(source.value, str) and self.understanding:
+            elif self.understanding and source.value in self.understanding.columns:
                 columns[role] = self.understanding.columns[source.value]
         return columns
+
+    @property
+    def other_columns(self) -> dict[str, Column]:
+        used = [self.key.value, *(source.value for source in self.sources.values())]
+        return spare(self.understanding.columns, used) if self.understanding else {}
 
     @property
     def typed_spacing(self) -> tuple[float, ...] | None:
@@ -222,7 +227,7 @@ class ImportPreview(QDialog):
             wanted = source.value if source.value == _NAME_PART or source.value in understanding.columns else None
             options = [
                 (_ROLES[role][1], None),
-                *ui.plain_options(understanding.columns),
+                *((str(each), each) for each in understanding.columns),
                 ("Part of the name…", _NAME_PART),
             ]
             source.offer(options, understanding.guesses.get(role) if wanted is None else wanted)
@@ -234,7 +239,7 @@ class ImportPreview(QDialog):
             box.setVisible(axis in kind.axes)
         visible: dict[QWidget, bool] = {
             self.key: join is not None,
-            self.channel: bool(self.channel.value()) or any("channel" in each.message for each in batch.problems),
+            self.channel: bool(self.channel.value()) or batch.offers_channels,
             self.y_down: bool(kind.on_photos) and not self.as_photos,
             self.trays: kind.find_on_tray is not None,
             self._spacing_row: bool(kind.axes) and any(not entry.specimen.spacing for entry in batch.entries),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPixmap
 
+from morphosort.engine.project.specimens import column_titles
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common.controls import tip
 from morphosort.widgets.common.marks import Marks
@@ -53,12 +54,11 @@ class Listing:
 
 def sheet_columns(specimens: Sequence[Specimen], taken: Collection[str]) -> dict[str, Text]:
     """The other columns of their sheets, under titles that are not `taken`."""
-    titles = dict.fromkeys(title for titles in dict.fromkeys(tuple(s.columns) for s in specimens) for title in titles)
 
     def reader(title: str) -> Text:
         return lambda specimen: specimen.columns.get(title, "")
 
-    return {f"{title} (sheet)" if title in taken else title: reader(title) for title in titles}
+    return {heading: reader(title) for heading, title in column_titles(specimens, taken).items()}
 
 
 def _natural(text: str) -> str:

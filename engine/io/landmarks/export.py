@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -35,7 +36,8 @@ def _unwritten(suffix: str, reading: RawSpecimen) -> list[str]:
     if suffix == ".tps":
         return [heading for heading, text in reading.fields.items() if text]
     keys = ["curves" if key in CURVE_KEYS else key for key in map(key_of, reading.extras)]
-    return keys + [key for key, value in (("IMAGE", reading.photo_name), ("SCALE", reading.scale)) if value]
+    scale = reading.scale not in (None, 1)
+    return keys + [key for key, value in (("IMAGE", reading.photo_name), ("SCALE", scale)) if value]
 
 
 def _tps_lines(readings: Sequence[RawSpecimen]) -> Iterator[str]:
@@ -61,7 +63,9 @@ def _tps_lines(readings: Sequence[RawSpecimen]) -> Iterator[str]:
 
 
 def _csv(readings: Sequence[RawSpecimen]) -> str:
-    fields = list(dict.fromkeys(heading for reading in readings for heading in reading.fields))
+    headings = dict.fromkeys(heading for reading in readings for heading in reading.fields)
+    # A table of landmarks may have served as the sheet, and its coordinates would pass for these.
+    fields = [heading for heading in headings if not re.fullmatch(r"[xyzXYZ]\W?[0-9]+", heading)]
     count = max((len(reading.data) for reading in readings), default=0)
     sizes = {reading.data.shape[1] for reading in readings}
     if len(sizes) > 1:

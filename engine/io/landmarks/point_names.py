@@ -19,7 +19,7 @@ _NUMBERED = re.compile(r"(.*?)([0-9]{1,9})")
 _REORDERED = Problem("landmark-order", "Landmarks that were listed in another order were matched by name.")
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     rows: list[int]
     """The specimen's own row for each row of the result; −1 where it lacks that landmark."""
     notices: tuple[Problem, ...] = ()
@@ -33,11 +33,14 @@ def numbers_in(names: Sequence[str]) -> list[int]:
     return [int(match[2]) for match in matches] if is_numbered else []
 
 
-def matched(readings: Iterable[Reading], wanted: Names = ()) -> Iterator[Reading]:
-    """Named landmarks in the `wanted` order if the names are those, and else in that of most specimens.
+def are_related(own: Names, other: Names) -> bool:
+    """Whether most names are shared, so that the names and not the order say which landmark is which."""
+    ours, theirs = _keys(own), _keys(other)
+    return _are_distinct(theirs) and 2 * len(set(ours) & set(theirs)) > min(len(ours), len(theirs))
 
-    Readings without names come first, untouched.
-    """
+
+def matched(readings: Iterable[Reading]) -> Iterator[Reading]:
+    """Named landmarks in the order of most specimens. Readings without names come first, untouched."""
     named: list[RawSpecimen] = []
     for reading in readings:
         if isinstance(reading, RawSpecimen) and any(reading.point_names):
@@ -46,9 +49,7 @@ def matched(readings: Iterable[Reading], wanted: Names = ()) -> Iterator[Reading
             yield reading
     lists = Counter(reading.point_names for reading in named)
     usual = _usual(lists)
-    if _are_distinct(known := _keys(wanted)) and 2 * len(set(known) & set(_keys(usual))) > min(len(usual), len(known)):
-        usual = wanted
-    plans = {names: _plan(names, usual) for names in lists}
+    plans = {names: plan(names, usual) for names in lists}
     for reading in named:
         rows, notices, fault = plans[reading.point_names]
         if fault:
@@ -102,7 +103,7 @@ def _usual(lists: Counter[Names]) -> Names:
     return names if _keys(names) == tuple(order) and not is_own else tuple(order)
 
 
-def _plan(names: Names, usual: Names) -> _Plan:
+def plan(names: Names, usual: Names) -> Plan:
     keys, places = _keys(names), {key: place for place, key in enumerate(_keys(usual))}
     if numbers_in(usual) and not numbers_in(names):  # One odd name among numbered ones.
         numbered = dict(zip(map(str.casefold, usual), places, strict=True))
@@ -113,13 +114,13 @@ def _plan(names: Names, usual: Names) -> _Plan:
     lacking = [usual[place] for key, place in places.items() if key not in own]
     rows = [own.get(key, -1) for key in places]
     if not (odd and lacking):
-        return _Plan(rows + odd, () if sorted(own, key=places.__getitem__) == list(own) else (_REORDERED,))
+        return Plan(rows + odd, () if sorted(own, key=places.__getitem__) == list(own) else (_REORDERED,))
     as_listed, difference = list(range(len(names))), f"“{names[odd[0]]}” where the others have “{lacking[0]}”"
     # A point that is deleted and placed again takes a new number, and keeps its place.
     is_renumbered = bool(numbers_in(names)) and _are_distinct(keys)
     if not own and (is_renumbered or len(names) != len(usual)):
-        return _Plan(as_listed)
+        return Plan(as_listed)
     if len(names) == len(usual) and (is_renumbered or all(places[key] == row for key, row in own.items())):
         message = f"These specimens have {difference}. Their landmarks were taken in the order listed."
-        return _Plan(as_listed, (Problem("landmark-names", message),))
-    return _Plan([], fault=f"a specimen has {difference}, so its landmarks cannot be matched. Correct the name")
+        return Plan(as_listed, (Problem("landmark-names", message),))
+    return Plan([], fault=f"a specimen has {difference}, so its landmarks cannot be matched. Correct the name")

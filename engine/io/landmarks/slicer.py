@@ -110,4 +110,4 @@ def _specimen(
     if entry.fault or not len(points):
         raise MorphosortError(entry.fault or "its list of points is empty")
     data = points * np.multiply(_TO_LPS[system.upper()], millimetres) + 0.0  # Adding 0 turns −0 into 0.
-    return RawSpecimen("landmarks", name, path, data, point_names=tuple(labels))
+    return RawSpecimen("landmarks", name, path, data, scale=1.0, point_names=tuple(labels))

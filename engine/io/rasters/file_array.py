@@ -11,7 +11,7 @@ from morphosort.engine.core import limits
 from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.rasters import geometry, voxels
-from morphosort.engine.io.raw_specimen import RawSpecimen, ReadOptions
+from morphosort.engine.io.raw_specimen import ChannelError, ChannelProblem, RawSpecimen, ReadOptions
 
 CHOOSE_IMAGES = "Images in the import preview, or --kind image"
 CHOOSE_VOLUMES = "Volumes in the import preview, or --kind volume"
@@ -26,7 +26,7 @@ NO_DEPTH = Problem(
     "no-slice-distance",
     "The pixel size is stated but the distance between slices is not, so the spacing is unknown.",
 )
-ASSUMED_TIME = Problem(
+ASSUMED_TIME = ChannelProblem(
     "assumed-time",
     "The file does not say what its fourth axis is, so it was read as time. "
     f"If it holds channels, choose one ({CHOOSE_CHANNEL}).",
@@ -71,7 +71,8 @@ class FileArray:
 
 def unreadable(label: str, cause: object, name: str) -> Problem:
     """A file or specimen that was skipped. `label` is what the user sees in the file manager."""
-    return Problem("unreadable", f"{label}: {cause}", (name,))
+    form = ChannelProblem if isinstance(cause, ChannelError) else Problem
+    return form("unreadable", f"{label}: {cause}", (name,))
 
 
 def readings(stack: FileArray, name: str, source: Path, options: ReadOptions) -> list[RawSpecimen | Problem]:
@@ -140,7 +141,7 @@ def _settled(stack: FileArray, options: ReadOptions) -> FileArray:
         return stack
     count = stack.size("C")
     if options.channel is None or not 1 <= options.channel <= count:
-        raise MorphosortError(f"it has {count} channels. Choose one from 1 to {count} ({CHOOSE_CHANNEL}).")
+        raise ChannelError(f"it has {count} channels. Choose one from 1 to {count} ({CHOOSE_CHANNEL}).")
     return stack.take("C", options.channel - 1)
 
 

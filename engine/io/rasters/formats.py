@@ -80,7 +80,8 @@ def plain_errors(prefix: str = "") -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except MorphosortError as error:
-        raise MorphosortError(f"{prefix}{error}") from error
+        error.args = (f"{prefix}{error}",)
+        raise
     except Exception as error:
         refuse_if_unavailable(error, prefix)
         raise MorphosortError(prefix + DAMAGED) from error

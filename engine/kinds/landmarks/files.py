@@ -15,7 +15,7 @@ from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.landmarks.methods import POINTS
 from morphosort.engine.project.assets import CURVES
 from morphosort.engine.project.photos import photo_name, put_photo, with_photo
-from morphosort.engine.project.specimens import extras_of, with_extras, with_points
+from morphosort.engine.project.specimens import column_titles, extras_of, with_extras, with_points
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, new_id
 
@@ -35,13 +35,15 @@ def blank_on_photo(picture: Specimen, count: int, store: Store) -> Specimen:
 def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem]:
     """As TPS or CSV, by the file's extension. Returns what the file lacks."""
     all_points = Sample(project.included, store).each_described(POINTS, {})
+    titles = column_titles(project.included, ("name", "class", "group"))
     readings = [
         RawSpecimen(
             "landmarks",
             specimen.name,
             path,
             points,
-            fields={"class": specimen.label, "group": specimen.group},
+            fields={"class": specimen.label, "group": specimen.group}
+            | {heading: specimen.columns.get(title, "") for heading, title in titles.items()},
             photo=Path(name) if (name := photo_name(specimen)) else None,
             scale=specimen.points.millimetres,
             extras=extras_of(specimen, store),

@@ -18,6 +18,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, new_id
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.inputs import matched_to
 from morphosort.engine.workflows.lots.acceptance import Assessment, assess
 from morphosort.engine.workflows.lots.sorting import (
     Answers,
@@ -107,7 +108,7 @@ class Arrival:
 def read_arrival(model: Model, paths: Sequence[Path], store: Store, progress: Progress = SILENT) -> Arrival:
     """Read as the model's own files were. It is empty if nothing there is of the model's kind."""
     kind, options = kind_named(model.kind), ReadOptions(channel=model.channel, y_down=model.y_down)
-    batch = read_for(kind, paths, options, store, progress.part(0, 0.5))
+    batch = read_for(kind, paths, options, store, progress.part(0, 0.5), model.template)
     specimens = [entry.specimen for entry in batch.entries]
     if kind.on_photos and batch.kind != model.kind:
         specimens = [kind.on_photos.blank(each, model.intake.shape[0], store) for each in specimens]
@@ -144,6 +145,7 @@ def sort_opened(
     """A lot from what a command or a script has read. With `split`, pictures that are trays are split."""
     if confidence is not None and not 0 < confidence < 1:
         raise MorphosortError(f"The confidence must be between 0 and 1, not {confidence}.")
+    opened = matched_to(model.template, opened)
     read, store = opened.project, opened.store
     whole = [each for each in read.included if split and not each.tray and read.kind == model.kind]
     with carrying(opened.problems):

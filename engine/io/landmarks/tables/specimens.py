@@ -87,7 +87,7 @@ def _read_table(
                 point_names=marks,
             )
         )
-    return results if wide or alone else list(matched(results, options.point_names))
+    return results if wide or alone else list(matched(results))
 
 
 def _wide_specimens(table: TableLayout) -> list[TableSpecimen]:
