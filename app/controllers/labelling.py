@@ -59,7 +59,7 @@ class Labelling:
     def press_digit(self, digit: int) -> None:
         names = ("", *self._document.project.classes)
         if digit < len(names):
-            self._give(names[digit])
+            self.give(names[digit])
         elif digit == len(names) and self._document.selection:
             self._new_class()
 
@@ -69,9 +69,9 @@ class Labelling:
         if value == _NEW:
             self._new_class()
         elif value is not None:
-            self._give(value)
+            self.give(value)
 
-    def _give(self, name: str, ids: tuple[str, ...] = ()) -> None:
+    def give(self, name: str, ids: tuple[str, ...] = ()) -> None:
         document = self._document
         document.edit(
             f"Label as {name}" if name else "Take the class away",
@@ -82,10 +82,10 @@ class Labelling:
         self._context.pausing.emit()
         ids = self._document.selection
 
-        def give(name: str) -> None:
+        def named(name: str) -> None:
             document, notices = self._document, self._context.window.notices
             alike = class_named(name, document.project.classes)
-            self._give(name, ids)
+            self.give(name, ids)
 
             def merge(kept: str) -> None:
                 notices.withdraw("merged")
@@ -95,7 +95,7 @@ class Labelling:
                 text = f"“{name}” and “{alike}” differ only by case, and are now two classes."
                 notices.post("merged", text, {"Merge them": lambda: merge(alike)})
 
-        self._dialogs.text("New class", "Name of the class", "", lambda name: give(name) if name else None)
+        self._dialogs.text("New class", "Name of the class", "", lambda name: named(name) if name else None)
 
     def _rename(self) -> None:
         old, document = self._current_class, self._document

@@ -108,6 +108,9 @@ class Presenter(QObject):
 
     def show_imported(self) -> None: ...
 
+    def show_one(self) -> None:
+        """Turn to the view in which a single specimen is best judged."""
+
     def add_lot_views(self, page: ResultPage) -> None: ...
 
     def show_scores(self, scores: Array | None) -> None: ...

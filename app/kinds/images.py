@@ -162,6 +162,9 @@ class ImagePresenter(Presenter):
         if self.document.current and self.document.current.tray:
             self.tabs.setCurrentWidget(self.trays.view)
 
+    def show_one(self) -> None:
+        self.tabs.setCurrentWidget(self.image)
+
     def study_page(self, project: Project, result: Any) -> ResultPage:
         if not isinstance(result, CropStudy):
             return super().study_page(project, result)

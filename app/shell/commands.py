@@ -86,6 +86,15 @@ MENUS: dict[str, list[Command | None]] = {
         Command("redo", "&Redo", "Do it again", _Key.Redo, icon="redo"),
         None,
         Command("new-class", "Give a &new class…", "Name a class, and give it to the selected specimens"),
+        Command("ask", "As&k me what helps most", "Select the specimen whose class would teach most", icon="help-box"),
+        Command(
+            "accept-sure",
+            "Accept all sure su&ggestions",
+            "They are marked with a wand, and count in no score",
+            "Ctrl+Shift+A",
+            icon="auto-fix",
+        ),
+        Command("accept-selected", "Accept the se&lected suggestions", "Sure or not. They count in no score"),
         Command("rename-class", "Rena&me this class…", "Rename the current specimen's class, or merge it into another"),
         Command("set-group", "Set the &group…", "Say which plant, animal or tray the selected specimens share"),
         Command(

@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
 from morphosort.engine.core.progress import Cancelled, Progress
 
 T = TypeVar("T")
-Lane = Literal["analysis", "files", "checks", "view", "save", "export"]
+Lane = Literal["analysis", "files", "checks", "ahead", "view", "save", "export"]
 """Each lane runs its jobs in order, so that a long analysis never holds up the viewer or a save."""
 
 _FULL_COLLECTION_SECONDS = 20
@@ -58,7 +58,7 @@ class Jobs(QObject):
             lane: QThreadPool(self, maxThreadCount=1, expiryTimeout=-1, stackSize=_STACK_BYTES)
             for lane in get_args(Lane)
         }
-        self._unfinished: list[Job] = []
+        self.unfinished: list[Job] = []
         self._mail: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         # A collection inside a worker could destroy a QObject there, so only this thread collects.
@@ -70,11 +70,11 @@ class Jobs(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self._unfinished
+        return not self.unfinished
 
     @property
     def active(self) -> list[Job]:
-        return [job for job in self._unfinished if not job.cancelled]
+        return [job for job in self.unfinished if not job.cancelled]
 
     def is_running(self, key: str) -> bool:
         return any(job.key == key for job in self.active)
@@ -93,7 +93,7 @@ class Jobs(QObject):
         """A job replaces any other with the same key. Callbacks run on the window's thread, unless it was cancelled."""
         self.cancel(lambda job: bool(key) and job.key == key)
         job = Job(title, lane, owner, key)
-        self._unfinished.append(job)
+        self.unfinished.append(job)
 
         def run() -> None:
             outcome: Callable[[], object] = lambda: None  # noqa: E731
@@ -138,7 +138,7 @@ class Jobs(QObject):
         action()
 
     def _finish(self, job: Job, outcome: Callable[[], object]) -> None:
-        self._unfinished.remove(job)
+        self.unfinished.remove(job)
         try:
             if not job.cancelled:
                 outcome()

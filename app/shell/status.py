@@ -8,6 +8,11 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.notices import Notices
 
 
+def _in_background(job: Job) -> tuple[bool, bool]:
+    """What the user asked for is shown first."""
+    return job.lane == "checks", job.lane == "ahead"
+
+
 class JobStatus(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
@@ -21,7 +26,7 @@ class JobStatus(QWidget):
         jobs.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        self._shown = sorted((job for job in self._jobs.active if job.title), key=lambda job: job.lane == "checks")
+        self._shown = sorted((job for job in self._jobs.active if job.title), key=_in_background)
         self.setVisible(bool(self._shown))
         if not self._shown:
             self._timer.stop()

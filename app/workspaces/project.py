@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
+from morphosort.app.controllers.label_step import LabelStep
 from morphosort.app.controllers.labelling import Labelling
 from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
 from morphosort.app.controllers.studies import offer_studies
@@ -24,13 +26,13 @@ from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import checks, wording
 from morphosort.engine.workflows.teaching.train import teach_model
+from morphosort.widgets.labelling.arranging import class_text
 from morphosort.widgets.panels.settings import SettingsPanel
-from morphosort.widgets.panels.step import StepPanel
 from morphosort.widgets.results.validation import ValidationPage
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text, sheet_columns
 
-_CONTEXT_MENU = ("new-class", "rename-class", "set-group", "exclude", "remove", "split-tray")
+_CONTEXT_MENU = ("new-class", "accept-selected", "rename-class", "set-group", "exclude", "remove", "split-tray")
 
 
 class ProjectWorkspace(Workspace):
@@ -58,7 +60,10 @@ class ProjectWorkspace(Workspace):
         self.result_tabs.add(MODEL, ResultSource("Validation", self.validate, self._validation_page))
         self.presenter.add_results(self.result_tabs)
         offer_studies(self, self.result_tabs, self.presenter)
-        self.teaching = TeachingSteps(self, self.result_tabs, StepPanel())
+        self.label_step = LabelStep(self, self.labelling)
+        self.label_step.advisor.changed.connect(self._show_advice)
+        self.teaching = TeachingSteps(self, self.result_tabs, self.label_step.panel)
+        window.steps.changed.connect(self._turn_viewer)
         self.imported.connect(self._show_imported)
         document.result_changed.connect(self.refresh)
 
@@ -77,6 +82,7 @@ class ProjectWorkspace(Workspace):
         return {
             "Specimens": self.browser,
             "Viewer": self.presenter.viewer,
+            "Map": self.label_step.map,
             "Settings": self.settings_panel,
             "Check": self.checks,
             "Results": self.result_tabs.tabs,
@@ -94,10 +100,16 @@ class ProjectWorkspace(Workspace):
         current = self.document.current
         self.window.steps.go(IMPORT if current and current.tray else self.first_step())
 
+    def _turn_viewer(self) -> None:
+        if self.window.steps.current == IMPORT:
+            self.presenter.show_imported()
+        elif self.label_step.is_shown:
+            self.presenter.show_one()
+
     def listing(self) -> Listing:
         columns: dict[str, Text] = {
             "Name": lambda specimen: specimen.name,
-            "Class": lambda specimen: specimen.label,
+            "Class": partial(class_text, lambda specimen: None),
             "Group": lambda specimen: specimen.group or specimen.sequence,
             "Note": lambda s: "excluded" if s.excluded else "cut off" if s.cut_off else s.main.gap,
         }
@@ -107,9 +119,17 @@ class ProjectWorkspace(Workspace):
                 del columns[title]
         extra = sheet_columns(specimens, columns)
         facts = [*columns.keys() & {"Group"}, *extra]
-        return Listing(specimens, columns | extra, self.class_of, self.marks, self.look, facts=facts)
+        plain = Listing(specimens, columns | extra, self.class_of, self.marks, self.look, facts=facts)
+        return self.label_step.listing(plain)
+
+    def _show_advice(self) -> None:
+        if not self._ended:
+            self.browser.show_listing(self.listing())
+            self.label_step.refresh()
+            self.show_commands()
 
     def refresh(self) -> None:
+        self.label_step.advisor.refresh()
         super().refresh()
         project = self.document.project
         method = project.recipe.method if project.recipe.method in {each.name for each in self.kind.methods} else AUTO
@@ -117,6 +137,7 @@ class ProjectWorkspace(Workspace):
         fixed = {name: each for name, each in self.kind.settings_of(AUTO).items() if name in self.settings}
         self.settings_panel.show_recipe(project.recipe, self.kind.settings_of(method) | fixed)
         self.labelling.refresh()
+        self.label_step.refresh()
         self.result_tabs.refresh()
         self.teaching.refresh()
         if isinstance(page := self.result_tabs.pages.get(MODEL), ValidationPage):
@@ -125,9 +146,11 @@ class ProjectWorkspace(Workspace):
     def follow_selection(self) -> None:
         super().follow_selection()
         self.labelling.refresh()
+        self.label_step.follow_selection()
         self.result_tabs.show_selection()
 
     def redraw(self) -> None:
+        self.label_step.map.redraw()
         for page in self.result_tabs.pages.values():
             page.redraw()
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.label_step import LABEL
 from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.document.results import MODEL
 from morphosort.app.shell.docks import STEP, Arrangement, Column
@@ -15,7 +16,7 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.icons import icon
 from morphosort.widgets.panels.step import StepPanel
 
-IMPORT, LABEL, VALIDATE, SAVE, MEASURE, STUDY = "import", "label", "validate", "save", "measure", "study"
+IMPORT, VALIDATE, SAVE, MEASURE, STUDY = "import", "validate", "save", "measure", "study"
 _BESIDE_RESULTS = Column(0.25, "Specimens", "Viewer", heights=(0.45, 0.55))
 
 
@@ -55,7 +56,11 @@ class TeachingSteps(QObject):
                 LABEL,
                 "Label",
                 "tag-multiple-outline",
-                lambda: (Column(0.47, "Specimens"), Column(0.30, "Viewer"), Column(0.23, STEP)),
+                lambda: (
+                    Column(0.47, "Specimens"),
+                    Column(0.30, "Viewer", "Map", heights=(0.6, 0.4)),
+                    Column(0.23, STEP),
+                ),
                 "Give the specimens their classes",
                 self._label_panel,
                 self._labelled,

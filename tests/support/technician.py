@@ -74,13 +74,19 @@ class Technician:
         end = time.monotonic() + seconds
         self.wait_for(lambda: time.monotonic() > end)
 
+    def is_idle(self):
+        """Outside the Label step, nobody waits for the describing in the background."""
+        jobs = self.window.jobs
+        only_ahead = {job.lane for job in jobs.unfinished} == {"ahead"}
+        return jobs.idle or (only_ahead and self.window.steps.current != "label")
+
     def settle(self):
         """Until nothing has run for longer than the window waits after an edit."""
         calm_since = time.monotonic()
 
         def calm():
             nonlocal calm_since
-            if not self.window.jobs.idle:
+            if not self.is_idle():
                 calm_since = time.monotonic()
             return time.monotonic() - calm_since > 0.42
 
@@ -88,7 +94,7 @@ class Technician:
 
     def finish_jobs(self):
         self.breathe()
-        self.wait_for(lambda: self.window.jobs.idle)
+        self.wait_for(self.is_idle)
         self.breathe()
 
     def showing(self, kind, name=None, within=None):

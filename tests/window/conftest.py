@@ -11,9 +11,11 @@ def qapp():
 
 
 @pytest.fixture
-def start(qapp, qtbot, tmp_path, monkeypatch, caplog):
+def start(qapp, qtbot, tmp_path, monkeypatch, caplog, request):
     """Starts the application afresh. pytest-qt fails a test on an exception in a slot; this, on one in a job."""
     monkeypatch.setenv("MORPHOSORT_HOME", str(tmp_path / "home"))
+    if "network" not in request.fixturenames:  # It would describe every import, in the background.
+        request.getfixturevalue("no_network")
     started = []
 
     def start_one():

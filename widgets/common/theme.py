@@ -41,6 +41,8 @@ QPushButton[look="row"], QPushButton[look="card"] {{
 }}
 QPushButton[look="row"]:hover, QPushButton[look="card"]:hover {{ background: {hover}; border-color: {accent}; }}
 QPushButton[look="row"]:focus, QPushButton[look="card"]:focus {{ border-color: {accent}; }}
+QPushButton[look="row"][held="true"] {{ background: {hover}; border-color: {accent}; }}
+QPushButton[look="row"]:pressed {{ background: {good}; border: 2px solid {done}; }}
 QPushButton[look="row"]:disabled {{ background: transparent; color: {faint}; }}
 QToolBar#Steps {{ background: {base}; border: none; border-bottom: 1px solid {line}; padding: 4px 6px; spacing: 0; }}
 QToolButton[look="step"] {{ border: 1px solid transparent; border-radius: 6px; padding: 5px 9px; font-size: 10.5pt; }}

@@ -1,5 +1,6 @@
 """The panel of a step: where things stand, the few controls that it needs, and one primary button."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from morphosort.widgets.common import controls as ui
@@ -20,3 +21,8 @@ class StepPanel(QWidget):
         for line, text in ((self.headline, headline), (self.advice, advice)):
             line.setText(text)
             line.setVisible(bool(text))
+
+    def keep_room(self, *, lines: int) -> None:
+        """For advice that changes with every click, and must not move the buttons below it."""
+        self.advice.setMinimumHeight(lines * self.fontMetrics().lineSpacing())
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)

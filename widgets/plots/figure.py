@@ -59,6 +59,8 @@ class Figure(QWidget):
         self.canvas.scene().sigMouseClicked.connect(self._clicked)
         self.canvas.scene().sigMouseMoved.connect(self._moved)
         self._legend: Legend | None = None
+        self.legend_for_classes = True
+        """False where the classes' marks are explained beside the figure."""
         save = ui.tool(
             "Save…", "Save this plot as PNG or SVG, or its numbers as CSV", lambda: self.save_wanted.emit(self)
         )
@@ -106,6 +108,8 @@ class Figure(QWidget):
             self._legend.clear()
 
     def add_to_legend(self, name: str, key: Key) -> None:
+        if not (self.legend_for_classes or self.colour_by.value):
+            return
         if name and self._legend is None:  # In a column of its own, so that it covers no data.
             self._legend = Legend()
             self.canvas.ci.layout.addItem(self._legend, 0, _LEGEND_COLUMN, self.canvas.ci.layout.rowCount(), 1)

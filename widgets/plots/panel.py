@@ -47,7 +47,8 @@ class Panel:
         self.name_of: Callable[[str], str] = lambda specimen_id: ""
         self.ids: Sequence[str] = ()
         """Of the specimens that it scatters."""
-        self.by_class: tuple[Sequence[str], Marks] = (), Marks()
+        self.by_class: tuple[Sequence[str], Marks, Array | None] = (), Marks(), None
+        """The arguments of `colour` that show their classes."""
         self._selected: Sequence[str] = ()
         self._dots: list[Any] = []
         self._keys: Sequence[str] = ()
@@ -162,7 +163,7 @@ class Panel:
         picked: Callable[[tuple[str, ...]], object],
     ) -> None:
         """A scatter by class, linked to the selection. A click or a lasso selects, and adds with Ctrl."""
-        self.ids, self._places, self.by_class = ids, places, (labels, marks)
+        self.ids, self._places, self.by_class = ids, places, (labels, marks, None)
         self.colour(labels, marks)
         self._rings = pg.ScatterPlotItem(size=13, pen=pg.mkPen(ink(), width=1.5), brush=None)
         self._rings.setZValue(1)

@@ -47,15 +47,18 @@ class Advice:
         return "Label a few specimens of each class. Suggestions begin once there are two classes."
 
 
-def advise(project: Project, store: Store, progress: Progress = SILENT, count: int = 1) -> Advice:
-    """Only a person's labels teach it; accepted suggestions do not."""
+def advise(
+    project: Project, store: Store, progress: Progress = SILENT, count: int = 1, skipped: Collection[str] = ()
+) -> Advice:
+    """Only a person's labels teach it; accepted suggestions do not. It does not ask again for the `skipped` ids."""
     atlas, seed = atlas_of(project, store, progress.part(0, 0.9)), project.recipe.seed
     specimens = [project.by_id[each] for each in atlas.ids]
     labels = [specimen.given_label for specimen in specimens]
     labelled, present = np.array(list(map(bool, labels))), set(labels)
+    asked = labelled | [each in skipped for each in atlas.ids]
     numbers = {name: number for number, name in enumerate(name for name in project.classes if name in present)}
     if len(numbers) < 2:
-        return Advice(atlas, tuple(atlas.ids[row] for row in questions(atlas, labelled, None, count, seed)), {})
+        return Advice(atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, None, count, seed)), {})
     rows, classes = np.flatnonzero(labelled), list(numbers)
     y = np.array([numbers[label] for label in labels if label])
     groups = group_numbers(list(map(group_of, specimens)), atlas.twins)[rows]
@@ -64,14 +67,14 @@ def advise(project: Project, store: Store, progress: Progress = SILENT, count: i
     data = Labelled(atlas.blender.sample.subset(rows.tolist()), y, groups, len(classes), rows)
     taught, scores = atlas.blender.teach_and_score(data, progress.part(0.9, 0.95))
     answers, leads = scores.argmax(axis=1), margins(scores).max(axis=1)
-    score = running_score(atlas.blender, data, taught, scores, drawn_at_random(atlas, labelled), progress.part(0.95, 1))
+    score = running_score(atlas.blender, data, taught, scores, drawn_at_random(atlas, asked), progress.part(0.95, 1))
     sure = (leads >= _sure_lead(taught.calibration, project.confidence)) & (np.bincount(y) >= _FEWEST_FOR_SURE).all()
     suggestions = {
         atlas.ids[row]: Suggestion(classes[answers[row]], bool(sure[row]), float(leads[row]))
         for row in np.flatnonzero(~labelled).tolist()
     }
     return Advice(
-        atlas, tuple(atlas.ids[row] for row in questions(atlas, labelled, leads, count, seed)), suggestions, score
+        atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, leads, count, seed)), suggestions, score
     )
 
 

@@ -13,7 +13,7 @@ from morphosort.engine.learning.folds import groups_per_class
 from morphosort.engine.learning.metrics import Confusion, balanced_accuracy_interval
 
 _FEWEST_DRAWN = 5
-_SETTLED = 0.02
+_SETTLED, _ROUGH = 0.02, 0.3
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class RunningScore:
             return "Too early for a score. Label the specimens that Morphosort asks for; some are drawn to test it."
         low, high = self.interval
         outlook = "More labels should still help." if self.more_helps else "More labels now change little."
+        if high - low > _ROUGH and not self.more_helps:
+            outlook = "More labels will make this figure firmer."
         return (
             f"About {self.balanced_accuracy:.0%} right (likely between {low:.0%} and {high:.0%}), going by "
             f"{count_of(self.drawn, 'specimen')} drawn at random. {outlook}"

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGraphicsRectItem, QWidget
 
 from morphosort.engine.core.arrays import Array, Box
@@ -16,6 +17,8 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.images.crop import CropRectangle
 from morphosort.widgets.plots.canvas import ACCENT, INK, Drag, Point, ToolBox, box_between, dark_canvas, rect_of
 from morphosort.widgets.plots.figure import Figure
+
+_ROOMY = 480
 
 
 class ImageView(QWidget):
@@ -101,6 +104,16 @@ class ImageView(QWidget):
             item.setVisible(position < len(boxes))
             if position < len(boxes):
                 item.setRect(rect_of(boxes[position]))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow panel, the specimen gets the histogram's room."""
+        if (roomy := self.width() >= _ROOMY) != (self.plot in self.canvas.ci.items):
+            if roomy:
+                self.canvas.addItem(self.plot, 0, 1)
+            else:
+                self.canvas.removeItem(self.plot)
+            self.canvas.ci.layout.setColumnStretchFactor(1, 2 * roomy)
+            QTimer.singleShot(0, self, self.fit)
 
     def fit(self) -> None:
         self.view.autoRange(padding=0.02, items=[self.view.picture])

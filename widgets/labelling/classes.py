@@ -1,0 +1,89 @@
+"""A button for each class. A click, its key, or dropping specimens on it gives them that class."""
+
+from collections.abc import Collection, Mapping
+from functools import partial
+
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.carrying import TAKES_SPECIMENS
+from morphosort.widgets.common.icons import icon
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.common.theme import colour
+
+_KEYS, _SIDE = 9, 20
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+class _ClassButton(QPushButton):
+    def __init__(self, name: str, key: int) -> None:
+        super().__init__()
+        self._name, self._key, self.count = name, key, ""
+        self.sign = icon("plus")
+        self.setProperty("look", "row")
+        self.setProperty(TAKES_SPECIMENS, True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return self._name
+
+    def sizeHint(self) -> QSize:
+        return QSize(120, self.fontMetrics().height() + 16)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        cap, metrics = QRect(6, (self.height() - _SIDE) // 2, _SIDE, _SIDE), self.fontMetrics()
+        rest = self.rect().adjusted(2 * _SIDE + 16, 0, -8, 0)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setOpacity(1 if self.isEnabled() else 0.5)
+            painter.setPen(colour("quiet"))
+            if self._key <= _KEYS:
+                painter.drawText(cap, Qt.AlignmentFlag.AlignCenter, str(self._key))
+                painter.drawRoundedRect(cap, 4, 4)
+            self.sign.paint(painter, cap.translated(_SIDE + 5, 0))
+            painter.drawText(rest, _MIDDLE | Qt.AlignmentFlag.AlignRight, self.count)
+            painter.setPen(colour("ink"))
+            room = rest.width() - metrics.horizontalAdvance(self.count) - 8
+            painter.drawText(rest, _MIDDLE, metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room))
+
+
+class ClassButtons(QWidget):
+    chosen = Signal(str)
+    new_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._slot = ui.Slot()
+        self._marks: Marks | None = None
+        self.buttons: dict[str, _ClassButton] = {}
+        self.setLayout(ui.column(self._slot))
+
+    def show_classes(self, marks: Marks, given: Mapping[str, int], accepted: Mapping[str, int]) -> None:
+        if marks != self._marks:
+            self._marks = marks
+            self.buttons = {name: _ClassButton(name, key) for key, name in enumerate(marks.classes, 1)}
+            for name, button in self.buttons.items():
+                button.sign = marks.icon(name)
+                button.clicked.connect(partial(self._choose, name))
+            new = _ClassButton("New class…", len(marks.classes) + 1)
+            ui.named(new, "New class…", "Name a class, and give it to the selected specimens")
+            new.clicked.connect(self.new_wanted)
+            self._slot.put(ui.holding(ui.column(*self.buttons.values(), new)))
+        for name, button in self.buttons.items():
+            own, more = given.get(name, 0), accepted.get(name, 0)
+            button.count = f"{own:,} + {more:,}" if more else f"{own:,}"
+            told = f"You labelled {own:,}" + (f", and accepted {more:,} from the suggestions." if more else ".")
+            ui.named(button, name, f"Give the selected specimens the class “{name}”, or drag them here. {told}")
+            button.update()
+
+    def show_held(self, names: Collection[str]) -> None:
+        """Mark the classes that the selection has."""
+        for name, button in self.buttons.items():
+            ui.restyle(button, held=name in names)
+
+    def _choose(self, name: str, *_: object) -> None:
+        self.chosen.emit(name)

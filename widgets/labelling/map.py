@@ -1,0 +1,83 @@
+"""The specimens as points, with the alike close together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget
+
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.workflows.labelling.atlas import Atlas
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.plots.figure import Figure
+from morphosort.widgets.plots.panel import LASSO_HINT
+from morphosort.widgets.specimens.listing import Listing
+
+
+class LikenessMap(QStackedWidget):
+    """A filled mark is a person's label, and a hollow one a suggestion."""
+
+    picked = Signal(object)
+    save_wanted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting, self._slot = ui.hint(""), ui.Slot()
+        self.addWidget(self._waiting)
+        self.addWidget(self._slot)
+        self.figure: Figure | None = None
+        self._atlas: Atlas | None = None
+        self._listing = Listing()
+        self._known: dict[str, Specimen] = {}
+        self._selection: Sequence[str] = ()
+        self._drawn: tuple[object, object] = None, None
+        """The places, and the marks."""
+
+    def show_map(self, atlas: Atlas | None, listing: Listing, otherwise: str) -> None:
+        self._atlas, self._listing = atlas, listing
+        self._waiting.setText(otherwise)
+        self.setCurrentIndex(atlas is not None)
+        self._draw()
+
+    def show_selection(self, ids: Sequence[str]) -> None:
+        self._selection = ids
+        if self.figure and self.isVisible():
+            self.figure.highlight(ids)
+
+    def redraw(self) -> None:
+        self._drawn = None, None
+        self._draw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        atlas, listing = self._atlas, self._listing
+        if atlas is None or not self.isVisible():
+            return
+        known = self._known = {each.id: each for each in listing.specimens if not each.excluded}
+        rows = [row for row, each in enumerate(atlas.ids) if each in known]
+        ids = [atlas.ids[row] for row in rows]
+        keys = [
+            s.label or (g.name if (g := listing.guess_of(s)) and g.sure else "") for s in map(known.__getitem__, ids)
+        ]
+        hollow = [bool(key) and not known[each].given_label for each, key in zip(ids, keys, strict=True)]
+        if self.figure is None or self._drawn[0] != (atlas, rows):
+            self._drawn, self.figure = (None, None), self._figure()
+            places = np.pad(atlas.coordinates[rows, :2], ((0, 0), (0, 2)))[:, :2]
+            self.figure.panel().specimens(places, ids, [""] * len(ids), listing.marks, self.picked.emit)
+            self._slot.put(self.figure)
+        if self._drawn[1] != (keys, hollow, listing.marks):
+            self.figure.panels[0].by_class = keys, listing.marks, np.array(hollow, bool)
+            self.figure.recolour()
+        self._drawn = (atlas, rows), (keys, hollow, listing.marks)
+        self.figure.highlight(self._selection)
+
+    def _figure(self) -> Figure:
+        figure = Figure("Map")
+        figure.specimens = lambda: self._known
+        figure.legend_for_classes = False
+        figure.save_wanted.connect(self.save_wanted)
+        figure.readout.setText(LASSO_HINT)
+        return figure
