@@ -106,6 +106,8 @@ class Method:
     classifier: Classifier | Kernel
     obstacle: Callable[[Sample], str] = lambda sample: ""
     """Why it cannot take these specimens, with the remedy; '' if it can. `auto` then does without it."""
+    suits: Callable[[Settings], bool] = lambda settings: True
+    """Whether it has anything to go by under these settings, so that `auto` should take it."""
 
     @property
     def settings(self) -> tuple[Setting, ...]:

@@ -16,7 +16,9 @@ from morphosort.engine.workflows.usable import Usable, usable_specimens
 
 def blender_of(usable: Usable) -> Blender:
     """Of every method that can be blended and can take these specimens."""
-    methods = (each for each in usable.kind.methods if isinstance(each.classifier, Kernel))
+    methods = (
+        each for each in usable.kind.methods if isinstance(each.classifier, Kernel) and each.suits(usable.settings)
+    )
     return Blender(tuple(each for each in methods if not each.obstacle(usable.sample)), usable.values, usable.sample)
 
 
