@@ -5,7 +5,6 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy import fft
-from scipy.sparse import coo_array, csgraph
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.progress import SILENT, Progress
@@ -28,6 +27,8 @@ def first_copies(first: Array, shortlist: Shortlist, misfit: Misfit, progress: P
     Each joins only its best match, and must also resemble the first of the set, so likeness cannot chain.
     Sets then seek each other, since a specimen's many copies crowd its shortlist.
     """
+    from scipy.sparse import coo_array, csgraph
+
     rows = np.arange(len(first))
     asking = heads = np.unique(first)
     for turn in range(_ROUNDS):

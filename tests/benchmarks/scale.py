@@ -11,6 +11,8 @@ import psutil
 from lab_files import write_cells, write_leaves, write_xrays
 from responsiveness import stalls, technician
 
+from morphosort.engine import api
+
 
 @contextmanager
 def peak_memory(title):
@@ -70,6 +72,17 @@ def shapes():
     _browse_and_validate("shapes", lambda folder, n: write_leaves(folder, plants=550 * n), "Shape kernel ridge")
 
 
+def many_shapes():
+    """`auto` without the window, with every shape taught."""
+    for plants in (550, 5500):
+        with tempfile.TemporaryDirectory() as folder:
+            opened = api.read(write_leaves(Path(folder), plants=plants))
+        title, start = f"auto on {len(opened.project.specimens):,} shapes", time.perf_counter()
+        with peak_memory(title):
+            model = api.train(opened)
+        print(f"{title:44} took {time.perf_counter() - start:.1f} s, and taught {model.taught:,}")
+
+
 def volumes():
     _browse_and_validate("volumes", lambda folder, n: write_cells(folder, per_class=45 * n), "Shape measurements")
 
@@ -92,4 +105,4 @@ def large_scan():
         assert user.workspace.result_tabs.pages["decomposition"].found.tucker.retained > 0.9
 
 
-PARTS = [large_scan, xrays, shapes, volumes]
+PARTS = [large_scan, xrays, shapes, many_shapes, volumes]

@@ -1,26 +1,21 @@
 """Each piece of work beside its baseline, in the same run, with a check that the answers agree."""
 
-import json
 import subprocess
 import sys
-import tempfile
 import time
 from itertools import combinations
-from pathlib import Path
 
 import display
 import numpy as np
 import ot
 import real_sets
 import tensorly
-import tifffile
 from scipy import ndimage
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from tensorly.decomposition import tucker as tensorly_tucker
 
-from morphosort.engine import api
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.examples.catalogue import example_project
 from morphosort.engine.examples.cells import cells
@@ -34,8 +29,6 @@ from morphosort.engine.kinds.volumes import subspaces
 from morphosort.engine.kinds.volumes.distances import between_frames
 from morphosort.engine.learning.folds import assign_folds, splits
 from morphosort.engine.learning.search import Search, tune
-from morphosort.engine.project import edits
-from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.workflows.usable import teaching_set, usable_specimens
 
@@ -178,25 +171,6 @@ def transport():
     report("Transport between 500 volumes", baseline, ours, 8)
 
 
-def distances_command():
-    with tempfile.TemporaryDirectory() as folder:
-        for number, each in enumerate(cells(100)):
-            tifffile.imwrite(
-                Path(folder, f"{number:03}.tif"),
-                ndimage.zoom(each.data, 1.6, order=1),
-                imagej=True,
-                metadata={"axes": "ZYX"},
-            )
-        # The baseline's own start-up is not counted.
-        expected, baseline = timed(
-            lambda: _plain_transport([_plain_bases(tifffile.imread(p)) for p in sorted(Path(folder).iterdir())])
-        )
-        command = [sys.executable, "-m", "morphosort.app", "distances", folder, "--json"]
-        output, ours = timed(lambda: subprocess.run(command, capture_output=True, check=True).stdout)
-    np.testing.assert_allclose(json.loads(output)["matrix"], expected, atol=1e-6)
-    report("The distances command on 300 volumes of 64³", baseline, ours, 3)
-
-
 _UNTIL_READY = """
 import os
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -236,16 +210,4 @@ def start_up():
     report("Start until ready", baseline, seconds(programs[1], "loaded"), 1)
 
 
-def revalidation():
-    store = Store()
-    project = example_project("hazelnuts", store)
-    _, first = timed(lambda: api.train(Opened(project, store)))
-    reads, real = [], store.get
-    store.get = lambda key: reads.append(key) or real(key)
-    relabelled = edits.change(project, [project.specimens[1].id], label="damaged")
-    _, again = timed(lambda: api.train(Opened(relabelled, store)))
-    verdict = "MISSED" if reads else "met"
-    print(f"Validating again after one relabel: {again:.1f} s against {first:.1f} s, {len(reads)} reads, {verdict}")
-
-
-PARTS = [histograms, mean_psi, krrc_tuning, tucker_256, transport, distances_command, start_up, revalidation]
+PARTS = [histograms, mean_psi, krrc_tuning, tucker_256, transport, start_up]

@@ -49,7 +49,7 @@ def _profile(volume: Array, specimen: Specimen, settings: Settings) -> Array:
 
 
 _AS_IT_IS = Describer(_as_it_is, (*preparation.BOX, preparation.THRESHOLD, preparation.BACKGROUND))
-_FRAME_AS_IT_IS = Describer(methods.frame, (tucker.RANK,), after=_AS_IT_IS)
+_FRAME_AS_IT_IS = Describer(methods.frame, (tucker.RANK,), after=_AS_IT_IS, name="frame as it is 1")
 _PROFILE = Describer(_profile, (OFFSET,), after=_AS_IT_IS)
 
 
@@ -100,11 +100,14 @@ def between_frames(frames: Array, name: str, settings: Settings, progress: Progr
 
 
 def _symmetric(to_earlier: Callable[[int], Array], count: int, progress: Progress) -> Array:
-    # One thread: the solver's calls are so short that two would only contend for the interpreter.
     matrix = np.zeros((count, count))
-    for row in range(1, count):
-        progress((row / count) ** 2, "Measuring distances")
-        matrix[row, :row] = matrix[:row, row] = to_earlier(row)
+
+    def fill(first: int, progress: Progress) -> None:
+        """A short row and a long one, so that the tasks are alike."""
+        for row in {first, count - first}:
+            matrix[row, :row] = matrix[:row, row] = to_earlier(row)
+
+    in_parallel(fill, range(1, count // 2 + 1), progress, "Measuring distances")
     return matrix
 
 

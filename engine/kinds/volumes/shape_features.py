@@ -1,10 +1,10 @@
 """Measurements of a volume's shape that do not depend on its pose."""
 
 import numpy as np
-from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.features.tucker import multiply
 
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.9, 1.0)
 _BLURS = (1.0, 2.0, 4.0)
@@ -27,38 +27,66 @@ def squared_depths(mask: Array) -> Array:
     return depths
 
 
+def _blurred(mask: Array, sigma: float) -> Array:
+    """A Gaussian cut off at three sigmas, as matrix products, which are several times as quick as a filter."""
+    reach = round(3 * sigma)
+    total = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2).sum()
+    gaps = [np.subtract.outer(np.arange(side), np.arange(side)) for side in mask.shape]
+    bells = [(np.exp(-0.5 * (gap / sigma) ** 2) * (abs(gap) <= reach) / total).astype(np.float32) for gap in gaps]
+    return multiply(mask.astype(np.float32), bells)
+
+
+def _quantiles(values: Array, shares: tuple[float, ...]) -> Array:
+    """As `np.quantile`, whose partitions take longer than one sort."""
+    ordered, places = np.sort(values), np.multiply(shares, len(values) - 1)
+    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    between: Array = below + (above - below) * (places % 1)
+    return between
+
+
+def _bright_part(cube: Array) -> Array:
+    """By Otsu's threshold. Most of a cube is 0, which is quicker counted than binned."""
+    low, high = cube.min(), cube.max()
+    if low == high:
+        return cube > 0
+    counts, edges = np.histogram(cube[cube > low], 256, (low, high))
+    counts[0] += cube.size - counts.sum()
+    bright: Array = cube > threshold_otsu(hist=(counts, (edges[:-1] + edges[1:]) / 2))
+    return bright
+
+
 def shape_measurements(cube: Array) -> Array:
     """Size, principal lengths, thickness, radial spread, and quantiles of the mask blurred at several scales.
 
     `cube` has cubic voxels, with 0 as background; lengths are in voxels.
     """
-    inside = cube > (threshold_otsu(cube.ravel()) if np.ptp(cube) > 0 else 0)
+    inside = _bright_part(cube)
     values = cube[inside].astype(float)
-    voxels = np.argwhere(inside)
-    tight = tuple(slice(low, high + 1) for low, high in zip(voxels.min(axis=0), voxels.max(axis=0), strict=True))
+    voxels = np.array(np.unravel_index(np.flatnonzero(inside), inside.shape))
+    tight = tuple(slice(each.min(), each.max() + 1) for each in voxels)
     mask = np.pad(inside[tight], 1)
-    offsets = voxels - voxels.mean(axis=0)
-    variances, directions = np.linalg.eigh(offsets.T @ offsets / len(offsets))
+    offsets = voxels - voxels.mean(axis=1, keepdims=True)
+    variances, directions = np.linalg.eigh(offsets @ offsets.T / len(values))
     lengths = np.sqrt(np.maximum(variances, 0) + 1 / 12)  # A single voxel has the spread of a unit cube.
-    along = offsets @ directions / lengths
-    radius = np.linalg.norm(offsets, axis=1)
+    along = (directions / lengths).T @ offsets
+    radius = np.linalg.norm(offsets, axis=0)
     depths = squared_depths(mask)
     depth = np.sqrt(depths[mask], dtype=float)
     surface = depths == 1
-    size = len(voxels) ** (1 / 3)
+    size = len(values) ** (1 / 3)
     parts = [
         np.log([size, *lengths, lengths[0] / lengths[2], lengths[1] / lengths[2], lengths.prod() / size**3]),
         [np.log(surface.sum() / size**2), depth.mean(), depth.std(), depth.max() / size],
-        np.abs((along * along * along).mean(axis=0)),
-        ((along * along) ** 2).mean(axis=0),
-        np.quantile(depth, _QUANTILES[2:]),
-        np.quantile(radius, _QUANTILES) / size,
-        np.quantile(radius[surface[mask]], (0.0, *_QUANTILES)) / size,
-        [radius[depth >= np.quantile(depth, 0.98)].mean() / size],
+        np.abs((along * along * along).mean(axis=1)),
+        ((along * along) ** 2).mean(axis=1),
+        _quantiles(depth, _QUANTILES[2:]),
+        _quantiles(radius, _QUANTILES) / size,
+        _quantiles(radius[surface[mask]], (0.0, *_QUANTILES)) / size,
+        [radius[depth >= _quantiles(depth, (0.98,))].mean() / size],
     ]
     for blur in _BLURS:
-        blurred = ndimage.gaussian_filter(mask.astype(np.float32), blur, mode="constant", truncate=3)
+        blurred = _blurred(mask, blur)
         # On the surface, the blurred value tells how convex or hollow the shape is at that scale.
-        parts += [np.quantile(blurred[mask], _QUANTILES), np.quantile(blurred[surface], (0.0, *_QUANTILES))]
-        parts.append([blurred[surface].std()])
+        skin = blurred[surface]
+        parts += [_quantiles(blurred[mask], _QUANTILES), _quantiles(skin, (0.0, *_QUANTILES)), [skin.std()]]
     return np.concatenate([*parts, [np.log(values.mean()), values.std() / values.mean()]])

@@ -9,6 +9,7 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.kinds.volumes.simplex import cheapest_costs
 from morphosort.engine.kinds.volumes.subspaces import cosines
 
 WEIGHTS = ("singular", "eigen", "energy")
@@ -16,6 +17,7 @@ ORDERS = ("1", "2", "inf")
 DEFAULT_SLACK = 0.05
 MAX_ITERATIONS = 100_000
 _OPTIMAL = 1
+_MOST_POINTS_TOGETHER = 17
 _MASS_ROUNDING = 1e-9
 
 Solver = Callable[[Array, Array, Array, int, int], tuple[Any, ...]]
@@ -78,18 +80,25 @@ def _bottleneck(source: Array, target: Array, angles: Array, slack: float) -> fl
     return float(limits[bisect_left(limits, True, hi=len(limits) - 1, key=is_enough)])
 
 
+def _costs(sources: Array, targets: Array, costs: Array) -> Array:
+    is_small = costs.shape[-1] <= _MOST_POINTS_TOGETHER
+    found = cheapest_costs(sources, targets, costs) if is_small else np.full(len(costs), np.nan)
+    for each in np.flatnonzero(np.isnan(found)):
+        found[each] = solve(sources[each], targets[each], costs[each])[1]
+    return found
+
+
 def transport_distances(frame: Array, others: Array, weights: str, p: str, slack: float = DEFAULT_SLACK) -> Array:
     """From one frame to each of a stack: the sum over the axes of the Wasserstein distance of order `p`."""
     angles = angle_costs(frame, others, weights)
     points = angles.shape[-1]
-    sources = list(masses(frame, weights)) * len(others)
+    sources = np.tile(masses(frame, weights), (len(others), 1))
     targets = masses(others, weights).reshape(-1, points)
     angles = angles.reshape(-1, points, points)
     if p == "inf":
         found = np.array([_bottleneck(*each, slack) for each in zip(sources, targets, angles, strict=True)])
     else:
-        costs = [solve(*each)[1] for each in zip(sources, targets, angles ** int(p), strict=True)]
-        found = np.maximum(costs, 0) ** (1 / int(p))
+        found = np.maximum(_costs(sources, targets, angles ** int(p)), 0) ** (1 / int(p))
     distances: Array = found.reshape(len(others), -1).sum(axis=1)
     return distances
 
