@@ -1,5 +1,6 @@
 """`auto`'s closed forms against refitting, and its cache against every mishap."""
 
+import gc
 import shutil
 
 import numpy as np
@@ -51,6 +52,7 @@ def recall(count):
         found = disk_cache.remembered(f"descriptor {number}", lambda n=number: made.append(n) or np.full(1000, n))
         np.testing.assert_array_equal(found, np.full(1000, number))
     disk_cache._cache_in.cache_clear()
+    gc.collect()  # Closes the database, as the end of the program would.
     return len(made)
 
 

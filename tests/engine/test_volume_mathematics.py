@@ -114,7 +114,9 @@ def test_transport_agrees_with_a_linear_program(weights, p, private_solver, monk
 
 def test_a_solver_that_does_not_converge_is_an_error(monkeypatch):
     frames = frames_of(noise(2), 7)
-    transport.transport_distances(frames[0], frames[1:], "singular", "1")
+    expected = transport.transport_distances(frames[0], frames[1:], "singular", "1")
+    monkeypatch.setattr(transport, "cheapest_costs", lambda sources, *_: np.full(len(sources), np.nan))
+    np.testing.assert_allclose(transport.transport_distances(frames[0], frames[1:], "singular", "1"), expected)
     monkeypatch.setattr(transport, "MAX_ITERATIONS", 1)
     with pytest.raises(MorphosortError, match="did not converge"):
         transport.transport_distances(frames[0], frames[1:], "singular", "1")
