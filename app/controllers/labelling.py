@@ -1,14 +1,10 @@
-"""Editing the classes, groups and pixel size of a project's specimens."""
-
-import math
+"""Editing the classes and groups of a project's specimens."""
 
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.context import Context
-from morphosort.engine.core.problems import count_of
 from morphosort.engine.importing.labelling import class_named
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
 
 _NEW = 0
@@ -36,8 +32,6 @@ class Labelling:
             self._rename,
             lambda: "" if self._current_class else "Select a specimen of that class first.",
         )
-        if context.kind.axes:
-            context.bind("set-spacing", self._set_spacing, context.without_selection)
 
     @property
     def _current_class(self) -> str:
@@ -115,39 +109,3 @@ class Labelling:
             document.selected[0].group,
             lambda name: document.edit("Set the group", edits.change(document.project, ids, group=name)),
         )
-
-    def _set_spacing(self) -> None:
-        document, axes = self._document, len(self._document.project.specimens[0].shape)
-        specimens = edits.with_tray_mates(document.project, document.selection)
-        known = {specimen.spacing for specimen in specimens}
-        spacing = (specimens[0].spacing or ()) if len(known) == 1 else ()
-        present = " ".join(f"{size:g}" for size in (spacing if len(set(spacing)) > 1 else spacing[:1]))
-
-        def apply(text: str) -> None:
-            if text == present:  # It is shown rounded.
-                return
-            try:
-                sizes = tuple(float(each) for each in text.replace(", ", " ").replace(",", ".").split())
-            except ValueError:
-                sizes = ()
-            if len(sizes) not in (1, axes) or not all(0 < size < math.inf for size in sizes):
-                self._context.window.notices.post(
-                    "error", f"“{text}” is not a size. Type one number above 0, or {axes} with spaces between."
-                )
-                return
-            document.edit(
-                "Set the pixel size", edits.with_spacing(document.project, specimens, sizes * (axes // len(sizes)))
-            )
-
-        lines = [self._scope(specimens)]
-        if len(known) > 1:
-            lines.append("Their sizes differ now.")
-        lines.append(f"In millimetres: one number, or {' '.join('ZYX'[-axes:])} with spaces between.")
-        self._dialogs.text("Pixel size", "\n".join(lines), present, apply)
-
-    def _scope(self, specimens: list[Specimen]) -> str:
-        selected, total = len(self._document.selection), len(self._document.project.specimens)
-        whose = f"For the {count_of(selected, 'specimen')} selected"
-        if len(specimens) > selected:
-            whose += f", and {len(specimens) - selected:,} more cut from the same picture"
-        return f"{whose}." if len(specimens) == total else f"{whose}. To set all {total:,}, select them all first."

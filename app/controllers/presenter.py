@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.result_tabs import ResultTabs, Work
+from morphosort.app.controllers.scaling import Scaling
 from morphosort.app.document.document import Document
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
@@ -41,6 +42,7 @@ class Presenter(QObject):
         self._blank, self.viewer = ui.hint(""), QStackedWidget()
         self.viewer.addWidget(self._blank)
         self._loaded: dict[str, Hashable] = {}
+        self.scaling = Scaling(context)
         context.pausing.connect(self.pause)
         context.findings_changed.connect(self.refresh)
         context.imported.connect(self.show_imported)
@@ -51,20 +53,14 @@ class Presenter(QObject):
     def refresh(self) -> None:
         """Follow the project and the selection."""
         specimen = self.document.current
-        self.context.window.docks.retitle("Viewer", self._title(specimen) if specimen else "")
+        self.context.window.docks.retitle("Viewer", specimen.name if specimen else "")
+        self.scaling.refresh()
         if specimen and specimen.data in self.document.store:
             self.viewer.setCurrentIndex(1)
             self.show_specimen(specimen)
         else:
             self._blank.setText("Its data is missing. Import it again." if specimen else "Select a specimen to see it.")
             self.viewer.setCurrentIndex(0)
-
-    def _title(self, specimen: Specimen) -> str:
-        if not self.context.kind.axes:
-            return specimen.name
-        sizes = [f"{size:.4g}" for size in specimen.spacing or ()]
-        size = " × ".join(sizes if len(set(sizes)) > 1 else sizes[:1])
-        return f"{specimen.name}  ·  pixel size {f'{size} mm' if size else 'not set'}"
 
     def load(self, what: str, state: Hashable, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         """Run `work` in the background, unless `what` has already been asked for in this state."""

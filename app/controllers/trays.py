@@ -1,80 +1,109 @@
-"""Splitting trays in the window, and correcting them by hand."""
+"""Splitting trays and scans in the window, and correcting them by hand."""
 
 from collections import deque
+from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.presenter import Presenter
-from morphosort.engine.core.arrays import Array
+from morphosort.app.shell.commands import Command
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.types import Specimen, Tray
-from morphosort.engine.segment.layout import Layout, Place, outlines, places
+from morphosort.engine.segment.layout import places
+from morphosort.engine.segment.tracing import traced
 from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.cutout_export import export_cutouts
 from morphosort.widgets.common.tables import add_shortcut
-from morphosort.widgets.specimens.tray import Edit, TrayView
+from morphosort.widgets.trays.outlines import Outlines, tag_texts
+from morphosort.widgets.trays.tools import Edit, TrayTools
+
+_EXPORT = Command("export-cutouts", "Export the c&ut-outs and masks…", "Save each specimen of a tray or scan as TIFF")
 
 
 class Trays(QObject):
-    def __init__(self, presenter: Presenter) -> None:
+    def __init__(self, presenter: Presenter, view: QWidget, tools: TrayTools) -> None:
+        """`view` shows the tray under the tools."""
         super().__init__(presenter)
         self._presenter, self._context, self._document = presenter, presenter.context, presenter.document
         self._waiting: deque[tuple[str, str, Edit]] = deque()
-        self.view = TrayView()
-        self.view.place_picked.connect(self._pick)
-        self.view.edited.connect(self._queue)
-        add_shortcut(self.view.canvas, "", QKeySequence.StandardKey.Delete, self._remove)
+        self.view, self.tools, self._traced = view, tools, ""
+        tools.picked.connect(self._pick)
+        tools.edited.connect(self._queue)
+        tools.add_wanted.connect(self._add)
+        add_shortcut(view, "", QKeySequence.StandardKey.Delete, self._remove)
+        add_shortcut(view, "", QKeySequence.StandardKey.SelectAll, lambda: self._pick(None))
         self._context.bind(
-            "split-tray", self._split, lambda: "" if self._whole() else "Select one or more tray pictures first."
+            "split-tray", self._split, lambda: "" if self._whole() else "Select one or more trays or scans first."
+        )
+        self._context.offer(
+            _EXPORT, self._export, lambda: "" if self._document.project.trays else "Split a tray first.", "&File"
         )
 
     def _whole(self) -> list[Specimen]:
         return [specimen for specimen in self._document.selected if not specimen.tray]
 
-    def _tray(self, key: str) -> Tray | None:
+    def tray(self, key: str) -> Tray | None:
         return next((tray for tray in self._document.project.trays if tray.picture.id == key), None)
 
     def _on(self, key: str) -> list[Specimen]:
         return [specimen for specimen in self._document.project.specimens if specimen.tray == key]
 
-    def refresh(self, specimen: Specimen) -> None:
-        tray, store, context = self._tray(specimen.tray), self._document.store, self._context
-        if tray is None:
-            return
-        levels, own = (tray.picture.pixels.levels[0], tray.picture.pixels.levels[2]), self._on(specimen.tray)
-        names = {each.place: context.class_of(each) for each in own}
-        colours = {place: context.marks.colour(name) for place, name in names.items() if name or not context.teaches}
+    def show_outlines(self, tray: Tray) -> None:
+        store, context, key = self._document.store, self._context, tray.picture.id
 
-        def trace(progress: Progress) -> tuple[Layout, list[Place], list[Array]]:
+        def trace(progress: Progress) -> Outlines:
             layout = trays.layout_of(tray, store)
-            return store.cache.get(
-                ("outlines", tray.layout, layout.shape), lambda: (layout, places(layout), outlines(layout))
+            found = places(layout)
+            return Outlines(layout, found, traced(layout, tag_texts(found)) if len(layout.shape) == 2 else None)
+
+        def show(outlines: Outlines) -> None:
+            self.tools.show_outlines(outlines)
+            self._presenter.refresh()
+
+        if key != self._traced:  # Another tray's outlines must not take the clicks meanwhile.
+            self._traced = key
+            self.tools.show_outlines(None)
+        self._presenter.load("tray's outlines", (key, tray.layout), trace, show)
+        names = {each.place: context.class_of(each) for each in self._on(key) if not each.excluded}
+        self.tools.show_marks(
+            {place: context.marks.colour(name) for place, name in names.items() if name},
+            {each.place for each in self._document.selected if each.tray == key},
+        )
+
+    def _pick(self, numbers: list[int] | None, adding: bool = False) -> None:
+        """None stands for the whole tray. Adding one that is selected already takes it out."""
+        current, selection = self._document.current, self._document.selection
+        if current is None or not current.tray or not self.tools.bar.isVisible():
+            return
+        ids = [each.id for each in self._on(current.tray) if numbers is None or each.place in numbers]
+        if adding and len(ids) == 1 and ids[0] in selection:
+            self._context.pick([each for each in selection if each != ids[0]])
+        else:
+            self._context.pick([*ids, *(selection if adding else ())])
+
+    def _add(self, point: tuple[float, ...]) -> None:
+        add = self._context.kind.add_on_tray
+        self._queue("Add a specimen", lambda layout, values: add(layout, values, point))
+
+    def _export(self) -> None:
+        window, project, store = self._context.window, self._document.project, self._document.store
+
+        def start(folder: Path) -> None:
+            window.start_export(
+                "Saving cut-outs",
+                partial(export_cutouts, project, store, folder),
+                lambda count: window.notices.post("saved", f"Saved {count_of(count, 'cut-out')} in {folder}"),
             )
 
-        def show(traced: tuple[Layout, list[Place], list[Array]]) -> None:
-            self.view.show_layout(*traced, colours)
-            self._show_selection(specimen.tray)
-
-        self._presenter.load(
-            "tray",
-            tray.picture.data,
-            lambda progress: trays.seen_in(tray.picture, store),
-            lambda picture: self.view.show_picture(picture, levels if picture.ndim == 2 else (0, 255)),
-        )
-        self._presenter.load("tray's outlines", (tray.layout, tuple(colours.items())), trace, show)
-        self._show_selection(specimen.tray)
-
-    def _show_selection(self, key: str) -> None:
-        self.view.show_selection([specimen.place for specimen in self._document.selected if specimen.tray == key])
-
-    def _pick(self, place: int) -> None:
-        if current := self._document.current:
-            self._context.pick([specimen.id for specimen in self._on(current.tray) if specimen.place == place])
+        window.dialogs.folder("Save the cut-outs and masks in", start)
 
     def _remove(self) -> None:
         """Only those that are marked on the tray in view."""
-        if current := self._document.current:
+        if (current := self._document.current) and current.tray and self.tools.bar.isVisible():
             self._context.pick([each.id for each in self._document.selected if each.tray == current.tray])
             self._context.window.commands.run("remove")
 
@@ -114,7 +143,7 @@ class Trays(QObject):
 
     def _edit_next(self) -> None:
         key, text, edit = self._waiting[0]
-        tray, project, store = self._tray(key), self._document.project, self._document.store
+        tray, project, store = self.tray(key), self._document.project, self._document.store
         if tray is None:
             return
 

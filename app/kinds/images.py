@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget
 
 from morphosort.app.controllers import exports
@@ -25,11 +26,14 @@ from morphosort.engine.kinds.images.filters import filtered_views
 from morphosort.engine.kinds.images.histograms import HistogramIndex, grey_levels
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.workflows.trays import seen_in
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.images.crop import CropControls
 from morphosort.widgets.kinds.images.crop_study import CropStudyPage
 from morphosort.widgets.kinds.images.image import FilterView, ImageView
+from morphosort.widgets.plots.pane import pane_over
 from morphosort.widgets.results.page import ResultPage
+from morphosort.widgets.trays.view import TrayView
 
 _SNAP = 0.06
 """A crop drawn this near the usual centre, as a share of its size, is taken to be centred."""
@@ -42,7 +46,11 @@ class ImagePresenter(Presenter):
         self.tabs = ui.named(QTabWidget(), "Views of the specimen")
         self.tabs.setDocumentMode(True)
         self.tabs.setTabPosition(QTabWidget.TabPosition.South)
-        self.trays = Trays(self)
+        self.tray = TrayView()
+        self.trays = Trays(self, self.tray, self.tray.tools)
+        self.tray.pane.use(self.tray.tools, self.scaling.ruler)
+        pane_over(self.image.view).use(self.scaling.ruler)
+        self.tabs.setCornerWidget(self.scaling.ruler, Qt.Corner.BottomRightCorner)
         for view, title in ((self.image, "Specimen"), (self.filters, "Filters"), (self.trays.view, "Tray")):
             self.tabs.addTab(view, title)
         self.tabs.currentChanged.connect(self.refresh)
@@ -100,8 +108,18 @@ class ImagePresenter(Presenter):
 
         self.load("x-ray", (specimen.data, specimen.pixels.bits, grey_settings, place), load, show)
         self._show_crop()
-        if self.tabs.currentWidget() is self.trays.view:
-            self.trays.refresh(specimen)
+        if self.tabs.currentWidget() is self.tray and (tray := self.trays.tray(specimen.tray)):
+            self._show_tray(tray.picture)
+            self.trays.show_outlines(tray)
+
+    def _show_tray(self, picture: Specimen) -> None:
+        store, (low, _, high) = self.document.store, picture.pixels.levels
+        self.load(
+            "tray",
+            picture.data,
+            lambda progress: seen_in(picture, store),
+            lambda values: self.tray.show_picture(values, (low, high) if values.ndim == 2 else (0, 255)),
+        )
 
     def _show_crop(self) -> None:
         specimen = self.document.current

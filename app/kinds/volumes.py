@@ -12,13 +12,14 @@ from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.decomposing import Decomposing
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultTabs, Work
+from morphosort.app.kinds.scans import Scans
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Value
 from morphosort.engine.kinds.volumes.distance_study import DISTANCES, DistanceStudy, examine_pair, study_distances
 from morphosort.engine.kinds.volumes.distances import transport_grid
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.project.types import Project, Specimen, Tray
 from morphosort.engine.registry.parts import Study
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.opengl import has_opengl
@@ -51,8 +52,8 @@ class VolumePresenter(Presenter):
             view = window.kept[VolumeView] = VolumeView()
             window.shutting_down.connect(lambda: view.canvas.shut_down() if view.canvas else None)
         self.view = cast(VolumeView, window.kept[VolumeView])
-        self.viewer.addWidget(self.view)
-        self.view.preparing.setVisible(context.teaches)
+        self.scans = Scans(self, self.view)
+        self.viewer.addWidget(self.scans.page)
         self.view.settings_chosen.connect(self._prepare)
         self.view.frame_shown.connect(self._follow_frame)
         self.document.changed.connect(self.pause)
@@ -103,7 +104,7 @@ class VolumePresenter(Presenter):
         self.view.settings_chosen.disconnect(self._prepare)
         self.view.frame_shown.disconnect(self._follow_frame)
         self.view.show_scan(None)
-        self.viewer.removeWidget(self.view)
+        self.scans.end()
         self.view.setParent(self.context.window)
 
     def pause(self) -> None:
@@ -117,6 +118,9 @@ class VolumePresenter(Presenter):
 
     def show_specimen(self, specimen: Specimen) -> None:
         settings, store, frames = self.context.settings, self.document.store, [specimen]
+        if tray := self.scans.in_view(specimen):
+            self._show_whole(tray)
+            return
         if settings is not self._shown_settings:
             self._shown_settings = settings
             self.view.show_settings(settings)
@@ -142,6 +146,19 @@ class VolumePresenter(Presenter):
             self.pause()
             show(self.view.scan)
         self._shown_id = specimen.id
+
+    def _show_whole(self, tray: Tray) -> None:
+        """The crop box and threshold are for the specimens, and not for the scan that they came from."""
+        picture, store = tray.picture, self.document.store
+        if self._shown_settings is not None:
+            self._shown_settings, self._shown_id = None, ""
+            self.view.show_settings({})
+        self.load("volume", ((picture.id, picture.spacing),), lambda _: _scan([picture], store), self.view.show_scan)
+        self.scans.trays.show_outlines(tray)
+        self.scans.follow()
+
+    def show_imported(self) -> None:
+        self.scans.turn_to_scan()
 
     def _prepare(self, values: dict[str, Value | None]) -> None:
         self.context.fix_settings(values, "Change the preparation")

@@ -112,7 +112,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command(
             "split-tray",
             "Split &tray",
-            "Find the specimens on the selected pictures",
+            "Find the specimens on the selected pictures, or in the selected scans",
             "Ctrl+T",
             "Split tray",
             "view-grid-outline",

@@ -92,15 +92,6 @@ def with_tray_mates(project: Project, ids: Collection[str]) -> list[Specimen]:
     return [specimen for specimen in project.specimens if specimen.id in chosen or specimen.tray in trays]
 
 
-def with_spacing(project: Project, specimens: Sequence[Specimen], spacing: tuple[float, ...]) -> Project:
-    """The pictures of their trays take it too."""
-    keys = {specimen.tray for specimen in specimens}
-    trays = (
-        replace(t, picture=t.picture.with_main(spacing=spacing)) if t.picture.id in keys else t for t in project.trays
-    )
-    return replace(change_main(project, [specimen.id for specimen in specimens], spacing=spacing), trays=tuple(trays))
-
-
 def with_lot(project: Project, **values: Any) -> Project:
     return replace(project, lot=replace(project.lot or Lot(), **values))
 

@@ -1,18 +1,21 @@
 """The embedded napari viewer. No other module imports napari's viewer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
 from napari.qt import QtViewer, get_qapp, get_stylesheet
-from napari.utils.colormaps import Colormap
-from PySide6.QtCore import QEvent, QObject, Qt
+from napari.utils.colormaps import Colormap, DirectLabelColormap
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QTransform
 
 from morphosort.engine.kinds.volumes.resampling import box_slices
+from morphosort.engine.segment.layout import Layout, Place
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
+from morphosort.widgets.plots.pane import Pane, Sight
 
 _KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride)
 _NOTHING = np.zeros((1, 2, 2, 2), dtype=np.uint8)
@@ -40,7 +43,52 @@ class NapariCanvas(VolumeCanvas):
         self._frame = 0
         self.model.dims.events.current_step.connect(self._tell_frame)
         self.model.mouse_drag_callbacks.append(self._draw_box)
+        self.panes = [Pane(self.view.canvas.native, self._sight, self._pan)]
+        self._objects: Any = None
+        self._objects_shown: object = None
+        for events in (self.model.scene.camera.events, self.model.dims.events):
+            events.connect(lambda _: self.panes[0].update())
         self.setLayout(ui.column(self.view))
+
+    def _sight(self) -> Sight | None:
+        if self._scan is None or self._look is None:
+            return None
+        camera, area, across = self.model.scene.camera, QRectF(self.panes[0].rect()), self._look.axis
+        voxel = np.divide(self._scan.spacing, min(self._scan.spacing))
+        to_screen = QTransform.fromTranslate(area.center().x(), area.center().y()).scale(camera.zoom, camera.zoom)
+        if self._look.three_d:
+            return Sight(to_screen.scale(voxel[2], voxel[1]), area, 0, 0, flat=False)
+        # napari counts from the middle of the first voxel.
+        to_screen.translate(-camera.center[-1], -camera.center[-2]).scale(*np.delete(voxel, across)[::-1])
+        depth = round(self.model.dims.point[1 + across] / voxel[across]) + 0.5
+        return Sight(to_screen.translate(-0.5, -0.5), area, across, depth)
+
+    def _pan(self, step: QPointF) -> None:
+        camera = self.model.scene.camera
+        camera.center = np.subtract(camera.center, np.array([0, step.y(), step.x()]) / camera.zoom).tolist()
+
+    def show_place(self, place: Place) -> None:
+        if (sight := self._sight()) and self._scan and sight.flat and sight.depth is not None:
+            across, spacing = sight.across, self._scan.spacing
+            if not place.window[across].start < sight.depth < place.window[across].stop:
+                self.model.dims.set_point(1 + across, int(place.point[2 - across]) * spacing[across] / min(spacing))
+
+    def show_objects(self, layout: Layout | None, colours: Mapping[int, str]) -> None:
+        scan = self._scan if layout and self._look and self._look.three_d else None
+        if (state := scan and (scan, layout, colours)) == self._objects_shown:
+            return
+        self._objects_shown = state
+        if scan is None or layout is None:
+            self.model.layers.remove(self._objects)
+            self._objects = None
+            return
+        voxel = np.divide(scan.spacing, min(scan.spacing))
+        if self._objects is None:
+            self._objects = self.model.add_labels(_NOTHING, name="objects", opacity=0.85, iso_gradient_mode="smooth")
+            self.model.layers.selection.active = self.layer
+        self._objects.data, self._objects.scale = layout.labels[None], (1, *(voxel * layout.cell))
+        self._objects.translate = (0, *(voxel * (layout.cell - 1) / 2))
+        self._objects.colormap = DirectLabelColormap(color_dict={None: "transparent", **colours})
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() in _KEYS
@@ -50,6 +98,8 @@ class NapariCanvas(VolumeCanvas):
         self._scan, self._look = None, look  # Frames are not reported while the data change.
         if scan is not before:
             self.pause()
+        if scan is not before or not look.three_d:
+            self.show_objects(None, {})
         self.layer.visible = scan is not None
         if scan is None:
             for layer in self.model.layers:
@@ -84,6 +134,7 @@ class NapariCanvas(VolumeCanvas):
                 self.model.scene.camera.zoom *= 0.8
         self.layer.mouse_pan = self.model.scene.camera.mouse_pan = not look.drawing
         self._scan, self._frame = scan, dims.current_step[0]
+        self.panes[0].update()
 
     def _overlay(self, name: str, wanted: bool, **style: Any) -> Any:
         """Adding a layer is slow, so each is added once, when first wanted.

@@ -1,5 +1,6 @@
 """What the volume viewer shows, and the interface of the two canvases that can show it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
@@ -7,6 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.kinds.volumes.resampling import Fractions
+from morphosort.engine.segment.layout import Layout, Place
+from morphosort.widgets.plots.pane import Pane
 
 WHOLE_BOX = ((0.0, 1.0),) * 3
 
@@ -39,6 +42,14 @@ class VolumeCanvas(QWidget):
     frame_changed = Signal(int)
     box_drawn = Signal(object)
     """For each of the two axes in view, where the box starts and ends, from 0 to 1."""
+    panes: list[Pane]
+
+    def show_place(self, place: Place) -> None:
+        """Go to a slice that passes through it."""
+        raise NotImplementedError
+
+    def show_objects(self, layout: Layout | None, colours: Mapping[int, str]) -> None:
+        """For the view in 3D, which the panes cannot draw on."""
 
     def show_scan(self, scan: Scan | None, look: Look) -> None:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """Three orthogonal slices, for machines without OpenGL."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,9 +8,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
+from morphosort.engine.segment.layout import Place
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
 from morphosort.widgets.plots.canvas import ACCENT, Drag, Point, ToolBox, dark_canvas
+from morphosort.widgets.plots.pane import Sight, pane_over, sight_of
 
 _TINT = np.array([[0, 0, 0, 0], [255, 140, 0, 100]], dtype=np.uint8)
 _IN_VIEW = ((1, 2), (0, 2), (0, 1))
@@ -32,6 +35,7 @@ class SlicesCanvas(VolumeCanvas):
             self.canvas.addItem(view, 0, axis)
             view.addItem(self._tints[axis], ignoreBounds=True)
             view.on_press = partial(self._press, axis)
+        self.panes = [pane_over(view, partial(self._sight, axis)) for axis, view in enumerate(self.views)]
         for slider in (self.time, *self.depths):
             slider.valueChanged.connect(self._draw)
         self.time.valueChanged.connect(self.frame_changed)
@@ -64,6 +68,17 @@ class SlicesCanvas(VolumeCanvas):
             self._scan.frames.shape[1 + each] * self._scan.spacing[each] / min(self._scan.spacing)
             for each in _IN_VIEW[axis]
         ]
+
+    def _sight(self, axis: int) -> Sight | None:
+        if self._scan is None:
+            return None
+        spacing = self._scan.spacing
+        sight = sight_of(self.views[axis], [spacing[each] / min(spacing) for each in _IN_VIEW[axis][::-1]])
+        return sight and replace(sight, across=axis, depth=self.depths[axis].value() + 0.5)
+
+    def show_place(self, place: Place) -> None:
+        for slider, depth in zip(self.depths, place.point[::-1], strict=True):
+            slider.setValue(int(depth))
 
     def _draw(self) -> None:
         scan, look = self._scan, self._look

@@ -28,6 +28,7 @@ class VolumeView(QWidget):
 
     settings_chosen = Signal(object)
     frame_shown = Signal(str)
+    drawn = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -95,6 +96,10 @@ class VolumeView(QWidget):
             self.canvas.show_frame(scan.ids.index(specimen_id))
             self.frame_shown.emit(specimen_id)
 
+    def look_across(self, axis: int) -> None:
+        self.axis.show_value(axis)
+        self._draw()
+
     def show_settings(self, settings: Settings) -> None:
         self._settings, threshold = settings, settings.get("threshold")
         self.use_threshold.setChecked(threshold is not None)
@@ -132,6 +137,7 @@ class VolumeView(QWidget):
                 self.draw.isChecked(),
             )
             self.canvas.show_scan(self.scan, look)
+            self.drawn.emit()
 
     def _start_drawing(self) -> None:
         self.three_d.setChecked(False)

@@ -1,0 +1,126 @@
+"""Setting the scale: by a line on something of known length, by typing, or from a scanner's stated resolution."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from morphosort.app.controllers.context import Context
+from morphosort.app.shell.commands import Command
+from morphosort.engine.core.problems import MorphosortError, count_of
+from morphosort.engine.project import edits
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.workflows import scale
+from morphosort.engine.workflows.scale import Spacing
+from morphosort.widgets.measuring.ruler import Ruler
+
+_DRAW = Command("draw-scale", "Set the scale by a &line", "Drag along something of known length, then type that length")
+_ACCEPT = Command("accept-scale", "Accept the file's resolution", "For the selected pictures, if a scanner made them")
+_SHARE = Command("share-scale", "Use this scale for all", "Give every specimen the scale of the one in view")
+_CLEAR = Command("clear-scale", "Take the scale away", "Measure the selected specimens in pixels again")
+
+
+class Scaling(QObject):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context, self._document, commands = context, context.document, context.window.commands
+        self.ruler = Ruler()
+        self.ruler.known_drawn.connect(self._ask_for_length)
+        context.bind("set-spacing", self._ask_for_size, context.without_selection)
+        context.offer(_DRAW, self._start_line, context.without_selection)
+        context.offer(_ACCEPT, self._accept, self._without_stated)
+        context.offer(_SHARE, lambda: self._set(list(self._document.project.specimens), self._scale), self._unscaled)
+        context.offer(_CLEAR, lambda: self._set(self._chosen(), None), self._unscaled)
+        names = (_DRAW.name, "set-spacing", _ACCEPT.name, _SHARE.name, _CLEAR.name)
+        self.ruler.menu.addActions([commands.actions[name] for name in names])
+        self.ruler.menu.setToolTipsVisible(True)
+
+    @property
+    def _scale(self) -> Spacing | None:
+        return scale.scale_of(self._document.current) if self._document.current else None
+
+    @property
+    def _stated(self) -> Spacing | None:
+        return scale.stated_scale(self._document.current) if self._document.current else None
+
+    def _unscaled(self) -> str:
+        return "" if self._scale else "Select a specimen that has a scale first."
+
+    def _without_stated(self) -> str:
+        return "" if self._stated else "This specimen's file states no resolution."
+
+    def refresh(self) -> None:
+        self.ruler.show_scale(self._scale, self._document.selection[0] if self._document.selection else "")
+        text = f"Accept the file's {scale.stated_text(self._stated)}" if self._stated else _ACCEPT.text
+        self._context.window.commands.actions[_ACCEPT.name].setText(text)
+
+    def _chosen(self) -> list[Specimen]:
+        return edits.with_tray_mates(self._document.project, self._document.selection)
+
+    def _set(self, specimens: list[Specimen], spacing: Spacing | None) -> None:
+        document, known = self._document, self._document.project.by_id
+        specimens = [known[each.id] for each in specimens if each.id in known]
+        text = "Set the scale" if spacing else "Take the scale away"
+        document.edit(text, scale.with_scale(document.project, specimens, spacing))
+        self._offer_to_others(spacing and (lambda others: self._set(others, spacing)), lambda specimen: True)
+
+    def _accept(self) -> None:
+        def accept(specimens: list[Specimen]) -> None:
+            self._document.edit("Set the scale", scale.with_stated_scale(self._document.project, specimens))
+            self._offer_to_others(accept, scale.stated_scale)
+
+        accept(self._chosen())
+
+    def _offer_to_others(self, give: Callable[[list[Specimen]], object] | None, suits: Callable[..., object]) -> None:
+        def others() -> list[Specimen]:
+            return [each for each in self._document.project.specimens if not scale.scale_of(each) and suits(each)]
+
+        notices = self._context.window.notices
+        notices.withdraw("scale")
+        if give and (count := len(others())):
+            text = f"The scale is still not set for {count_of(count, 'other specimen')}."
+            notices.post("scale", text, {"Do the same for them": lambda: give(others())})
+
+    def _start_line(self) -> None:
+        self._context.window.docks.reveal("Viewer")
+        self.ruler.ask_for_known_length()
+
+    def _ask_for_length(self, drawn: float) -> None:
+        specimens, present = self._chosen(), self._scale or (1.0,)
+
+        def apply(text: str) -> None:
+            if text.casefold().endswith(("dpi", "ppi")):
+                raise MorphosortError(f"“{text}” is not a length. Type the line's length, such as 10 mm.")
+            self._set(specimens, tuple(size * scale.typed_lengths(text)[0] / drawn for size in present))
+            self.ruler.measuring.setChecked(False)
+
+        prompt = f"{self._scope(specimens)}\nHow long is this line? In millimetres, or with µm or cm after it."
+        self._context.window.dialogs.text("Scale", prompt, "", partial(self._take, apply))
+
+    def _ask_for_size(self) -> None:
+        specimens, axes = self._chosen(), self._context.kind.axes
+        known = set(map(scale.scale_of, specimens))
+        spacing = (scale.scale_of(specimens[0]) or ()) if len(known) == 1 else ()
+        present = " ".join(f"{size:g}" for size in (spacing if len(set(spacing)) > 1 else spacing[:1]))
+
+        def apply(text: str) -> None:
+            if text != present:  # It is shown rounded.
+                self._set(specimens, scale.typed_lengths(text, (1, len(axes) or 1)))
+
+        lines = [self._scope(specimens), *(["Their sizes differ now."] if len(known) > 1 else [])]
+        lines.append("In millimetres: one number" + (f", or {' '.join(axes)} with spaces between." if axes else "."))
+        lines.append("You can also type a unit: 42 µm, or 600 dpi.")
+        self._context.window.dialogs.text("Pixel size", "\n".join(lines), present, partial(self._take, apply))
+
+    def _take(self, apply: Callable[[str], None], text: str) -> None:
+        try:
+            apply(text)
+        except MorphosortError as error:
+            self._context.window.notices.post("error", str(error))
+
+    def _scope(self, specimens: list[Specimen]) -> str:
+        selected, total = len(self._document.selection), len(self._document.project.specimens)
+        whose = f"For the {count_of(selected, 'specimen')} selected"
+        if len(specimens) > selected:
+            whose += f", and {len(specimens) - selected:,} more cut from the same picture"
+        return f"{whose}." if len(specimens) == total else f"{whose}. To set all {total:,}, select them all first."

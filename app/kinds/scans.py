@@ -1,0 +1,76 @@
+"""A scan of many objects in the volume viewer, under the same tools as a tray."""
+
+import numpy as np
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QTabBar
+
+from morphosort.app.controllers.presenter import Presenter
+from morphosort.app.controllers.trays import Trays
+from morphosort.engine.project.types import Specimen, Tray
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.kinds.volumes.view import VolumeView
+from morphosort.widgets.trays.tools import TrayTools
+
+_SCAN = 1
+_UNLABELLED, _CHOSEN = ("#9aa7b3", "#74818d", "#b9c3cc"), "#ffffff"
+"""Several greys, so that neighbours can be told apart."""
+
+
+class Scans(QObject):
+    def __init__(self, presenter: Presenter, view: VolumeView) -> None:
+        super().__init__(presenter)
+        self._presenter, self._view, self.tools = presenter, view, TrayTools(self, 3)
+        self._followed = ("", "")
+        """The scan and the specimen that the slices were last turned to."""
+        self.tabs = ui.named(QTabBar(), "Views of the specimen")
+        self.tabs.setShape(QTabBar.Shape.RoundedSouth)
+        self.tabs.setDocumentMode(True)
+        for title in ("Specimen", "Scan"):
+            self.tabs.addTab(title)
+        self.tabs.currentChanged.connect(presenter.refresh)
+        below = ui.row(self.tabs, ui.STRETCH, presenter.scaling.ruler)
+        self.page = ui.holding(ui.column(self.tools.bar, view, self.tools.foot, below, grow=view))
+        self.trays = Trays(presenter, self.page, self.tools)
+        view.show()
+        view.drawn.connect(self.follow)
+
+    def in_view(self, specimen: Specimen) -> Tray | None:
+        """The specimen's scan, if that is what the user wants to see. The controls are made to suit."""
+        tray = self.trays.tray(specimen.tray)
+        self.tabs.setVisible(tray is not None)
+        tray = tray if self.tabs.currentIndex() == _SCAN else None
+        self._view.preparing.setVisible(self._presenter.context.teaches and tray is None)
+        for part in (self.tools.bar, self.tools.foot):
+            part.setVisible(tray is not None)
+        return tray
+
+    def turn_to_scan(self) -> None:
+        if (current := self._presenter.document.current) and current.tray:
+            self.tabs.setCurrentIndex(_SCAN)
+
+    def follow(self) -> None:
+        """Bring the tools, the slice and the objects in 3D into line with what the canvas shows."""
+        canvas, scan, current = self._view.canvas, self._view.scan, self._presenter.document.current
+        if canvas is None:
+            return
+        ruler, whole = self._presenter.scaling.ruler, bool(scan and current and current.tray in scan.ids)
+        for pane in canvas.panes:
+            pane.use(*([self.tools] if whole else []), ruler)
+        outlines = self.tools.outlines if whole else None
+        if outlines is None or current is None:
+            self._followed = (self._followed[0], "")
+            canvas.show_objects(None, {})
+            return
+        (tray, specimen), self._followed = self._followed, (current.tray, current.id)
+        if tray != current.tray and outlines.places:  # Slices show most objects across the axis of least spread.
+            self._view.look_across(2 - int(np.std([each.point for each in outlines.places], axis=0).argmin()))
+        if specimen != current.id and 0 < current.place <= len(outlines.places):
+            canvas.show_place(outlines.places[current.place - 1])
+        colours = {n: self.tools.colours.get(n, _UNLABELLED[n % 3]) for n in range(1, len(outlines.places) + 1)}
+        canvas.show_objects(outlines.layout, colours | dict.fromkeys(self.tools.chosen, _CHOSEN))
+
+    def end(self) -> None:
+        """The viewer outlives the project."""
+        self._view.drawn.disconnect(self.follow)
+        for pane in self._view.canvas.panes if self._view.canvas else ():
+            pane.use()

@@ -1,0 +1,1 @@
+"""The scale, the ruler and the table of measurements."""

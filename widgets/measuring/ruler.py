@@ -1,0 +1,113 @@
+"""The scale bar and the ruler of every viewer, and the menu that sets the scale."""
+
+import math
+from collections.abc import Sequence
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from morphosort.engine.workflows.scale import Spacing, length_text, round_length
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.plots.canvas import ACCENT
+from morphosort.widgets.plots.pane import Sight, Stroke
+
+_SHADE = QColor(0, 0, 0, 170)
+_LONGEST_BAR, _MARGIN = 110, 6
+
+
+class Ruler(QWidget):
+    known_drawn = Signal(float)
+    """The length of a line on something of known size, by the present scale or else in pixels."""
+    redrawn = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._scale: Spacing | None = None
+        self._line: Stroke | None = None
+        self._subject, self._asking = "", False
+        self.measuring = ui.tool("Ruler", "Drag on the picture to measure a distance", toggle=True)
+        self.measuring.toggled.connect(self._clear)
+        self.choices, self.menu = ui.tool("Scale", "The size of one pixel. Set it here"), QMenu(self)
+        self.choices.setMenu(self.menu)
+        self.choices.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.setLayout(ui.row(self.measuring, self.choices))
+
+    def show_scale(self, scale: Spacing | None, subject: str) -> None:
+        """A line stays for as long as its `subject` is in view."""
+        if subject != self._subject:
+            self._line = None
+        self._scale, self._subject = scale, subject
+        self.choices.setText(f"Scale: {length_text(*scale, digits=3) if scale else 'not set'}")
+        self.redrawn.emit()
+
+    def ask_for_known_length(self) -> None:
+        self.measuring.setChecked(True)
+        self._line, self._asking = None, True
+        self.redrawn.emit()
+
+    def _clear(self) -> None:
+        self._line, self._asking = None, False
+        self.redrawn.emit()
+
+    @property
+    def reading(self) -> str:
+        return self._said(self._length(self._line.sight, self._line.points)) if self._line else ""
+
+    def _length(self, sight: Sight, points: Sequence[tuple[float, float]]) -> float:
+        start, end = sight.lifted(points[0]), sight.lifted(points[-1])
+        sizes = (self._scale or (1,))[::-1] * len(start)
+        return math.hypot(*((a - b) * size for a, b, size in zip(start, end, sizes, strict=False)))
+
+    def _said(self, length: float) -> str:
+        return length_text(length) if self._scale else f"{float(f'{length:.4g}'):g} pixels"
+
+    def takes_mouse(self) -> bool:
+        return self.measuring.isChecked()
+
+    def finish(self, stroke: Stroke) -> None:
+        self._line = None if stroke.is_click else stroke
+        if self._asking and self._line and (length := self._length(stroke.sight, stroke.points)):
+            self._asking = False
+            self.known_drawn.emit(length)
+
+    def draw(self, painter: QPainter, sight: Sight, stroke: Stroke | None) -> None:
+        self._draw_bar(painter, sight)
+        line = stroke or self._line
+        if line and sight.flat and (line.sight.across, line.sight.depth) == (sight.across, sight.depth):
+            drawn = sight.to_screen.map(QLineF(*line.points[0], *line.points[-1]))
+            _draw_span(painter, drawn, ACCENT)
+            _write(painter, self._said(self._length(sight, line.points)), drawn.p2() + QPointF(8, -22), sight.area)
+        elif self.measuring.isChecked():
+            text = "Drag along something of known length" if self._asking else "Drag to measure"
+            _write(painter, text if sight.flat else "Leave 3D to measure", sight.area.topLeft(), sight.area)
+
+    def _draw_bar(self, painter: QPainter, sight: Sight) -> None:
+        on_screen = math.hypot(sight.to_screen.m11(), sight.to_screen.m12())
+        room = min(_LONGEST_BAR, sight.area.width() / 3)
+        if not (0 < on_screen < math.inf and room > 10):
+            return
+        per_screen_pixel = self._length(sight, [(0, 0), (1, 0)]) / on_screen
+        length = round_length(room * per_screen_pixel)
+        start = sight.area.bottomLeft() + QPointF(_MARGIN + 2, -_MARGIN - 8)
+        end = start + QPointF(length / per_screen_pixel, 0)
+        _draw_span(painter, QLineF(start, end), "white")
+        _write(painter, self._said(length), end + QPointF(6, -9), sight.area)
+
+
+def _draw_span(painter: QPainter, line: QLineF, colour: str) -> None:
+    """With a tick at each end, and a dark edge so that it shows on any picture."""
+    tick = QPointF(line.dy(), -line.dx()) * (4 / (line.length() or 1))
+    for pen in (pg.mkPen(_SHADE, width=4), pg.mkPen(colour, width=2)):
+        painter.setPen(pen)
+        painter.drawLines([line, *(QLineF(end - tick, end + tick) for end in (line.p1(), line.p2()))])
+
+
+def _write(painter: QPainter, text: str, corner: QPointF, within: QRectF) -> None:
+    width, height = painter.fontMetrics().horizontalAdvance(text) + 8, painter.fontMetrics().height() + 2
+    left = max(min(corner.x(), within.right() - width), within.left() + _MARGIN)
+    area = QRectF(left, max(min(corner.y(), within.bottom() - height), within.top() + _MARGIN), width, height)
+    painter.fillRect(area, _SHADE)
+    painter.setPen(QColor("white"))
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)

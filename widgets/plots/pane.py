@@ -1,0 +1,149 @@
+"""A clear sheet over any viewer's picture, on which the same tools draw and take the mouse."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QTransform
+from PySide6.QtWidgets import QWidget
+
+from morphosort.widgets.plots.canvas import Point, ToolBox
+
+_CLICK_PIXELS = 4
+_PRESSES = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+_ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What a viewer shows at this moment."""
+
+    to_screen: QTransform
+    """From pixels of the picture, counted from its corner."""
+    area: QRectF
+    across: int = 0
+    depth: float | None = None
+    """In a volume, these two give the slice in view."""
+    flat: bool = True
+    """False for a view in 3D, where a place on the screen is no one place in the specimen."""
+
+    def lifted(self, point: Point) -> tuple[float, ...]:
+        """x, y and, in a volume, z."""
+        if self.depth is None:
+            return point
+        return (*point[: 2 - self.across], self.depth, *point[2 - self.across :])
+
+
+@dataclass
+class Stroke:
+    sight: Sight
+    adding: bool
+    """Ctrl or Shift was held."""
+    points: list[Point] = field(default_factory=list)
+    is_click: bool = True
+
+
+class Tool(Protocol):
+    @property
+    def redrawn(self) -> Any:
+        """A signal."""
+
+    def takes_mouse(self) -> bool: ...
+
+    def draw(self, painter: QPainter, sight: Sight, stroke: Stroke | None) -> None:
+        """`stroke` is its own, while the button is down."""
+
+    def finish(self, stroke: Stroke) -> None: ...
+
+
+class Pane(QWidget):
+    """The last tool that wants the mouse gets its left button. The right one then pans."""
+
+    def __init__(self, host: QWidget, sight: Callable[[], Sight | None], pan: Callable[[QPointF], object]) -> None:
+        super().__init__(host)
+        self.sight, self._pan = sight, pan
+        self.tools: list[Tool] = []
+        self._held: tuple[Tool, Stroke] | None = None
+        self._pressed_at, self._panning = QPointF(), False
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.resize(host.size())
+        host.installEventFilter(self)
+        self.show()
+
+    def use(self, *tools: Tool) -> None:
+        for tool in set(self.tools) - set(tools):
+            tool.redrawn.disconnect(self._redraw)
+        for tool in set(tools) - set(self.tools):
+            tool.redrawn.connect(self._redraw)
+        self.tools = list(tools)
+        self.update()
+
+    def _redraw(self) -> None:
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if sight := self.sight():
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setClipRect(sight.area)
+                for tool in self.tools:
+                    painter.save()
+                    tool.draw(painter, sight, self._held[1] if self._held and self._held[0] is tool else None)
+                    painter.restore()
+
+    def eventFilter(self, watched: QObject, event: Any) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.resize(event.size())
+        elif event.type() in _PRESSES:
+            return self._press(event)
+        elif event.type() in (QEvent.Type.MouseMove, QEvent.Type.MouseButtonRelease):
+            return self._follow(event)
+        return False
+
+    def _press(self, event: QMouseEvent) -> bool:
+        sight, tool = self.sight(), next((each for each in reversed(self.tools) if each.takes_mouse()), None)
+        if not (sight and tool and sight.flat and sight.area.contains(event.position())):
+            return False
+        self._pressed_at, self._panning = event.position(), event.button() != Qt.MouseButton.LeftButton
+        self._held = None if self._panning else (tool, Stroke(sight, bool(event.modifiers() & _ADDING)))
+        self._follow(event)
+        return True
+
+    def _follow(self, event: QMouseEvent) -> bool:
+        released, moved = event.type() == QEvent.Type.MouseButtonRelease, event.position() - self._pressed_at
+        if self._panning:
+            self._pressed_at, self._panning = event.position(), not released
+            self._pan(moved)
+            return True
+        if self._held is None:
+            return False
+        tool, stroke = self._held
+        point = (self.sight() or stroke.sight).to_screen.inverted()[0].map(event.position())
+        stroke.points.append((point.x(), point.y()))
+        stroke.is_click &= moved.manhattanLength() <= _CLICK_PIXELS
+        if released:
+            self._held = None
+            tool.finish(stroke)
+        self.update()
+        return True
+
+
+def sight_of(box: ToolBox, pixel: Sequence[float] = (1, 1)) -> Sight | None:
+    """`pixel` is the width and height of one pixel in the box's own units."""
+    if not box.isVisible():
+        return None
+    to_widget = box.getViewWidget().viewportTransform()
+    box.prepareForPaint()
+    to_screen = QTransform.fromScale(*pixel) * box.childGroup.sceneTransform() * to_widget
+    return Sight(to_screen, to_widget.mapRect(box.sceneBoundingRect()))
+
+
+def pane_over(box: ToolBox, sight: Callable[[], Sight | None] | None = None) -> Pane:
+    pane = Pane(
+        box.getViewWidget().viewport(),
+        sight or (lambda: sight_of(box)),
+        lambda step: box.translateBy(box.mapSceneToView(QPointF()) - box.mapSceneToView(step)),
+    )
+    box.sigTransformChanged.connect(pane.update)
+    return pane
