@@ -51,7 +51,7 @@ class ImagePresenter(Presenter):
         self.tray.pane.use(self.tray.tools, self.scaling.ruler)
         pane_over(self.image.view).use(self.scaling.ruler)
         self.tabs.setCornerWidget(self.scaling.ruler, Qt.Corner.BottomRightCorner)
-        for view, title in ((self.image, "Specimen"), (self.filters, "Filters"), (self.trays.view, "Tray")):
+        for view, title in ((self.image, "Specimen"), (self.filters, "Filters"), (self.tray, "Tray")):
             self.tabs.addTab(view, title)
         self.tabs.currentChanged.connect(self.refresh)
         self.viewer.addWidget(self.tabs)
@@ -178,7 +178,7 @@ class ImagePresenter(Presenter):
 
     def show_imported(self) -> None:
         if self.document.current and self.document.current.tray:
-            self.tabs.setCurrentWidget(self.trays.view)
+            self.tabs.setCurrentWidget(self.tray)
 
     def show_one(self) -> None:
         self.tabs.setCurrentWidget(self.image)

@@ -167,7 +167,7 @@ def test_a_pixel_size_covers_the_same_tray_each_time(user, trays):
         user.answer_with_text(str(typed))
         assert [each.spacing for each in user.project.specimens] == [(typed, typed)] * 4 + [None] * 5
         assert [each.picture.spacing for each in user.project.trays] == [(typed, typed), None]
-        assert f"{typed} mm" in user.window.docks.docks["Viewer"].windowTitle()
+        assert f"{typed} mm" in user.presenter.scaling.ruler.choices.text()
 
 
 def decide_a_lot(user, opened, tmp_path):

@@ -23,7 +23,7 @@ Edit: TypeAlias = Callable[[Layout, Array], Layout]
 _TOOLS = {
     "Select": (
         "cursor-default-outline",
-        "Click, Ctrl-click or drag to select; a digit gives the class. Right drag pans.",
+        "Click, Ctrl-click or drag, then press a class's digit. Right drag pans.",
     ),
     "Lasso": ("lasso", "Draw around specimens to select them. Ctrl adds to the selection."),
     "Add": ("plus-circle-outline", "Click a specimen that was missed."),

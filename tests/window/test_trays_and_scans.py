@@ -1,0 +1,126 @@
+"""Selecting, labelling and correcting on a tray and in a scan, and the ruler of each viewer."""
+
+import drawn
+import numpy as np
+import pytest
+import tifffile
+from lab_files import write_tray
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from morphosort.app.kinds import volumes
+from morphosort.engine.segment.layout import number_at
+
+LEFT, CONTROL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
+
+
+def stroke(user, pane, *points, held=PLAIN):
+    """Points are in pixels of the picture. One alone is a click."""
+    host, spots = pane.parent(), [pane.sight().to_screen.map(QPointF(*each)).toPoint() for each in points]
+    QTest.mousePress(host.window().windowHandle(), LEFT, held, host.mapTo(host.window(), spots[0]))
+    for spot in spots[1:]:
+        QTest.mouseMove(host.window().windowHandle(), host.mapTo(host.window(), spot))
+    QTest.mouseRelease(host.window().windowHandle(), LEFT, held, host.mapTo(host.window(), spots[-1]))
+    user.finish_jobs()
+
+
+def chosen(user):
+    return sorted(each.place for each in user.document.selected)
+
+
+@pytest.fixture
+def tray(user, tmp_path):
+    user.bring_in(write_tray(tmp_path / "tray.png"))
+    if not user.project.trays:
+        user.menu("split-tray")
+    user.settle()
+    return user.presenter.tray
+
+
+def test_seeds_are_selected_and_labelled_on_the_tray(user, tray):
+    at = {each.number: np.array(each.point) for each in tray.tools.outlines.places}
+    stroke(user, tray.pane, at[2])
+    user.menu("new-class")
+    user.answer_with_text("full")
+    user.window.activateWindow()
+    user.wait_for(user.window.isActiveWindow)
+    stroke(user, tray.pane, at[4])
+    stroke(user, tray.pane, at[6], held=CONTROL)
+    assert chosen(user) == [4, 6]
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_1)
+    assert [each.place for each in user.project.specimens if each.label == "full"] == [2, 4, 6]
+    stroke(user, tray.pane, at[1] - 40, at[2] + 40)
+    assert chosen(user) == [1, 2]
+    stroke(user, tray.pane, at[1], held=CONTROL)
+    assert chosen(user) == [2]
+    user.press("Lasso")
+    stroke(user, tray.pane, *(at[5] + step for step in ((-50, -50), (50, -50), (0, 70))), held=CONTROL)
+    assert chosen(user) == [2, 5]
+
+
+def test_tags_cover_no_seed_and_shrink_with_the_zoom(user, tray):
+    outlines, sight = tray.tools.outlines, tray.pane.sight()
+    areas = outlines.tag_areas(sight)
+    assert len(areas) == 6
+    for area in map(sight.to_screen.inverted()[0].mapRect, areas.values()):
+        across, down = np.linspace(area.left(), area.right(), 9), np.linspace(area.top(), area.bottom(), 9)
+        assert not any(number_at(outlines.layout, x, y) for x in across for y in down)
+    shown = tray.canvas.grab().toImage()
+    user.press("Tags")
+    spot = areas[1].topLeft().toPoint() + QPoint(2, 2)
+    assert tray.canvas.grab().toImage().pixel(spot) != shown.pixel(spot)
+    tray.view.scaleBy((4, 4))
+    assert outlines.tag_areas(tray.pane.sight())[1].height() < areas[1].height()
+
+
+def test_a_line_of_known_length_sets_the_scale_of_the_whole_tray(user, tray):
+    ruler = user.presenter.scaling.ruler
+    user.menu("draw-scale")
+    stroke(user, tray.pane, (50, 50), (350, 450))
+    user.answer_with_text("2,5 cm")
+    np.testing.assert_allclose([each.spacing for each in user.project.specimens], 0.05, rtol=0.01)
+    assert "µm" in ruler.choices.text()
+    user.press("Ruler")
+    stroke(user, tray.pane, (100, 100), (400, 100))
+    assert float(ruler.reading.removesuffix(" mm")) == pytest.approx(15, rel=0.015)
+    user.menu("undo")
+    assert (ruler.choices.text(), ruler.reading[-6:]) == ("Scale: not set", "pixels")
+
+
+@pytest.mark.parametrize("opengl", [True, False], ids=["napari", "slices"])
+def test_a_scan_is_split_corrected_and_exported(user, tmp_path, monkeypatch, opengl):
+    if not opengl:
+        monkeypatch.setattr(volumes, "has_opengl", lambda: False)
+    centres = drawn.lattice((1, 2, 3), 36)
+    values = drawn.exposed(drawn.strewn((58, 96, 130), centres, (13, 10, 9)))[::2]
+    user.bring_in(drawn.write_scan(tmp_path / "scan.tif", values, (0.2, 0.1, 0.1)))
+    if not user.project.trays:
+        user.menu("split-tray")
+    user.wait_for(lambda: user.presenter.view.canvas and user.presenter.scans.tools.outlines)
+    user.settle()
+    pane, at = user.presenter.view.canvas.panes[0], centres[:, :0:-1]
+    assert len(user.project.specimens) == 6
+    stroke(user, pane, at[4])
+    assert chosen(user) == [5]
+    for tool, strokes, count in (
+        ("Remove", [[at[0]]], 5),
+        ("Add", [[at[0]]], 6),
+        ("Merge", [[at[1]], [at[2]]], 5),
+        ("Split", [[at[3] - (0, 16), at[3] + (0, 16)]], 6),
+    ):
+        user.press(tool)
+        for points in strokes:
+            stroke(user, pane, *points)
+        assert len(user.project.specimens) == count, tool
+    user.press("Ruler")
+    stroke(user, pane, (10, 10), (90, 70))
+    assert float(user.presenter.scaling.ruler.reading.removesuffix(" mm")) == pytest.approx(10, rel=0.02)
+    user.press("Ruler")
+    user.menu("undo")
+    user.menu("undo")
+    user.menu("export-cutouts")
+    (tmp_path / "out").mkdir()
+    user.answer_with_path(tmp_path / "out")
+    masks = [tifffile.imread(path) for path in (tmp_path / "out" / "masks").iterdir()]
+    np.testing.assert_allclose([2 * np.count_nonzero(each) for each in masks], [4 / 3 * np.pi * 1170] * 6, rtol=0.03)
