@@ -14,6 +14,7 @@ from morphosort.app.document.document import Document
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.parts import Study
 from morphosort.engine.workflows.comparison import Comparison
@@ -46,6 +47,11 @@ class Presenter(QObject):
         context.pausing.connect(self.pause)
         context.findings_changed.connect(self.refresh)
         context.imported.connect(self.show_imported)
+
+    @property
+    def settings(self) -> Settings:
+        """Those by which specimens and their thumbnails are drawn."""
+        return self.context.settings
 
     def show_specimen(self, specimen: Specimen) -> None:
         raise NotImplementedError

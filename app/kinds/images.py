@@ -1,6 +1,6 @@
-"""X-rays in the window: the crop, the filters and the crop study."""
+"""Pictures in the window: the crop, the filters and the crop study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,17 +14,23 @@ from morphosort.app.controllers.decomposing import Decomposing
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.controllers.trays import Trays
+from morphosort.app.shell import network
 from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.network import weights
+from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.images import cropping
 from morphosort.engine.kinds.images.crop_export import export_crops
 from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY, CropStudy
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.filters import filtered_views
 from morphosort.engine.kinds.images.histograms import HistogramIndex, grey_levels
+from morphosort.engine.kinds.images.seeing import contrast
+from morphosort.engine.kinds.images.seeing import view as seeing
 from morphosort.engine.project import edits
+from morphosort.engine.project.assets import COLOUR
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.trays import seen_in
 from morphosort.widgets.common import controls as ui
@@ -58,7 +64,7 @@ class ImagePresenter(Presenter):
         self._result_tabs: ResultTabs | None = None
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
         """The data key of the image in view, and its centre were the crop not placed by hand."""
-        self._grey: tuple[object, Settings] = (None, {})
+        self._proposed: tuple[object, Settings, Settings] = (None, {}, {})
         if context.teaches:
             self.controls = self.crop
         else:
@@ -67,6 +73,10 @@ class ImagePresenter(Presenter):
         self.image.crop_changed.connect(self._take_crop)
         self.image.save_wanted.connect(partial(exports.save_figure, context))
         self.crop.settings_chosen.connect(lambda values: context.fix_settings(values, "Change the crop"))
+        self.crop.pose_chosen.connect(self._choose_pose)
+        self.crop.network_wanted.connect(partial(context.window.commands.run, network.COMMAND))
+        if not weights.installed():
+            context.jobs.changed.connect(self._show_network)
         self.crop.lock.toggled.connect(self.refresh)
         self.crop.centre_shared.connect(self._share_centre)
         self.crop.centres_reset.connect(lambda: self._place(self.document.selection, None))
@@ -78,35 +88,51 @@ class ImagePresenter(Presenter):
         Decomposing(self.context, result_tabs)
 
     @property
-    def _settings(self) -> Settings:
-        specimens = self.document.project.specimens
-        if self._grey[0] is not specimens:
-            place = cropping.shared_place(specimens) if self.context.teaches else {}
-            self._grey = (
-                specimens,
-                cropping.propose_grey(specimens) | place | {"aspect": cropping.own_aspect(specimens[:500])},
-            )
-        return self._grey[1] | self.context.settings
+    def settings(self) -> Settings:
+        """A lot is shown as its model sees it. A project's automatic settings are those that validation would find."""
+        project, fixed = self.document.project, self.context.settings
+        if not self.context.teaches or not project.specimens:
+            return seeing.VIEW.own({}) | fixed
+        if self._proposed[0] is not project.specimens or self._proposed[1] != fixed:
+            specimens = project.included or project.specimens
+            grey = cropping.propose_grey(specimens) | fixed
+            crop = cropping.shared_place(specimens) | {"aspect": cropping.own_aspect(specimens[:500])}
+            self._proposed = project.specimens, fixed, crop | seeing.at_a_glance(specimens, grey) | grey
+        return self._proposed[2]
+
+    def _choose_pose(self, pose: str) -> None:
+        self.context.fix_settings({seeing.POSE.name: pose}, "Change how specimens lie")
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.crop.any_angle.setChecked(self.settings.get(seeing.POSE.name) == "any")
+        self._show_network()
+
+    def _show_network(self) -> None:
+        self.crop.no_network.setVisible(not weights.installed())
 
     def show_specimen(self, specimen: Specimen) -> None:
-        store, settings = self.document.store, self._settings
+        store, settings = self.document.store, self.settings
         self.tabs.setTabVisible(2, bool(specimen.tray))
-        levels = specimen.pixels.levels[0], specimen.pixels.levels[2]
         place = tuple(settings.get(each.name) for each in (cropping.CENTRE, *cropping.PLACE))
-        grey_settings = tuple(settings[each.name] for each in cropping.GREY)
+        grey_settings = tuple(settings.get(each.name) for each in contrast.SETTINGS)
 
-        def load(progress: Progress) -> tuple[Array, HistogramIndex, tuple[float, float], tuple[int, int]]:
+        def load(progress: Progress) -> Callable[[], None]:
             image, grey = store.get(specimen.data), cropping.grey_range(specimen, settings)
             usual = cropping.centre_of(cropping.with_centre(specimen.with_main(centre=None), image, settings))
-            return image, HistogramIndex(grey_levels(image, *grey)), grey, usual
+            colour = store.get(key) if (key := specimen.key_of(COLOUR)) in store else None
+            levels = contrast.seen_range(specimen, settings) if colour is None else grey
+            index = HistogramIndex(grey_levels(image, *grey))
 
-        def show(loaded: tuple[Array, HistogramIndex, tuple[float, float], tuple[int, int]]) -> None:
-            image, index, grey, usual = loaded
-            self._shown = specimen.data, usual
-            self.image.show_image(image, levels, index, grey)
-            self._show_crop()
+            def show() -> None:
+                self._shown = specimen.data, usual
+                self.image.show_image(image, colour, levels, index, grey)
+                self._show_crop()
 
-        self.load("x-ray", (specimen.data, specimen.pixels.bits, grey_settings, place), load, show)
+            return show
+
+        state = specimen.data, specimen.key_of(COLOUR), specimen.pixels.bits, grey_settings, place
+        self.load("picture", state, load, lambda show: show())
         self._show_crop()
         if self.tabs.currentWidget() is self.tray and (tray := self.trays.tray(specimen.tray)):
             self._show_tray(tray.picture)
@@ -126,10 +152,11 @@ class ImagePresenter(Presenter):
         if specimen is None or specimen.data != self._shown[0]:
             return
         centre, image = specimen.main.centre or self._shown[1], self.image.image
-        box = cropping.box_of(specimen.with_main(centre=centre), self._settings)
+        box = cropping.box_of(specimen.with_main(centre=centre), self.settings)
         self.image.show_crop(box)
         self.crop.show_crop(self.context.settings, specimen, box)
         self.image.locked_aspect = self.crop.locked_aspect
+        self._show_turned(specimen)
         page = (
             self._result_tabs.pages.get(CROP_STUDY.name)
             if self._result_tabs and self._result_tabs.is_shown(CROP_STUDY.name)
@@ -146,12 +173,25 @@ class ImagePresenter(Presenter):
         if self.tabs.currentWidget() is self.filters:
             self.load("filters", (specimen.data, box), filtered, self.filters.show_views)
 
+    def _show_turned(self, specimen: Specimen) -> None:
+        sample, settings = Sample((specimen,), self.document.store), seeing.VIEW.own({}) | self.settings
+
+        def corners(progress: Progress) -> Array | None:
+            if (
+                settings[seeing.POSE.name] != "any"
+                or not (outline := sample.described(seeing.FOUND, settings)[0]).any()
+            ):
+                return None
+            return seeing.frame_of(cropping.placed(sample, settings).specimens[0], settings, outline).corners()
+
+        self.load("frame", (specimen.data, specimen.main.centre, *settings.items()), corners, self.image.show_turned)
+
     def _take_crop(self, box: Box, finished: bool) -> None:
         self.crop.show_size(box)
         specimen, project = self.document.current, self.document.project
         if not finished or specimen is None or specimen.data != self._shown[0]:
             return
-        usual, before = self._shown[1], cropping.box_of(specimen, self._settings)
+        usual, before = self._shown[1], cropping.box_of(specimen, self.settings)
         resized = (box.height, box.width) != (before.height, before.width) or not self.context.settings.get("width")
         near = all(abs(a - b) <= _SNAP * side * resized for a, b, side in zip(box.centre, usual, box[2:], strict=True))
         centred = near and crop_box(specimen.shape, usual, box.width, box.height / box.width).fits(specimen.shape)

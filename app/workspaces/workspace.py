@@ -157,7 +157,7 @@ class Workspace(Context):
     def _load_thumbnails(self, specimens: list[Specimen]) -> None:
         if self.jobs.is_running("thumbnails"):  # Its end repaints, and what is still missing is asked for again.
             return
-        store, settings, look = self.document.store, self.settings, self.browser.rows.listing.look
+        store, settings, look = self.document.store, self.presenter.settings, self.browser.rows.listing.look
         sample = Sample(tuple(specimen for specimen in specimens[:60] if specimen.data in store), store)
 
         def done(previews: list[Array]) -> None:
@@ -170,4 +170,4 @@ class Workspace(Context):
 
     @property
     def look(self) -> Hashable:
-        return *self.kind.preview.own(self.settings).values(), self.presenter.look
+        return *self.kind.preview.own(self.presenter.settings).values(), self.presenter.look

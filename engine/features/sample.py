@@ -113,6 +113,8 @@ class _View:
         self._given = {name: _View(part, settings) for name, part in describer.given.items()}
         self._after = describer.after and _View(describer.after, settings)
         self._beside = describer.beside and _View(describer.beside, settings)
+        defaults = describer.own({})
+        self._changed = sorted(each for each in self._settings.items() if each[1] != defaults[each[0]])
         self.key = describer, *self._settings.values()
         parts = (part.lineage for part in (self._after, self._beside, *self._given.values()) if part)
         self.lineage: str = " ".join([describer.name, *parts])
@@ -130,7 +132,7 @@ class _View:
         def make() -> Array:
             if not self._describer.name:
                 return self._staged(specimen, store, stages)
-            description = f"{SOFTWARE_VERSION} {self.lineage} {self._settings} {specimen.assets}"
+            description = f"{SOFTWARE_VERSION} {self.lineage} {self._changed} {specimen.assets}"
             return remembered(description, lambda: self._made(specimen, store, stages))
 
         return store.cache.get(self.key_for(specimen), make)

@@ -24,7 +24,7 @@ from morphosort.engine.workflows.scale import with_stated_scale
 
 class NothingReadError(MorphosortError):
     def __init__(self, problems: Sequence[Problem], kind: KindName | None = None) -> None:
-        advice = f"No {kind or 'x-ray, landmark or volume'} file was found there."
+        advice = f"No {kind or 'picture, landmark or volume'} file was found there."
         super().__init__(f"Nothing could be read. {problems[0].message if problems else advice}")
         self.problems = tuple(problems)
 

@@ -47,6 +47,13 @@ def unused_settings(usable: Usable, recipe: Recipe) -> list[Problem]:
     return [Problem("unused-setting", message)] if names else []
 
 
+def missing_parts(usable: Usable, recipe: Recipe) -> list[Problem]:
+    """What `auto` had to do without on this computer."""
+    finer = usable.kind.finer_likeness
+    obstacle = finer.obstacle() if finer and recipe.method == AUTO else ""
+    return [Problem("not-installed", f"This model may sort less well than it could. {obstacle}")] if obstacle else []
+
+
 def describe_ahead(project: Project, store: Store, progress: Progress = SILENT) -> None:
     """Fill the cache with what validation will need. Whatever is wrong is left for validation to say."""
     with suppress(MorphosortError):

@@ -152,7 +152,7 @@ def test_skipped_files_give_exit_code_1_and_nothing_read_gives_2(tmp_path):
         ("train -o nowhere/m", "no folder"),
         ("train -o .", "is a folder"),
         ("compare --methods lda,oracle", "no method “oracle”"),
-        ("scales", "x-ray images"),
+        ("scales", "for pictures"),
         ("distances", "between volumes"),
     ],
 )

@@ -85,7 +85,7 @@ def test_what_the_model_cannot_take_is_refused_and_the_rest_is_sorted():
     judged = verdicts(model_of("landmarks"), lot.project, answers_of(model_of("landmarks"), lot))
     assert [verdict.best for verdict in judged] == ["", "", "", "good"]
     assert all(word in v.text for word, v in zip(("5 landmarks", "missing", "no content"), judged, strict=False))
-    with pytest.raises(MorphosortError, match="sorts x-rays"):
+    with pytest.raises(MorphosortError, match="sorts pictures"):
         answers_of(model_of("image"), lot)
 
 

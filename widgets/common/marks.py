@@ -47,12 +47,11 @@ def _icon(colour: str, symbol: str) -> QIcon:
 
 
 def thumbnail(preview: Array, links: Links = ()) -> QPixmap:
-    """Of a grey uint8 picture, or of (k, 2) landmarks with y up."""
+    """Of a grey or RGB picture of bytes, or of (k, 2) landmarks with y up."""
     if preview.dtype == np.uint8:
-        rows, columns = preview.shape
-        return QPixmap.fromImage(
-            QImage(preview.tobytes(), columns, rows, columns, QImage.Format.Format_Grayscale8).copy()
-        )
+        rows, columns = preview.shape[:2]
+        layout = QImage.Format.Format_RGB888 if preview.ndim == 3 else QImage.Format.Format_Grayscale8
+        return QPixmap.fromImage(QImage(preview.tobytes(), columns, rows, preview[0].size, layout).copy())
     pixmap = QPixmap(2 * THUMBNAIL, 2 * THUMBNAIL)
     pixmap.setDevicePixelRatio(2)
     pixmap.fill(QColor("#14181c"))

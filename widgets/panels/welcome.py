@@ -41,7 +41,7 @@ class Welcome(QWidget):
             command("digitise", "Place landmarks on photos…", "Start from a folder of photos"),
             STRETCH,
         )
-        kinds = hint("Class folders of x-rays, a landmark table or TPS file, or 3D scans")
+        kinds = hint("Class folders of pictures, a landmark table or TPS file, or 3D scans")
         drop.setLayout(column(invitation, kinds, choices, margin=26))
 
         examples = QGridLayout()

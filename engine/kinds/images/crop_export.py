@@ -11,16 +11,17 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.images.cropping import box_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.trays import seen_in
 from morphosort.engine.workflows.usable import usable_specimens
 
 
 def export_crops(
     project: Project, store: Store, folder: Path, progress: Progress = SILENT
 ) -> tuple[int, tuple[Finding, ...]]:
-    """At full depth, in a subfolder for each class, overwriting nothing. Returns how many, and why not all."""
+    """In colour or at full depth, in class subfolders, overwriting nothing. Returns how many, and why not all."""
     usable = usable_specimens(project, store, progress.part(0, 0.1))
     for specimen in progress.part(0.1, 1).over(usable.sample.specimens, "Saving crops"):
-        crop = box_of(specimen, usable.settings).cut(store.get(specimen.data))
+        crop = box_of(specimen, usable.settings).cut(seen_in(specimen, store))
         is_png = crop.dtype in (np.uint8, np.uint16)
         parent = folder / file_name(specimen.label) if specimen.label else folder
         try:

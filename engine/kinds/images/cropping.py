@@ -13,7 +13,6 @@ from morphosort.engine.core.arrays import Array, Box
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
-from morphosort.engine.features.pictures import small_picture
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.kinds.images import crops
 from morphosort.engine.project.types import Specimen
@@ -176,16 +175,4 @@ def with_centre(specimen: Specimen, image: Array, settings: Settings) -> Specime
     return _centred(specimen, usual, settings)
 
 
-def _preview(image: Array, specimen: Specimen, settings: Settings) -> Array:
-    """The crop; or, where that leaves the image, the whole image dimmed and crossed out."""
-    box = box_of(with_centre(specimen, image, settings), settings)
-    if box.fits(image.shape):
-        return small_picture(box.cut(image))
-    picture = small_picture(image) // 2
-    diagonal = np.abs(np.subtract.outer(*[np.arange(len(picture))] * 2)) < 2
-    picture[diagonal | diagonal[::-1]] = 255
-    return picture
-
-
 _OUTLINE_CENTRE = Describer(lambda image, *_: np.array(crops.specimen_centre(image)))
-PREVIEW = Describer(_preview, (ASPECT, WIDTH, CENTRE, *PLACE))

@@ -6,7 +6,7 @@ from morphosort.engine.importing.batch import with_pixels
 from morphosort.engine.kinds.images import checks, cropping, methods
 from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY
 from morphosort.engine.kinds.images.measurements import OUTLINE
-from morphosort.engine.kinds.images.seeing import view
+from morphosort.engine.kinds.images.seeing import preview, view
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import Decomposing
 from morphosort.engine.segment.finder import add_at, find_specimens
@@ -16,14 +16,14 @@ _CROP_SIDE = 48
 
 KIND = Kind(
     name="image",
-    noun="x-ray",
-    title="X-rays",
+    noun="picture",
+    title="Pictures",
     axes="YX",
     with_data=with_pixels,
     methods=methods.METHODS,
     likeness=methods.LIKENESS,
     finer_likeness=methods.NETWORK_LIKENESS,
-    preview=cropping.PREVIEW,
+    preview=preview.PREVIEW,
     propose=view.propose,
     admit=cropping.admit,
     twins=checks.twins,

@@ -8,7 +8,7 @@ from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, squared_
 from morphosort.engine.kinds.images import crops, texture
 from morphosort.engine.kinds.images.cropping import ASPECT, GREY, WIDTH, box_of, grey_range
 from morphosort.engine.kinds.images.histograms import grey_levels, histogram, mean_and_mode
-from morphosort.engine.kinds.images.seeing import appearance, network, view
+from morphosort.engine.kinds.images.seeing import appearance, contrast, network, view
 from morphosort.engine.kinds.images.seeing.finding import are_in_colour
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
@@ -73,7 +73,7 @@ METHODS = (
         appearance.COLOURS,
         Kernel(rank=200, variants=1),
         lambda sample: "" if are_in_colour(sample.specimens) else "These pictures are grey. Import them in colour.",
-        lambda settings: settings.get(view.IN_COLOUR.name) == "yes",
+        lambda settings: settings.get(contrast.IN_COLOUR.name) == "yes",
     ),
     Method(
         "outline-ridge",

@@ -29,7 +29,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.workflows.lots.drift import intake_of
-from morphosort.engine.workflows.tutors import teacher_of, unused_settings
+from morphosort.engine.workflows.tutors import missing_parts, teacher_of, unused_settings
 from morphosort.engine.workflows.usable import TeachingSet, Usable, group_of, sound, teaching_set
 
 Parts = list[tuple[Array, Array]]
@@ -69,6 +69,7 @@ def teach_model(
         *known.problems((*general, *findings, *by_hand)),
         *(each.problem for each in project.skipped),
         *unused_settings(usable, recipe),
+        *missing_parts(usable, recipe),
         *_approximations(taught.blend.members[0].method, len(data.y)),
     )
     counts = groups_per_class(data.y, teaching.copies, data.classes)

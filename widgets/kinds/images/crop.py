@@ -1,4 +1,4 @@
-"""The crop rectangle, and the controls for typing its size."""
+"""The crop rectangle, and the controls that say how pictures are looked at."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 from morphosort.engine.core.arrays import Box
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.kinds.images.crops import crop_height, widest_crop
+from morphosort.engine.kinds.images.seeing.view import POSE
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.plots.canvas import ACCENT, ALERT, Drag, Point, ToolBox, rect_of
@@ -68,6 +69,8 @@ class CropRectangle:
 
 class CropControls(QWidget):
     settings_chosen = Signal(object)
+    pose_chosen = Signal(str)
+    network_wanted = Signal()
     centre_shared = Signal()
     centres_reset = Signal()
 
@@ -99,6 +102,8 @@ class CropControls(QWidget):
         )
         self.reset = ui.tool("Reset", "Return the selected crops to the centre above", self.centres_reset.emit)
         self._metric, self._by_hand = ui.holding(ui.row(*self.millimetres)), ui.holding(ui.row(self.share, self.reset))
+        self.any_angle = ui.named(QCheckBox(POSE.label), POSE.label, POSE.help)
+        self.any_angle.clicked.connect(lambda on: self.pose_chosen.emit(POSE.choices[on]))
         self._form = ui.form(
             ("Crop", self.mode),
             ("Size", ui.row(self.across, self.down)),
@@ -107,7 +112,12 @@ class CropControls(QWidget):
             ("Centre", self.centre),
             ("By hand", self._by_hand),
         )
-        self.setLayout(self._form)
+        install = ui.button("Install the network…", "Fetch it, or take it from a folder", self.network_wanted.emit)
+        lacking = ui.label(
+            "The pretrained network is not installed, so pictures are sorted less well.", style="warning"
+        )
+        self.no_network = ui.holding(ui.column(lacking, install))
+        self.setLayout(ui.column(self.no_network, self.any_angle, self._form))
 
     @property
     def locked_aspect(self) -> float | None:

@@ -1,4 +1,4 @@
-"""An x-ray with its crop and live histogram, and the crop through each filter."""
+"""A picture with its crop and live histogram, and the crop through each filter."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -31,11 +31,16 @@ class ImageView(QWidget):
         self.locked_aspect: float | None = None
         self.image: Array | None = None
         self._editable, self._range = editable, (0.0, 1.0)
+        self._colour: Array | None = None
+        self._dragged: list[float] | None = None
+        """The contrast that the user chose, as shares of the grey range. It stays from one specimen to the next."""
         self._index: HistogramIndex | None = None
         self._nest: list[QGraphicsRectItem] = []
-        self.canvas, self.view = dark_canvas("X-ray"), ToolBox()
+        self.canvas, self.view = dark_canvas("Picture"), ToolBox()
         self.canvas.addItem(self.view, 0, 0)
         self.crop = CropRectangle(self.view)
+        self.turned = pg.PlotCurveItem(pen=pg.mkPen("#56b4e9", width=2, style=Qt.PenStyle.DotLine))
+        self.view.addItem(self.turned, ignoreBounds=True)
         self.view.on_press = self._press
         self.canvas.scene().sigMouseMoved.connect(self._read_out)
 
@@ -55,7 +60,7 @@ class ImageView(QWidget):
             brush=(255, 255, 255, 14), hoverBrush=(255, 255, 255, 28), pen=pg.mkPen("#56b4e9", width=2)
         )
         self.contrast.setToolTip("Drag the blue lines to change the contrast. It changes no number.")
-        self.contrast.sigRegionChanged.connect(self._apply_contrast)
+        self.contrast.sigRegionChanged.connect(self._take_contrast)
         self.plot.addItem(self.contrast, ignoreBounds=True)
         self.canvas.ci.layout.setColumnStretchFactor(0, 3)
         self.canvas.ci.layout.setColumnStretchFactor(1, 2)
@@ -75,15 +80,22 @@ class ImageView(QWidget):
         self.draw.setVisible(editable)
 
     def show_image(
-        self, image: Array, levels: tuple[float, float], index: HistogramIndex, grey: tuple[float, float]
+        self,
+        image: Array,
+        colour: Array | None,
+        levels: tuple[float, float],
+        index: HistogramIndex,
+        grey: tuple[float, float],
     ) -> None:
-        """`levels` are its lowest and highest value, and `grey` the range that the histogram covers."""
+        """`levels` are the values shown as black and white, and `grey` the range that the histogram covers."""
         same_size = self.image is not None and self.image.shape == image.shape
         self.image, self._index, self._range = image, index, grey
-        self.view.show_picture(image, levels)
+        self._colour = colour
+        self.view.show_picture(image if colour is None else colour, levels)
         self.plot.setXRange(*grey, padding=0.02)
         with ui.silenced(self.contrast):
-            self.contrast.setRegion(np.clip(levels, *grey).tolist())
+            self.contrast.setRegion(np.interp(self._dragged, (0, 1), grey).tolist() if self._dragged else levels)
+        self._apply_contrast()
         self._plot(self._whole, Box(0, 0, *image.shape))
         if not same_size:
             self.fit()
@@ -95,6 +107,10 @@ class ImageView(QWidget):
             self.readout.setText(
                 "" if box.fits(self.image.shape) else "The crop leaves this image, so the specimen is left out."
             )
+
+    def show_turned(self, corners: Array | None) -> None:
+        """The frame, as (row, column) corners, in which a specimen that may lie at any angle is judged."""
+        self.turned.setData(*([] if corners is None else corners[[0, 1, 2, 3, 0], ::-1].T))
 
     def show_nest(self, boxes: Sequence[Box]) -> None:
         """The widths of the crop study."""
@@ -136,8 +152,13 @@ class ImageView(QWidget):
         self.save_wanted.emit(figure)
         figure.deleteLater()
 
+    def _take_contrast(self) -> None:
+        self._dragged = np.interp(self.contrast.getRegion(), self._range, (0, 1)).tolist()
+        self._apply_contrast()
+
     def _apply_contrast(self) -> None:
-        low, high = self.contrast.getRegion()
+        region = self.contrast.getRegion()
+        low, high = region if self._colour is None else np.interp(region, self._range, (0, 255))
         if high > low:
             self.view.picture.setLevels((low, high))
 
@@ -166,7 +187,8 @@ class ImageView(QWidget):
             and self.view.sceneBoundingRect().contains(position)
             and Box(y, x, 1, 1).fits(self.image.shape)
         ):
-            self.readout.setText(f"x {x}, y {y}: value {self.image[y, x]:g}")
+            colour = "" if self._colour is None else ", red {}, green {}, blue {}".format(*self._colour[y, x])
+            self.readout.setText(f"x {x}, y {y}: value {self.image[y, x]:g}{colour}")
 
 
 class FilterView(QWidget):

@@ -136,7 +136,7 @@ def study_crops(
     repeats: int = DEFAULT_REPEATS,
 ) -> CropStudy:
     if project.kind != "image":
-        raise MorphosortError("The crop study is for x-ray images.")
+        raise MorphosortError("The crop study is for pictures.")
     teaching = teaching_set(edits.fix_settings(project, {"width": None}), store, progress.part(0, 0.05))
     data, classes, settings, seed = (
         teaching.data,

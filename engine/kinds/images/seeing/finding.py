@@ -1,5 +1,7 @@
 """Where in its picture the specimen is."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL import Image
 
@@ -58,9 +60,9 @@ def lie_on_a_backdrop(sample: Sample, progress: Progress = SILENT) -> bool:
     return bool(some.described(_LIES_FREE, {}, progress).mean() >= _MOST)
 
 
-def are_cut_outs(specimens: tuple[Specimen, ...]) -> bool:
+def are_cut_outs(specimens: Sequence[Specimen]) -> bool:
     return 2 * sum(bool(specimen.tray) for specimen in specimens) > len(specimens)
 
 
-def are_in_colour(specimens: tuple[Specimen, ...]) -> bool:
+def are_in_colour(specimens: Sequence[Specimen]) -> bool:
     return 2 * sum(COLOUR in specimen.assets for specimen in specimens) > len(specimens)

@@ -1,5 +1,6 @@
 """The prepared picture that every member of `auto` sees: after the crop, the finding and the pose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +11,7 @@ from morphosort.engine.core.settings import YES_NO, Setting, Settings
 from morphosort.engine.features.network.tokens import PATCH, grid_for
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.kinds.images import cropping
-from morphosort.engine.kinds.images.histograms import grey_levels
-from morphosort.engine.kinds.images.seeing import finding, frames
+from morphosort.engine.kinds.images.seeing import contrast, finding, frames
 from morphosort.engine.kinds.images.seeing.frames import Frame
 from morphosort.engine.project.assets import COLOUR, MASK
 from morphosort.engine.project.store import Store
@@ -37,8 +37,7 @@ FIND = Setting(
     "no",
     choices=YES_NO,
 )
-IN_COLOUR = Setting("colour", "Use colour", "On where the pictures are in colour.", "no", choices=YES_NO)
-SETTINGS = (*cropping.GREY, cropping.ASPECT, cropping.WIDTH, POSE, FIND, IN_COLOUR)
+SETTINGS = (*contrast.SETTINGS, cropping.ASPECT, cropping.WIDTH, POSE, FIND)
 
 
 @dataclass(frozen=True)
@@ -83,10 +82,8 @@ def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | 
     patches = _PATCHES_ON_SPECIMEN if finds(settings) else _PATCHES
     rows, columns = grid_for((round(frame.height), round(frame.width)), patches)
     shape = rows * PATCH, columns * PATCH
-    if colour is None or settings[IN_COLOUR.name] == "no":
-        colour = grey_levels(image, *cropping.grey_range(specimen, settings))
     inside = frames.share_inside(outline, image.shape, frame, shape) if outline.any() else np.full(shape, 255, np.uint8)
-    return View(frames.cut_out(colour, frame, shape), inside, frame)
+    return View(frames.cut_out(contrast.as_seen(image, colour, specimen, settings), frame, shape), inside, frame)
 
 
 def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> Array:
@@ -104,8 +101,11 @@ def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
     values = cropping.propose(sample, fixed, progress)
     is_aimed = any((values | fixed).get(each.name) for each in cropping.PLACE) or fixed.get(cropping.WIDTH.name)
     find = not is_aimed and FIND.name not in fixed and finding.lie_on_a_backdrop(sample, progress.part(1, 1))
-    return values | {
-        POSE.name: (POSE.choices[finding.are_cut_outs(sample.specimens)],),
-        FIND.name: (YES_NO[find],),
-        IN_COLOUR.name: (YES_NO[finding.are_in_colour(sample.specimens)],),
-    }
+    grey = {each.name: fixed.get(each.name, values[each.name][0]) for each in cropping.GREY}
+    seen = at_a_glance(sample.specimens, grey) | {FIND.name: YES_NO[find]}
+    return values | {name: (value,) for name, value in seen.items()}
+
+
+def at_a_glance(specimens: Sequence[Specimen], grey: Settings) -> Settings:
+    """The proposals that need no pixel read."""
+    return contrast.propose_contrast(specimens, grey) | {POSE.name: POSE.choices[finding.are_cut_outs(specimens)]}
