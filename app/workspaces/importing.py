@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,9 +25,10 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Template
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.glimpse import could_be_tray, glimpse
 from morphosort.engine.workflows.inputs import joined_sheet
 from morphosort.widgets.common.notices import Notices
-from morphosort.widgets.specimens.import_preview import ImportPreview, Understanding
+from morphosort.widgets.importing.preview import ImportPreview, Understanding
 from morphosort.widgets.specimens.template import TemplateDialog
 
 T = TypeVar("T")
@@ -76,6 +78,7 @@ class Import(QObject):
         self.preview.reading_changed.connect(self._read)
         self.preview.sheet_chosen.connect(self._use_sheet)
         self.preview.sheet_wanted.connect(self._choose_sheet)
+        self.preview.glimpse_wanted.connect(self._glimpse)
         self.preview.accepted.connect(self._accept)
         self.preview.rejected.connect(self._abandon)
         if self._context and self._project:
@@ -101,6 +104,7 @@ class Import(QObject):
         options, before = self.preview.options, self.preview.understanding
         self._keep_case = self.preview.keep_case.isChecked()
         self.preview.show_busy("Reading the files…")
+        photos, as_trays = self.preview.as_photos, self.preview.as_trays
 
         def work(progress: Progress) -> Understanding:
             if self._project:
@@ -112,11 +116,16 @@ class Import(QObject):
                 batch = read_batch(self._paths, options, self._store, progress)
             sources = {entry.specimen.source for entry in batch.entries}
             sheets = [path for path in find_sheets(self._paths) if str(path.resolve()) not in sources]
+            first = None
+            if batch.kind and batch.entries:
+                kind, specimen = kind_named(batch.kind), batch.entries[0].specimen
+                search = not photos and (as_trays or could_be_tray(kind, specimen))
+                first = glimpse(kind, specimen, self._store, progress.part(1, 1), search=search)
             for sheet in [before.sheet] if before else sheets[:5]:
                 understanding = self._understood(batch, sheets, sheet, None)
                 if understanding.join:
-                    return understanding
-            return self._understood(batch, sheets, None, None)
+                    return replace(understanding, first=first)
+            return replace(self._understood(batch, sheets, None, None), first=first)
 
         self._run("Reading the files", work, self._show)
 
@@ -135,6 +144,12 @@ class Import(QObject):
     def _show(self, understanding: Understanding) -> None:
         self.preview.show_understanding(understanding)
         self.preview.open()
+
+    def _glimpse(self, position: int) -> None:
+        if (understood := self.preview.understanding) and understood.batch.kind:
+            kind, specimen = kind_named(understood.batch.kind), understood.batch.entries[position].specimen
+            work = partial(glimpse, kind, specimen, self._store, search=self.preview.as_trays)
+            self._window.jobs.start("files", work, self.preview.show_glimpse, key="glimpse", owner=self)
 
     def _choose_sheet(self) -> None:
         filters = ["Sheets (*.csv *.tsv *.txt *.xlsx)", "All files (*)"]
@@ -221,6 +236,7 @@ class Import(QObject):
         self._dispose()
 
     def _dispose(self) -> None:
+        self._window.jobs.cancel(lambda job: job.owner is self)
         self.preview.blockSignals(True)
         self.preview.hide()
         self.preview.deleteLater()

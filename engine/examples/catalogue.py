@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.examples.cells import cells
-from morphosort.engine.examples.hazelnuts import hazelnuts
+from morphosort.engine.examples.hazelnuts import hazelnut_trays, hazelnuts
 from morphosort.engine.examples.leaves import leaves
 from morphosort.engine.examples.ventricle import ventricle
 from morphosort.engine.importing import labelling
@@ -14,8 +14,10 @@ from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.trays import with_all_split
 
 EXAMPLES: dict[str, tuple[Callable[[], Iterator[RawSpecimen]], int]] = {
+    "trays": (hazelnut_trays, 4),
     "hazelnuts": (hazelnuts, 800),
     "leaves": (leaves, 240),
     "cells": (cells, 60),
@@ -37,4 +39,6 @@ def example_project(name: str, store: Store, progress: Progress = SILENT) -> Pro
     columns = labelling.sources(batch)
     specimens = labelling.labelled(batch, {role: columns[title] for role, title in labelling.guess(columns).items()})
     project = edits.add(Project(batch.kind), specimens)
+    if make is hazelnut_trays:
+        project = replace(with_all_split(project, store, progress.part(1, 1)), classes=("good", "tunnels", "blotches"))
     return replace(project, classes=tuple(sorted(project.classes, key=lambda label: label != "good")))

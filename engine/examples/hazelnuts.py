@@ -6,6 +6,7 @@ dilutes the defect with sound tissue. So the crop that sorts best is about as la
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,17 +35,25 @@ def hazelnuts(
         yield _reading(f"nut-{number:03}", picture, {"class": name})
 
 
-def hazelnut_tray(count: int = 24, seed: int = 0) -> RawSpecimen:
-    """One picture of `count` nuts laid out in rows by hand, about one in six of them defective."""
+def hazelnut_tray(
+    count: int = 24, seed: int = 0, defective: float = 1 / 6, defect_width: int = DEFECT_WIDTH
+) -> RawSpecimen:
+    """One picture of `count` nuts laid out in rows by hand, of which about the share `defective` are."""
     rng = np.random.default_rng(seed)
     columns = math.ceil(math.sqrt(1.5 * count))
     pitch, margin = np.add(SHAPE, 12), 30
     tray = np.zeros(tuple(pitch * (math.ceil(count / columns), columns) + 2 * margin), np.float32)
-    each = round(count / 12)
+    each = round(count * defective / 2)
     for index, name in enumerate(shuffled_classes(rng, CLASSES, (count - 2 * each, each, each))):
         top, left = margin + pitch * divmod(index, columns) + rng.integers(-4, 17, 2)
-        tray[top : top + SHAPE[0], left : left + SHAPE[1]] += _attenuation(rng, name, DEFECT_WIDTH)
+        tray[top : top + SHAPE[0], left : left + SHAPE[1]] += _attenuation(rng, name, defect_width)
     return _reading("tray", _expose(rng, tray), {})
+
+
+def hazelnut_trays() -> Iterator[RawSpecimen]:
+    """Four trays without labels, whose defects are large and common enough for a beginner to label."""
+    for number in range(1, 5):
+        yield replace(hazelnut_tray(24, number, defective=0.5, defect_width=76), name=f"tray {number}")
 
 
 def _reading(name: str, picture: Array, fields: dict[str, str]) -> RawSpecimen:

@@ -31,7 +31,6 @@ def open_example(user, name):
 def xrays(user, shared):
     tray = write_tray(shared / "simulated tray.png", count=24, seed=3)
     user.bring_in(tray)
-    user.press("Split tray")
     user.settle()
     user.window.docks.docks["Results"].close()
     user.press("Gallery")

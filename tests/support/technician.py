@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from morphosort.app.window import MainWindow
-from morphosort.widgets.specimens.import_preview import ImportPreview
+from morphosort.widgets.importing.preview import ImportPreview
 
 LEFT = Qt.MouseButton.LeftButton
 

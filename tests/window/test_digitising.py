@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from morphosort.engine.project.types import in_order
+from morphosort.widgets.importing.preview import ImportPreview
 from morphosort.widgets.kinds.landmarks.aids import tag_places
-from morphosort.widgets.specimens.import_preview import ImportPreview
 from morphosort.widgets.specimens.template import TemplateDialog
 
 CORNERS = np.array([(40, 30), (250, 40), (260, 160), (50, 170)], dtype=float)

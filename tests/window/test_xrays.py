@@ -110,8 +110,6 @@ def test_image_svd_follows_the_rank(user, view):
 
 def test_a_tray_is_corrected_by_hand(user, tmp_path):
     user.bring_in(write_tray(tmp_path / "tray.png"))
-    user.press("Split tray")
-    user.settle()
     view = user.presenter.trays.view.view
 
     def centres():
@@ -155,7 +153,7 @@ def test_a_folder_of_trays_is_split_in_one_go_and_few_trays_fall_back(user, tmp_
     for seed, name in enumerate(("good", "bad")):
         write_tray(tmp_path / "in" / name / "tray.png", seed=seed)
     preview = user.preview(tmp_path / "in")
-    user.press("Each picture is a tray")
+    assert preview.as_trays
     user.confirm(preview)
     assert [each.label for each in user.project.specimens] == ["bad"] * 6 + ["good"] * 6
     user.validate("Mean and mode")

@@ -12,7 +12,9 @@ from morphosort.engine.learning.method import Method
 from morphosort.engine.project.types import AUTO, Recipe
 from morphosort.widgets.common import controls as ui
 
-_AUTO_HELP = "Tries every method and keeps the best. The score allows for that choice."
+_AUTO_HELP = (
+    "Blends several ways of looking at a specimen, each weighted by how well it does. The score allows for that."
+)
 
 
 class SettingsPanel(QWidget):

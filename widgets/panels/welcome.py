@@ -7,9 +7,11 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QListWidget, QListWidgetItem, QWidget
 
-from morphosort.widgets.common.controls import STRETCH, button, column, hint, holding, label, named, row, tip
+from morphosort.widgets.common.controls import STRETCH, button, column, holding, label, named, row, tip
+from morphosort.widgets.panels.tour import tour
 
 EXAMPLES = {
+    "trays": ("Simulated trays", "4 trays of nuts, for you to label"),
     "hazelnuts": ("Simulated hazelnuts", "800 x-rays"),
     "leaves": ("Simulated leaves", "240 landmark shapes"),
     "cells": ("Simulated cells", "60 volumes"),
@@ -27,33 +29,39 @@ class Welcome(QWidget):
         super().__init__()
         self._paths: list[Path] = []
 
-        def command(name: str, text: str, tooltip: str) -> QWidget:
-            return button(text, tooltip, partial(self.command_chosen.emit, name))
+        def command(name: str, text: str, tooltip: str, style: str = "") -> QWidget:
+            return button(text, tooltip, partial(self.command_chosen.emit, name), style=style)
 
         drop = QFrame()
         drop.setObjectName("drop")
-        invitation = label("Drop labelled specimens here", style="lead")
+        invitation = label("Drop your specimens here, labelled or not", style="heading")
         invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         choices = row(
             STRETCH,
-            command("import-folder", "Choose a folder…", "A folder with one subfolder for each class"),
-            command("import-files", "Choose files…", "Images, landmark files or volumes"),
-            command("digitise", "Place landmarks on photos…", "Start from a folder of photos"),
+            command(
+                "import-folder",
+                "Choose a folder…",
+                "A folder of trays or specimens, or one with a subfolder for each class",
+                "primary",
+            ),
+            command("import-files", "Choose files…", "Images, landmark files or volumes", "card"),
+            command("digitise", "Place landmarks on photos…", "Start from a folder of photos", "card"),
             STRETCH,
         )
-        kinds = hint("Class folders of pictures, a landmark table or TPS file, or 3D scans")
-        drop.setLayout(column(invitation, kinds, choices, margin=26))
+        invite = column(invitation, choices, margin=16)
+        invite.setSpacing(10)
+        drop.setLayout(invite)
 
         examples = QGridLayout()
         for position, (name, (title, content)) in enumerate(EXAMPLES.items()):
-            example = button(f"{title}\n{content}", "Made by a simulation", partial(self.example_chosen.emit, name))
-            example.setMinimumHeight(50)
-            examples.addWidget(example, position // 2, position % 2)
-        sort = command("sort-with", "Sort with a saved model…", "Open a model, then drop in today's lot")
-        sort.setMinimumHeight(50)
-        left = column(
-            label("Every day", style="lead"), sort, label(""), label("Try an example", style="lead"), examples, STRETCH
-        )
+            chosen = partial(self.example_chosen.emit, name)
+            example = button(f"{title}\n{content}", "Made by a simulation", chosen, style="card")
+            examples.addWidget(
+                example, (position + 1) // 2, (position + 1) % 2 if position else 0, 1, 1 if position else 2
+            )
+        sort = command("sort-with", "Sort with a saved model…", "Open a model, then drop in today's lot", "card")
+        sort.setMinimumHeight(38)
+        left = column(label("Every day", style="lead"), sort, label("Try an example", style="lead"), examples, STRETCH)
 
         self.recent = named(QListWidget(), "Recent projects")
         self.recent.itemActivated.connect(lambda: self._emit_current(self.project_chosen.emit))
@@ -69,14 +77,13 @@ class Welcome(QWidget):
         for position, half in enumerate((left, right)):
             halves.addLayout(half, 0, position)
             halves.setColumnStretch(position, 1)
-        motto = label(
-            "Teach it with labelled specimens, see how well it does, then sort each day's lot.", style="quiet"
-        )
-        page = column(label("Morphosort", style="title"), motto, drop, halves, grow=halves)
+        motto = label("Sorts and measures specimens by their shape and what is inside them.", style="quiet", wrap=False)
+        head = row(label("Morphosort", style="title", wrap=False), STRETCH, motto)
+        page = column(head, tour(), drop, halves, grow=halves)
         page.setSpacing(12)
         sheet = holding(page)
-        sheet.setMaximumSize(900, 600)
-        layout = row(STRETCH, sheet, STRETCH, margin=16)
+        sheet.setMaximumSize(980, 640)
+        layout = row(STRETCH, sheet, STRETCH, margin=10)
         layout.setStretch(1, 20)
         self.setLayout(layout)
 

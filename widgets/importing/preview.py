@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QDoubleSpinBox, QWidget
 
 from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import Problem, count_of
-from morphosort.engine.importing import name_parts
 from morphosort.engine.importing.batch import Batch
 from morphosort.engine.importing.labelling import Column, Columns, Role, Source, spare
 from morphosort.engine.importing.sheet_join import Join
@@ -21,9 +20,12 @@ from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.project.edits import case_variants
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.kinds import KIND_NAMES, kind_named
+from morphosort.engine.workflows.glimpse import Glimpse
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.notices import problem_text, read_only_text
 from morphosort.widgets.common.tables import DataTable
+from morphosort.widgets.importing.glimpse import GlimpseView
+from morphosort.widgets.importing.name_parts import NamePartPicker
 
 _NAME_PART, _BROWSE = 0, 1
 _ROLES: dict[Role, tuple[str, str, str]] = {
@@ -44,6 +46,8 @@ class Understanding:
     sheet: Path | None = None
     join: Join | None = None
     sheet_trouble: str = ""
+    first: Glimpse | None = None
+    """Only when the files have just been read."""
 
 
 class ReadAs(NamedTuple):
@@ -56,46 +60,7 @@ def _ways_to_read(only: Kind | None) -> list[tuple[str, ReadAs]]:
     kinds = [only] if only else list(map(kind_named, KIND_NAMES))
     ways = [(kind.title, ReadAs(kind.name)) for kind in kinds]
     ways += [(f"Photos to place {kind.name} on", ReadAs(kind.name, photos=True)) for kind in kinds if kind.on_photos]
-    return ways if only else [("Whatever they are", ReadAs(None)), *ways]
-
-
-class NamePartPicker(QWidget):
-    """One name, as a button for each part. The pressed ones, and all between them, are taken."""
-
-    changed = Signal()
-
-    def __init__(self, names: Sequence[str]) -> None:
-        super().__init__()
-        self._names, self._example = names, max(names[:200], key=lambda name: len(name_parts.parts_of(name)))
-        parts = name_parts.parts_of(self._example)
-        self.buttons: list[QToolButton] = [
-            ui.tool(part, "Click to take or leave this part of the name", partial(self._toggle, position), toggle=True)
-            for position, part in enumerate(parts)
-        ]
-        self._span = (0, max(0, len(parts) - 2))
-        layout = ui.row(*self.buttons, ui.STRETCH)
-        layout.setSpacing(1)
-        self.setLayout(layout)
-        self._toggle(None)
-
-    def _toggle(self, position: int | None) -> None:
-        first, last = self._span
-        if position is None:
-            pass
-        elif not first <= position <= last:
-            first, last = min(first, position), max(last, position)
-        elif position == first:
-            first = min(first + 1, last)
-        else:
-            last = position - 1
-        self._span = first, last
-        for each, button in enumerate(self.buttons):
-            button.setChecked(first <= each <= last)
-        self.changed.emit()
-
-    @property
-    def column(self) -> Column:
-        return name_parts.like_example(self._names, self._example, *self._span)
+    return ways if only else [("Recognise by their content", ReadAs(None)), *ways]
 
 
 class ImportPreview(QDialog):
@@ -103,6 +68,8 @@ class ImportPreview(QDialog):
     sheet_chosen = Signal(object, object)
     """A path or None, and a key column or None."""
     sheet_wanted = Signal()
+    glimpse_wanted = Signal(int)
+    """The position of an entry."""
 
     def __init__(self, parent: QWidget, only: Kind | None, *, photos: bool) -> None:
         super().__init__(parent)
@@ -121,6 +88,8 @@ class ImportPreview(QDialog):
         self.trays = ui.named(
             QCheckBox("Each picture is a tray"), "Each picture is a tray", "Find the specimens on each picture."
         )
+        self.trays.toggled.connect(self._follow_trays)
+        self.picture, self._row, self._trays_guessed = GlimpseView(), 0, False
         self.keep_case = ui.named(
             QCheckBox("Keep classes apart that differ by case"), "Keep case", "For classes such as AA, Aa and aa."
         )
@@ -138,6 +107,7 @@ class ImportPreview(QDialog):
         ]
         for axis, box in zip("ZYX", self.spacing, strict=True):
             box.setDecimals(5)
+            box.valueChanged.connect(self._show_rows)
             box.setPrefix(f"{axis} ")
             box.setSpecialValueText(f"{axis} ?")
         self._spacing_row = ui.holding(ui.row(*self.spacing))
@@ -160,9 +130,11 @@ class ImportPreview(QDialog):
         buttons.rejected.connect(self.reject)
         options = ui.scrolling(ui.column(self._form, ui.STRETCH, margin=2))
         options.setFixedWidth(440)
-        body = ui.row(options, ui.column(self._table, self._problems, grow=self._table))
+        seen = ui.column(self.picture, self._table, self._problems, grow=self._table)
+        seen.setStretch(0, 2)
+        body = ui.row(options, seen)
         self.setLayout(ui.column(self.summary, self._classes, body, buttons, grow=body, margin=10))
-        self.resize(1180, 560)
+        self.resize(1120, 620)
 
     @property
     def options(self) -> ReadOptions:
@@ -251,7 +223,27 @@ class ImportPreview(QDialog):
             problems.insert(0, Problem("unreadable", understanding.sheet_trouble))
         self._problems.setPlainText(problem_text(sorted(problems, key=lambda each: each.code != "unreadable")))
         self._problems.setVisible(bool(problems))
+        if understanding.first or not batch.entries:
+            self._row = 0
+            self.show_glimpse(understanding.first)
+        if understanding.first and understanding.first.is_tray and not self._trays_guessed:
+            self.trays.setChecked(True)
         self._show_rows()
+
+    def show_glimpse(self, glimpse: Glimpse | None) -> None:
+        self.picture.show_glimpse(glimpse, outlined=self.as_trays)
+
+    def _follow_trays(self, *_: object) -> None:
+        self._trays_guessed, shown = True, self.picture.glimpse
+        self.show_glimpse(shown)
+        self._show_rows()
+        if shown and shown.outlines is None and self.as_trays:
+            self.glimpse_wanted.emit(self._row)
+
+    def _pick_rows(self, rows: Sequence[int]) -> None:
+        if rows:
+            self._row = rows[0]
+            self.glimpse_wanted.emit(self._row)
 
     def _read_again(self) -> None:
         self.reading_changed.emit()
@@ -275,17 +267,18 @@ class ImportPreview(QDialog):
         self.pickers[role].put(picker)
         self._form.setRowVisible(self.pickers[role], picker is not None)
 
-    def _show_rows(self) -> None:
+    def _show_rows(self, *_: object) -> None:
         if self.understanding is None:
             return
         batch, chosen = self.understanding.batch, self.chosen
         skipped = sum(max(1, len(each.specimens)) for each in batch.problems if each.code == "unreadable")
-        noun = "photo" if self.as_photos else self.kind_read.noun
+        noun = "photo" if self.as_photos else "tray" if self.as_trays else self.kind_read.noun
         read = f"{count_of(len(batch.entries), noun)} read" if batch.kind else "Nothing could be read"
         if copies := len(batch.entries) - len({entry.specimen.data for entry in batch.entries}):
             read += f", of which {copies:,} repeat another exactly"
         self.summary.setText(read + (f"; {skipped:,} skipped, for the reasons below." if skipped else "."))
         labels = chosen.get("label", ())
+        self._form.setRowVisible(self.keep_case, self.keep_case.isChecked() or "label" in chosen)
         merged = {} if self.keep_case.isChecked() else case_variants(labels)
         classes = Counter(merged.get(label, label) for label in labels)
         listed = ", ".join(f"{name or 'no class'} ({count:,})" for name, count in classes.most_common(6))
@@ -294,20 +287,23 @@ class ImportPreview(QDialog):
         self._classes.setText(
             f"{found}: {listed}{'…' if len(classes) > 6 else '.'}{groups}"
             if classes
-            else ("No classes yet. Choose where they come from, or give them later in the table." if batch.kind else "")
+            else ("No classes yet. That is fine: the Label step helps you give them." if batch.kind else "")
         )
+        typed = self.typed_spacing
         rows = [
             [
                 (chosen["name"][position] if "name" in chosen else "") or entry.specimen.name,
                 chosen["label"][position] if "label" in chosen else "",
                 (chosen["group"][position] if "group" in chosen else "") or entry.specimen.sequence,
                 " × ".join(map(str, entry.specimen.shape)),
-                " × ".join(f"{size:.4g}" for size in entry.specimen.spacing or ()) or "unknown",
+                " × ".join(f"{size:.4g}" for size in entry.specimen.spacing or typed or ()) or "unknown",
             ]
             for position, entry in enumerate(batch.entries[:_MOST_ROWS])
         ]
         axes = " × ".join(self.kind_read.axes)
         columns = ["Name", "Class", "Group", *((f"Size ({axes})", "Spacing (mm)") if axes else ("Size",))]
-        self._table.put(DataTable(Table("What was read", columns, rows)))
+        table = DataTable(Table("What was read", columns, rows))
+        table.rows_picked.connect(self._pick_rows)
+        self._table.put(table)
         self.confirm.setEnabled(bool(batch.entries))
         self.confirm.setDefault(True)
