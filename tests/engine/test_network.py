@@ -40,8 +40,8 @@ def test_the_graph_gives_the_reference_values_and_eight_bits_stay_close(network,
     exact, quick = (in_one_run(tokens_of(picture, eight_bit=each)) for each in (False, True))
     np.testing.assert_allclose(exact[:, [0, 1, 30, -1], ::64], REFERENCE[size], atol=3e-3)
     cosines = (exact * quick).sum(axis=2) / np.linalg.norm(exact, axis=2) / np.linalg.norm(quick, axis=2)
-    assert cosines[:, 0].min() > 0.95
-    assert cosines.mean() > 0.95
+    assert cosines[:, 0].min() > 0.98
+    assert cosines.mean() > 0.98
 
 
 def test_no_pair_of_products_can_overflow_sixteen_bits(network):

@@ -1,9 +1,17 @@
-"""DINOv2-small (Oquab et al. 2023) as an ONNX graph, built from its published weights."""
+"""DINOv2-small (Oquab et al. 2023) as an ONNX graph, built from its published weights.
 
+A few of its channels are far larger than the rest, and 8 bits would leave the rest no detail. So tokens are turned
+by orthogonal matrices that spread those channels over all, and the weights are turned to match. In floats this
+changes nothing; in 8 bits it leaves a quarter of the noise.
+"""
+
+import hashlib
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
+from scipy.fft import dct
+from scipy.linalg import hadamard
 
 from morphosort.engine.core.arrays import Array, Arrays
 
@@ -14,6 +22,26 @@ HEADS = 6
 LARGEST_WEIGHT = 64
 
 _RUNTIME = "com.microsoft"
+_RUN = 32
+_ONES = np.ones(WIDTH)
+
+
+def _turn() -> Array:
+    """Its own inverse. It flips cosine waves at random but never the constant one, so layer norms do not notice it."""
+    waves = dct(np.eye(WIDTH), norm="ortho", axis=0)
+    signs = 1 - 2.0 * np.unpackbits(np.frombuffer(hashlib.sha384(b"").digest(), np.uint8))
+    signs[0] = 1
+    turn: Array = waves.T * signs @ waves
+    return turn
+
+
+_TURN = _turn()
+
+
+def _mixed(values: Array, run: int) -> Array:
+    """Each run of channels along the last axis, turned by a Hadamard matrix, which is its own inverse too."""
+    mixed: Array = values.reshape(-1, run) @ hadamard(run, float) / run**0.5
+    return mixed.reshape(values.shape)
 
 
 class _Builder:
@@ -29,13 +57,15 @@ class _Builder:
         return output
 
     def _constant(self, array: Array) -> str:
+        array = array.astype(np.float32) if array.dtype == float else array
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return str(self.constants[-1].name)
 
     def pair(self, name: str) -> tuple[Array, Array]:
-        return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        """In doubles, so that every computer rounds them to the same 8 bits."""
+        return self.weights[f"{name}.weight"].astype(float), self.weights[f"{name}.bias"].astype(float)
 
-    def normalised(self, x: str, gain: Array, shift: Array) -> str:
+    def normalised(self, x: str, gain: Array = _ONES, shift: Array = 0 * _ONES) -> str:
         return self.node("LayerNormalization", x, gain, shift, epsilon=1e-6)
 
     def linear(self, x: str, matrix: Array, bias: Array) -> str:
@@ -47,18 +77,33 @@ class _Builder:
         return self.node("DynamicQuantizeMatMul", x, whole, steps, "", bias, domain=_RUNTIME)
 
     def layer(self, x: str, name: str) -> str:
-        parts = [self.pair(f"{name}.attention.attention.{part}") for part in ("query", "key", "value")]
-        seen = self.normalised(x, *self.pair(f"{name}.norm1"))
-        mixed = self.node(
-            "MultiHeadAttention", *(self.linear(seen, *p) for p in parts), num_heads=HEADS, domain=_RUNTIME
+        attention = f"{name}.attention"
+        query, key, (matrix, bias) = (
+            self._reading(f"{attention}.attention.{part}", f"{name}.norm1") for part in ("query", "key", "value")
         )
-        x = self._added(x, mixed, f"{name}.attention.output.dense", f"{name}.layer_scale1")
-        wide = self.linear(self.normalised(x, *self.pair(f"{name}.norm2")), *self.pair(f"{name}.mlp.fc1"))
-        return self._added(x, self.node("Gelu", wide, domain=_RUNTIME), f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        value = _mixed(matrix.T, WIDTH // HEADS).T, _mixed(bias, WIDTH // HEADS)
+        seen = self.normalised(x)
+        parts = (self.linear(seen, *part) for part in (query, key, value))
+        attended = self.node("MultiHeadAttention", *parts, num_heads=HEADS, domain=_RUNTIME)
+        matrix, bias = self._writing(f"{attention}.output.dense", f"{name}.layer_scale1")
+        x = self.node("Add", x, self.linear(attended, _mixed(matrix, WIDTH // HEADS), bias))
 
-    def _added(self, x: str, branch: str, linear: str, scale: str) -> str:
+        wide = self.linear(self.normalised(x), *self._reading(f"{name}.mlp.fc1", f"{name}.norm2"))
+        wide = self.node("Gelu", wide, domain=_RUNTIME)
+        matrix, bias = self._writing(f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        if self.eight_bit:  # No turn passes through Gelu, so this one is made while it runs.
+            runs = self.node("MatMul", self.node("Reshape", wide, np.array([-1, _RUN])), _mixed(np.eye(_RUN), _RUN))
+            wide, matrix = self.node("Reshape", runs, np.array([1, -1, 4 * WIDTH])), _mixed(matrix, _RUN)
+        return self.node("Add", x, self.linear(wide, matrix, bias))
+
+    def _reading(self, linear: str, norm: str) -> tuple[Array, Array]:
+        """For turned tokens, with the norm's gain and shift taken in."""
+        (matrix, bias), (gain, shift) = self.pair(linear), self.pair(norm)
+        return matrix * gain @ _TURN, bias + matrix @ shift
+
+    def _writing(self, linear: str, scale: str) -> tuple[Array, Array]:
         (matrix, bias), gain = self.pair(linear), self.weights[f"{scale}.lambda1"]
-        return self.node("Add", x, self.linear(branch, matrix * gain[:, None], bias * gain))
+        return _TURN * gain @ matrix, _TURN * gain @ bias
 
 
 def build(weights: Arrays, layers: tuple[int, ...], eight_bit: bool = True) -> bytes:
@@ -68,10 +113,12 @@ def build(weights: Arrays, layers: tuple[int, ...], eight_bit: bool = True) -> b
     """
     graph = _Builder(weights, eight_bit)
     projection = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
-    states = [graph.node("Add", graph.node("MatMul", "patches", projection), "offsets")]
+    states = [graph.node("MatMul", graph.node("Add", graph.node("MatMul", "patches", projection), "offsets"), _TURN)]
     for index in range(max(layers)):
         states.append(graph.layer(states[-1], f"encoder.layer.{index}"))
-    outputs = [graph.normalised(states[layer], *graph.pair("layernorm")) for layer in layers]
+    outputs = [
+        graph.normalised(graph.node("MatMul", states[layer], _TURN), *graph.pair("layernorm")) for layer in layers
+    ]
 
     def tokens(name: str, width: int = WIDTH) -> Any:
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "tokens", width])

@@ -36,7 +36,7 @@ def _descriptor(view: Array, specimen: Specimen, settings: Settings) -> Array:
     return mean.ravel().astype(np.float16)
 
 
-NETWORK = Describer(_descriptor, after=VIEW, name="network 1")
+NETWORK = Describer(_descriptor, after=VIEW, name="network 2")
 GIST = Describer(
     lambda descriptor, *_: descriptor.reshape(len(LAYERS), _SUMMARIES, -1)[:, 0].ravel(),
     after=NETWORK,
