@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Callable, Sequence
-from datetime import date
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +13,9 @@ from morphosort.app.document.autosave import Autosave
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import Loaded, MissingModelError, load, rescued
 from morphosort.app.document.results import MODEL, Result
+from morphosort.app.lots.context import Doors
+from morphosort.app.lots.register import show_register
+from morphosort.app.lots.watching import pass_watch_to
 from morphosort.app.lots.workspace import LotWorkspace
 from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.preferences import is_unnamed, unnamed_folder
@@ -28,7 +30,9 @@ from morphosort.engine.learning.model import FILTER, SUFFIX, Model, load_model
 from morphosort.engine.project import storage
 from morphosort.engine.project.locks import lock_of
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Lot, Project
+from morphosort.engine.project.types import Project
+from morphosort.engine.workflows.lots.keeping import new_folder
+from morphosort.engine.workflows.lots.lot import new_lot, shown_time
 from morphosort.widgets.common.controls import finish_typing
 from morphosort.widgets.panels.welcome import EXAMPLES
 
@@ -43,6 +47,7 @@ class Session(QObject):
         self.workspace: Workspace | None = None
         self.unnamed = UnnamedWork(window, self.open, self.list_recent)
         self._autosave: Autosave | None = None
+        self._noted: tuple[Path, str] | None = None
         self._after_leaving: Callable[[], object] | None = None
         self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: None)
         # scikit-learn takes seconds to load, and the first Validate should not wait for it.
@@ -111,16 +116,21 @@ class Session(QObject):
         )
 
     def start_lot(self, model: Model, specimens: Sequence[Path] = ()) -> None:
-        lot = Lot(date.today().isoformat(), self.window.preferences.text("operator"), model.identity)
-        project = Project(
-            model.kind, classes=model.classes, template=model.template, confidence=model.confidence, lot=lot
-        )
-        self.create(
-            unnamed_folder(f"Lot {lot.name}"),
-            lambda *_: project,
-            {MODEL: Result(model, "")},
-            lambda context: self.take(specimens),
-        )
+        preferences = self.window.preferences
+        project = new_lot(model, operator=preferences.text("operator"))
+
+        def then(context: Context) -> None:
+            pass_watch_to(preferences, model, project.id)
+            context.look_changed.emit()
+            self.take(specimens)
+
+        self.create(new_folder(preferences.lots_folder), lambda *_: project, {MODEL: Result(model, "")}, then)
+
+    def show_lots(self) -> None:
+        if isinstance(self.workspace, LotWorkspace):
+            self.workspace.show_lots()
+        else:
+            show_register(self.window, self.open)
 
     def _bring(self, title: str, work: Callable[[Progress], Loaded], then: Then) -> None:
         """What is open stays open until its successor has loaded."""
@@ -153,15 +163,23 @@ class Session(QObject):
             return
         window = self.window
         document = Document(self, loaded.folder, loaded.project, loaded.store, loaded.results)
+        document.freeze(loaded.frozen_up_to)
         self._autosave = Autosave(
-            document, self.jobs, loaded.lock, on_disk=loaded.on_disk, damaged=bool(loaded.problems)
+            document,
+            self.jobs,
+            loaded.lock,
+            on_disk=loaded.on_disk,
+            damaged=bool(loaded.problems),
+            filed=window.preferences.is_filed,
         )
         self._autosave.trouble.connect(self._show_trouble)
         self._autosave.moved.connect(self._show_moved)
         window.clear_notices()
         window.show_work()
         if loaded.project.lot:
-            self.workspace = LotWorkspace(window, document, self.start_lot, self.open)
+            doors = Doors(self.start_lot, self.open, self.leave, self._autosave.save)
+            self.workspace = LotWorkspace(window, document, doors)
+            document.changed.connect(self._show_name)
         else:
             self.workspace = ProjectWorkspace(window, document, self.start_lot)
         window.commands.bind(self, "save-as", self.save_as)
@@ -175,6 +193,8 @@ class Session(QObject):
         then(self.workspace)
 
     def _show_moved(self) -> None:
+        if self._noted and not self._noted[0].exists():
+            self.window.preferences.note_recent(self._noted[0], keep=False)
         self._show_name()
         if self.workspace:
             document = self.workspace.document
@@ -188,10 +208,19 @@ class Session(QObject):
         if self.workspace:
             document = self.workspace.document
             self.window.setWindowTitle(f"{document.name} – Morphosort")
+            if lot := document.project.lot:
+                state = "signed off" if document.frozen else "open"
+                noted = (
+                    document.folder,
+                    f"{document.name}  –  {', '.join(filter(None, [shown_time(lot.started), state]))}",
+                )
+                if noted != self._noted and document.project.specimens:  # An empty lot is not kept.
+                    self._noted = noted
+                    self.window.preferences.note_lot(*noted)
+                return
             if not is_unnamed(document.folder):
                 self.window.preferences.note_recent(document.folder)
-            if document.project.lot is None:
-                self.window.preferences.note_place(document.project.id, document.folder)
+            self.window.preferences.note_place(document.project.id, document.folder)
 
     def _show_trouble(self, cause: str) -> None:
         if cause:
@@ -248,7 +277,7 @@ class Session(QObject):
             self._autosave.finish()
             document = self.workspace.document
             self.jobs.start("save", lambda progress: None, lambda _: self._forget_document(document))
-            self.workspace = self._autosave = None
+            self.workspace = self._autosave = self._noted = None
             self.window.commands.release(self)
             self.window.clear_notices()
             self.window.show_welcome()

@@ -14,6 +14,7 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
 from morphosort.engine.project.layout import LOCK
 from morphosort.engine.project.locks import lock_of
+from morphosort.engine.project.revisions import revision_numbers
 
 # Another window may be in the middle of its first import.
 _ABANDONED_SECONDS = 7 * 24 * 3600
@@ -46,7 +47,9 @@ class UnnamedWork:
         def delete() -> None:
             self._window.jobs.start("save", partial(_delete, folder), lambda _: self._list_recent())
 
-        if is_unnamed(folder):
+        if is_unnamed(folder) and revision_numbers(folder):
+            self._window.notices.post("error", "That lot has been signed off, so it is not deleted.")
+        elif is_unnamed(folder):
             question = f"“{folder.stem}” was never saved under a name. Delete it for good?"
             self._window.dialogs.choice(question, {"Delete": delete})
         else:
@@ -56,11 +59,12 @@ class UnnamedWork:
     def offer_recovery(self) -> None:
         """A lock that nobody holds means that the last run did not end well."""
         for folder, _ in self._window.preferences.openable():
-            if is_unnamed(folder) and (folder / LOCK).exists():
+            if self._window.preferences.is_filed(folder) and (folder / LOCK).exists():
                 try:
                     lock_of(folder)
                 except MorphosortError:
                     continue
-                text = f"Morphosort did not close properly. Your work on “{folder.stem}” was recovered."
+                title = self._window.preferences.title_of(folder)
+                text = f"Morphosort did not close properly. Your work on “{title}” was recovered."
                 self._window.notices.post("recovered", text, {"Open it": partial(self._open, folder)})
                 return

@@ -42,6 +42,7 @@ class MainWindow(Frame):
             "digitise": later(lambda session: session.digitise()),
             "open": later(lambda session: self.dialogs.folder("Open a project folder", session.open)),
             network.COMMAND: partial(network.ask_to_install, self),
+            "lots": later(lambda session: session.show_lots()),
             "sort-with": later(lambda session: session.choose_model()),
         }
         for name, handler in handlers.items():

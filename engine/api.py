@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying
+from morphosort.engine.core.progress import SILENT
 from morphosort.engine.core.settings import Value
 from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
@@ -123,7 +124,7 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
 
 def sort(model: Model, specimens: Opened, confidence: float | None = None, **details: str) -> SortedLot:
     """A lot, with its trays split. `details` are `name`, `operator`, `sample` and `remarks`."""
-    return sort_opened(model, specimens, confidence=confidence, split=True, **details)
+    return sort_opened(model, specimens, SILENT, confidence=confidence, split=True, **details)
 
 
 def save_report(lot: SortedLot, path: PathName, lab: str = "", logo: PathName | None = None) -> None:

@@ -80,7 +80,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     is_page = options.output and options.output.suffix.lower() in PAGES
     if options.output and not is_page:
         signing.save_answers(options.output, sorted_lot)
-    for path in filter(None, [is_page and options.output, options.report]):
+    for path in filter(None, [options.output if is_page else None, options.report]):
         signing.save_report(path, sorted_lot, letterhead)
     listed = [] if options.output else aligned(["Name", "Answer"], [(v.specimen.name, v.text) for v in lot])
     shares = "; ".join(f"{name} {share}" for name, share in assessment.shares.items())

@@ -8,10 +8,12 @@ from PySide6.QtCore import QBuffer, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 
 from morphosort.app.controllers.context import Context
+from morphosort.app.shell.frame import Frame
 from morphosort.engine.core.blocks import Report
 from morphosort.engine.core.files import file_name, write_file
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.outputs import MAKER, Output, project_sources, require_free
+from morphosort.engine.project.types import Project
 from morphosort.engine.reports.writers import write_csv, write_report
 from morphosort.widgets.plots.figure import Figure
 
@@ -31,8 +33,22 @@ def export(
     *,
     output: Output,
 ) -> None:
+    project = context.document.project
+    export_from(context.window, title, name, filters, write, then, output=output, project=project)
+
+
+def export_from(
+    window: Frame,
+    title: str,
+    name: str,
+    filters: Sequence[str],
+    write: Callable[[Path], T],
+    then: Callable[[T], object] = lambda _: None,
+    *,
+    output: Output,
+    project: Project | None = None,
+) -> None:
     """Ask where, and write in the background. Closing the project does not stop it."""
-    window, project = context.window, context.document.project
 
     def start(path: Path) -> None:
         def done(outcome: T) -> None:
@@ -41,7 +57,7 @@ def export(
             then(outcome)
 
         def work(progress: Progress) -> T:
-            require_free(path, output, project_sources(project))
+            require_free(path, output, project_sources(project) if project else ())
             return write(path)
 
         window.start_export(f"Saving {path.name}", work, done)
@@ -54,6 +70,10 @@ def save_report(context: Context, name: str, make: Callable[[], Report]) -> None
 
 
 def save_figure(context: Context, figure: Figure) -> None:
+    save_figure_from(context.window, figure, context.document.project)
+
+
+def save_figure_from(window: Frame, figure: Figure, project: Project | None = None) -> None:
     # Drawn now, as the figure may be gone by the time a place is chosen.
     pictures, numbers = {suffix: figure.picture(suffix) for suffix in (".png", ".svg")}, figure.numbers()
 
@@ -63,13 +83,14 @@ def save_figure(context: Context, figure: Figure) -> None:
         else:
             write_csv(path, numbers)
 
-    export(
-        context,
+    export_from(
+        window,
         "Save the plot",
         figure.name,
         ("Picture (*.png)", "Drawing (*.svg)", "Its numbers (*.csv)"),
         write,
         output="plot",
+        project=project,
     )
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,9 +16,16 @@ from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
 from morphosort.engine.project.locks import Lock, lock_of, taking_turns
+from morphosort.engine.project.revisions import copy_records, kept_keys, revision_numbers
 from morphosort.engine.project.types import Project
 
 _DELAY_MS, _RETRY_MS = 250, 5000
+
+
+def _discard(folder: Path) -> None:
+    """Never one that holds a signed revision, though a copy has been made."""
+    if not revision_numbers(folder):
+        shutil.rmtree(folder.parent if is_unnamed(folder) else folder, ignore_errors=True)
 
 
 class Autosave(QObject):
@@ -25,8 +33,19 @@ class Autosave(QObject):
     """Why the last save failed; '' once one succeeds."""
     moved = Signal()
 
-    def __init__(self, document: Document, jobs: Jobs, lock: Lock | None, *, on_disk: bool, damaged: bool) -> None:
+    def __init__(
+        self,
+        document: Document,
+        jobs: Jobs,
+        lock: Lock | None,
+        *,
+        on_disk: bool,
+        damaged: bool,
+        filed: Callable[[Path], bool],
+    ) -> None:
+        """`filed` says whether a folder is one that Morphosort chose, and so may tidy away."""
         super().__init__(document)
+        self._filed = filed
         self._document, self._jobs, self._lock, self._damaged = document, jobs, lock, damaged
         # The save lane alone touches these four, and `folder` leads the document's during a move.
         self._writer, self._folder = storage.ManifestWriter(), document.folder
@@ -91,6 +110,8 @@ class Autosave(QObject):
     def save_as(self, folder: Path, then: Callable[[], object]) -> None:
         project, results, store = self._document.project, dict(self._document.results), self._document.store
 
+        filed = self._filed(self._document.folder)
+
         def work(progress: Progress) -> None:
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise MorphosortError(f"{folder} already exists. Choose another name.")
@@ -98,6 +119,7 @@ class Autosave(QObject):
             lock = lock_of(folder)
             try:
                 store.copy_to(folder / storage.DATA, progress)
+                copy_records(self._folder, folder)
                 for name, result in results.items():
                     write_result(folder, name, result)
                 with store.moving_to(folder / storage.DATA):
@@ -110,8 +132,8 @@ class Autosave(QObject):
             old = self._folder
             self._release()
             self._folder, self._lock, self._saved, self._saved_results = folder, lock, project, results
-            if is_unnamed(old):
-                shutil.rmtree(old.parent, ignore_errors=True)
+            if filed:
+                _discard(old)
 
         def follow() -> None:
             """Runs after the move even if that was cancelled too late to stop it."""
@@ -127,16 +149,18 @@ class Autosave(QObject):
     def finish(self) -> None:
         """Tidy the folder and let it go. Undo ends here, so data that only the past used is deleted."""
         self._timer.stop()
-        self._finished, store = True, self._document.store
+        self._finished, store, filed = True, self._document.store, self._filed(self._document.folder)
+        folder = self._document.folder
 
         def work(progress: Progress) -> None:
             if self._lock and self._saved and not self._damaged:
-                with taking_turns(self._folder):
-                    store.sweep(self._saved.array_keys())
+                # If a revision cannot be read, nobody can tell which data it needs.
+                with suppress(MorphosortError), taking_turns(self._folder):
+                    store.sweep(self._saved.array_keys() | kept_keys(self._folder))
             store.release()
             self._release()
-            if is_unnamed(self._folder) and not (self._damaged or (self._saved and self._saved.specimens)):
-                shutil.rmtree(self._folder.parent, ignore_errors=True)
+            if filed and folder == self._folder and not (self._damaged or (self._saved and self._saved.specimens)):
+                _discard(folder)
 
         self._jobs.start("save", work, lambda _: None)
 

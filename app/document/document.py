@@ -22,6 +22,8 @@ class Document(QObject):
     changed = Signal()
     selection_changed = Signal()
     result_changed = Signal(str)
+    refused = Signal()
+    """An edit was not made, because the lot is signed off."""
 
     def __init__(
         self, parent: QObject, folder: Path, project: Project, store: Store, results: dict[str, Result]
@@ -29,12 +31,30 @@ class Document(QObject):
         super().__init__(parent)
         self.folder, self.project, self.store, self.results = folder, project, store, results
         self.selection: tuple[str, ...] = ()
+        self._frozen_up_to = 0
         self._past: deque[_Step] = deque(maxlen=_MOST_UNDONE)
         self._future: deque[_Step] = deque()
 
     @property
     def name(self) -> str:
+        if lot := self.project.lot:
+            return lot.name if lot.name.casefold().startswith("lot") else f"Lot {lot.name or lot.started[:10]}".strip()
         return self.folder.name.removesuffix(".morphosort")
+
+    @property
+    def frozen(self) -> bool:
+        return self._is_frozen(self.project)
+
+    def _is_frozen(self, project: Project) -> bool:
+        return project.lot is not None and project.lot.revision <= self._frozen_up_to
+
+    def freeze(self, revision: int, *, for_good: bool = False) -> None:
+        """Refuse edits to this revision and earlier ones. `for_good` also forgets the way back from it."""
+        self._frozen_up_to = revision
+        if for_good and self.frozen:
+            self._past.clear()
+            self._future.clear()
+        self.changed.emit()
 
     @property
     def current(self) -> Specimen | None:
@@ -53,7 +73,10 @@ class Document(QObject):
         return self._future[-1][0] if self._future else ""
 
     def edit(self, text: str, project: Project) -> None:
-        if project != self.project:
+        if project != self.project and self._is_frozen(project):
+            self.changed.emit()  # Whatever control was moved goes back.
+            self.refused.emit()
+        elif project != self.project:
             self._future.clear()
             self._past.append((text, replace(self.project), self.selection[:1]))  # A copy has no cached lookups.
             self._become(project)
@@ -62,8 +85,8 @@ class Document(QObject):
         """Put something on record, where undo cannot take it back."""
         for steps in (self._past, self._future):
             for position, (text, project, current) in enumerate(steps):
-                steps[position] = text, change(project), current
-        self._become(change(self.project))
+                steps[position] = text, project if self._is_frozen(project) else change(project), current
+        self._become(self.project if self.frozen else change(self.project))
 
     def undo(self) -> None:
         self._step(self._past, self._future)
@@ -91,7 +114,7 @@ class Document(QObject):
         return name in self.results and self.results[name].inputs != inputs_of(name, self.project)
 
     def _step(self, source: deque[_Step], target: deque[_Step]) -> None:
-        if source:
+        if source and not (self.frozen and self._is_frozen(source[-1][1])):
             text, project, current = source.pop()
             target.append((text, self.project, self.selection[:1]))
             self._become(project, current)

@@ -10,9 +10,11 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import storage
 from morphosort.engine.project.locks import Lock, lock_of
+from morphosort.engine.project.revisions import as_kept, revision_numbers
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, new_id
 from morphosort.engine.workflows.history import with_earlier_validation
+from morphosort.engine.workflows.lots.keeping import model_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Loaded:
     results: dict[str, Result] = field(default_factory=dict)
     problems: Sequence[Problem] = ()
     on_disk: bool = False
+    frozen_up_to: int = 0
+    """A lot's last kept revision."""
 
 
 class MissingModelError(MorphosortError):
@@ -43,19 +47,23 @@ def load(folder: Path, progress: Progress, found: Model | None = None) -> Loaded
     try:
         opened = with_earlier_validation(storage.open_project(folder, progress), folder)
         results, problems = read_results(folder, opened.project.kind)
-        if opened.project.lot:
+        opened = as_kept(opened, folder)
+        if lot := opened.project.lot:
+            if not found and lot.model and MODEL in results and results[MODEL].value.identity != lot.model:
+                found = model_of(folder, lot.model)  # Sorting it again was cut short.
             _require_its_model(folder, opened.project, found or (results[MODEL].value if MODEL in results else None))
         if found:
             results, problems = {MODEL: Result(found, "")}, []
             storage.make_folders(folder)
             write_result(folder, MODEL, results[MODEL])
+        last = max(revision_numbers(folder), default=0)
         if opened.lost_lines and lock:
             storage.keep_manifests(folder)
     except BaseException:
         if lock:
             lock.unlock()
         raise
-    return Loaded(folder, opened.project, opened.store, lock, results, [*opened.problems, *problems], on_disk=True)
+    return Loaded(folder, opened.project, opened.store, lock, results, [*opened.problems, *problems], True, last)
 
 
 def _require_its_model(folder: Path, project: Project, model: Model | None) -> None:

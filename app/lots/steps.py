@@ -1,24 +1,36 @@
 """The steps of sorting a lot."""
 
-from morphosort.app.controllers.context import Context
+from collections.abc import Callable
+
+from morphosort.app.lots.context import LotContext
+from morphosort.app.lots.register import Registrar
+from morphosort.app.lots.signing import Signing
+from morphosort.app.lots.watching import Watching
 from morphosort.app.shell.docks import STEP, Column
 from morphosort.app.shell.steps import Step
+from morphosort.engine.workflows.lots.lot import model_title
+from morphosort.widgets.common import controls as ui
 from morphosort.widgets.panels.step import StepPanel
 
 
-def lot_steps(context: Context) -> list[Step]:
+def lot_steps(
+    context: LotContext, reviewed: Callable[[], bool], signing: Signing, watching: Watching, registrar: Registrar
+) -> list[Step]:
     button = context.window.commands.button
-    importing = StepPanel(button("import-files"), primary=button("import-folder", primary=True))
-    importing.say("Bring in today's lot", "Drop its files or folders anywhere on the window.")
-    signing = StepPanel(button("export-answers"), button("new-lot"), primary=button("report", primary=True))
-    signing.say("Keep a record of this lot")
-    context.imported.connect(lambda: context.window.steps.go("review"))
+    importing = StepPanel(
+        *map(button, ("import-folder", "subfolders", "watch")),
+        watching.panel,
+        ui.label(f"Model: {model_title(context.model)}", style="quiet"),
+        primary=button("import-files", primary=True),
+    )
+    importing.say("Bring in today's lot", "Drop its trays, files or folders anywhere on the window.")
     return [
         Step(
             "import",
             "Import",
             "tray-arrow-down",
             lambda: (Column(0.38, "Specimens"), Column(0.38, "Viewer"), Column(0.24, STEP, "Check")),
+            help="Bring in the lot's specimens",
             panel=importing,
             done=lambda: bool(context.document.project.specimens),
         ),
@@ -26,13 +38,30 @@ def lot_steps(context: Context) -> list[Step]:
             "review",
             "Review",
             "eye-check-outline",
-            lambda: (Column(0.38, "Specimens"), Column(0.36, "Viewer"), Column(0.26, ("Review", "Check"))),
+            lambda: (
+                Column(0.34, "Specimens"),
+                Column(0.39, "Viewer", "Lot", heights=(0.55, 0.45)),
+                Column(0.27, ("Review", "Check")),
+            ),
+            help="Decide the doubtful specimens, which come first",
+            done=lambda: signing.is_signed or reviewed(),
         ),
         Step(
             "sign-off",
             "Sign off",
             "draw-pen",
-            lambda: (Column(0.24, "Specimens"), Column(0.54, "Lot"), Column(0.22, STEP)),
-            panel=signing,
+            lambda: (Column(0.74, "Report"), Column(0.26, STEP)),
+            help="Check the report, and freeze the lot",
+            panel=signing.panel,
+            done=lambda: signing.is_signed,
+        ),
+        Step(
+            "lots",
+            "Lots",
+            "book-open-outline",
+            lambda: (Column(1, "Lots"),),
+            help="Every lot, and each class's share over time",
+            entered=registrar.read,
+            aside=True,
         ),
     ]

@@ -1,59 +1,46 @@
 """The window while a lot is being sorted. No training control is in sight."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from morphosort.app.controllers import exports
-from morphosort.app.controllers.result_tabs import linked
 from morphosort.app.document.document import Document
-from morphosort.app.document.results import MODEL
-from morphosort.app.lots.decisions import Opener, add_to_training
+from morphosort.app.document.loading import load
+from morphosort.app.lots.context import Doors, LotContext
+from morphosort.app.lots.decisions import add_to_training
+from morphosort.app.lots.judging import Judging
+from morphosort.app.lots.register import SUBFOLDERS, Registrar
+from morphosort.app.lots.reporting import Reporting
+from morphosort.app.lots.signing import Signing
 from morphosort.app.lots.steps import lot_steps
+from morphosort.app.lots.watching import Watching
 from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.steps import Step
-from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
-from morphosort.engine.project.records import put_record
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.reports.lot import lot_report
-from morphosort.engine.reports.signing import save_answers
 from morphosort.engine.workflows.lots import lot as lots
-from morphosort.engine.workflows.lots.sorting import (
-    Answers,
-    Verdict,
-    lot_warnings,
-    recorded_answers,
-    sort_lot,
-    verdicts,
-)
-from morphosort.widgets.lots.lot import LotPage
+from morphosort.engine.workflows.lots.sorting import Verdict, verdicts
 from morphosort.widgets.lots.review import ReviewPanel
 from morphosort.widgets.specimens.browser import Browser
-from morphosort.widgets.specimens.listing import Listing, Text
+from morphosort.widgets.specimens.listing import Listing, Text, sheet_columns
 
 _SERIOUS = ("drift", "duplicate", "never-sure")
 
 
-class LotWorkspace(Workspace):
-    teaches = False
-
-    def __init__(
-        self, window: Frame, document: Document, start_lot: Callable[[Model], object], open_project: Opener
-    ) -> None:
-        self.model: Model = document.results[MODEL].value
-        self.answers = recorded_answers(self.model, document.project, document.store)
+class LotWorkspace(LotContext):
+    def __init__(self, window: Frame, document: Document, doors: Doors) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self._confidence, self._fresh = 0.0, True
         self._warned: list[Problem] = []
-        super().__init__(window, document)
+        self._urgency: dict[str, int] = {}
+        super().__init__(window, document, doors)
         menu = [self.window.commands.actions[name] for name in ("exclude", "remove", "split-tray")]
         self.browser = Browser(
             f"Drop today's {kind_named(self.model.kind).noun}s here, or press Import.", "To review", [], menu
@@ -63,20 +50,18 @@ class LotWorkspace(Workspace):
         self.browser.enter_pressed.connect(lambda: self.decide(None))
         self.review = ReviewPanel()
         self.review.decided.connect(self.decide)
-        self.page = linked(self, LotPage(document.project, self.model))
-        self.presenter.add_lot_views(self.page)
-        self.page.details_changed.connect(self._describe)
-        self.page.confidence.chosen.connect(
-            lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
-        )
-        self.bind("report", self._report, self._without_answers)
-        self.bind("export-answers", self._export, self._without_answers)
-        self.bind("new-lot", lambda: start_lot(self.model))
+        self.bind("new-lot", lambda: doors.start_lot(self.model, ()))
         self.bind(
             "add-to-training",
-            lambda: add_to_training(window, open_project, self.model, document),
+            lambda: add_to_training(window, doors.open, self.model, document),
             self._without_decisions,
         )
+        self.judging, self.reporting, self.watching = Judging(self), Reporting(self), Watching(self)
+        self.signing, self.page = Signing(self, self.reporting), self.judging.page
+        self.presenter.add_lot_views(self.page)
+        self.registrar = Registrar(self, window, self._open_lot, document.project.classes)
+        self.offer(SUBFOLDERS, lambda: self.registrar.sort_subfolders(self.model, self.show_lots), menu="&File")
+        self.imported.connect(self._begin_review)
 
     @property
     def settings(self) -> Settings:
@@ -89,10 +74,49 @@ class LotWorkspace(Workspace):
             "Review": self.review,
             "Check": self.checks,
             "Lot": self.page,
+            "Report": self.reporting.preview,
+            "Lots": self.registrar.panel,
         }
 
     def steps(self) -> list[Step]:
-        return lot_steps(self)
+        return lot_steps(self, self._is_reviewed, self.signing, self.watching, self.registrar)
+
+    def begin(self) -> None:
+        super().begin()
+        if self.lot:
+            self._pick_most_doubtful()
+
+    def show_lots(self) -> None:
+        self.judging.note_entry()
+        if self.window.steps.current == "lots":
+            self.registrar.read()
+        self.window.steps.go("lots")
+
+    def _open_lot(self, folder: Path) -> None:
+        if folder == self.document.folder:
+            self.window.steps.go(self.window.steps.next)
+        else:
+            self.doors.open(folder, lambda context: None, load)
+
+    def _is_reviewed(self) -> bool:
+        return bool(self.verdicts and self.lot) and not any(each.awaits_review for each in self.verdicts.values())
+
+    def _begin_review(self) -> None:
+        """A picture from a watched folder must not pull the person away from another step."""
+        if self.window.steps.current == "import":
+            self.window.steps.go("review")
+
+    def _pick_most_doubtful(self) -> None:
+        if rows := self.browser.rows.rows:
+            self._fresh = False
+            self.pick([next((each for each in rows if not each.decision), rows[0]).id], quietly=True)
+
+    def review_first(self, ids: Sequence[str]) -> None:
+        self._urgency = {each: len(ids) - rank for rank, each in enumerate(ids)}
+        self.refresh()
+        self.window.steps.go("review")
+        self.pick(ids[:1], quietly=True)
+        self.browser.view.setFocus()
 
     def class_of(self, specimen: Specimen) -> str:
         return self.verdicts[specimen.id].final if specimen.id in self.verdicts else ""
@@ -113,9 +137,11 @@ class LotWorkspace(Workspace):
         }
         # The order ignores decisions, so that the gallery holds still during review.
         specimens = sorted(
-            self.document.project.specimens, key=lambda s: known[s.id].doubt if s.id in known else (), reverse=True
+            self.document.project.specimens,
+            key=lambda s: (self._urgency.get(s.id, 0), known[s.id].doubt if s.id in known else ()),
+            reverse=True,
         )
-        return Listing(specimens, columns, self.class_of, self.marks, self.look)
+        return Listing(specimens, columns | sheet_columns(specimens, columns), self.class_of, self.marks, self.look)
 
     def refresh(self) -> None:
         project, known = self.document.project, self.verdicts
@@ -126,7 +152,7 @@ class LotWorkspace(Workspace):
             lot = verdicts(self.model, project, self.answers) if self.answers else []
         self.verdicts, self._confidence = {verdict.specimen.id: verdict for verdict in lot}, project.confidence
         super().refresh()
-        self.page.show_lot(project, lot)
+        self.refreshed.emit()
         self._show_current()
 
     def follow_selection(self) -> None:
@@ -135,6 +161,7 @@ class LotWorkspace(Workspace):
 
     def redraw(self) -> None:
         self.page.redraw()
+        self.registrar.panel.redraw()
 
     def _show_current(self) -> None:
         verdict = self.verdicts.get(self.document.selection[0]) if self.document.selection else None
@@ -151,27 +178,22 @@ class LotWorkspace(Workspace):
         ]
         self.review.show_verdict(verdict, self.marks, tiles)
 
-    @property
-    def _is_sorted(self) -> bool:
-        return self.answers is not None and self.answers.contents == self.document.project.contents
-
     def settled(self) -> None:
-        lot = self.document.project.lot
-        if self.answers and self._is_sorted:  # Undo can lead back here while another state is being sorted.
+        if lot := self.lot:  # Undo can lead back here while another state is being sorted.
             self.jobs.cancel(lambda job: job.key == "sort")
             self.window.notices.withdraw("sort")
-            self._show_warnings(self.answers)
-        elif lot and lot.answers and lot.answers not in self.document.store:
+            self._show_warnings(lot)
+            self.calmed.emit()
+        elif self.details.answers and self.details.answers not in self.document.store:
             text = "The answers that were saved with this lot are missing or damaged. New ones may differ from them."
             self.window.notices.post("sort", text, {"Sort again": self._sort}, lasting=True)
         else:
             self._sort()
 
-    def _show_warnings(self, answers: Answers) -> None:
-        if self.findings is not answers.findings:
-            self.show_findings(answers.findings)
-        project = replace(self.document.project, skipped=())
-        serious = [each for each in lot_warnings(self.model, project, answers) if each.code.startswith(_SERIOUS)]
+    def _show_warnings(self, lot: lots.SortedLot) -> None:
+        if self.findings is not lot.answers.findings:
+            self.show_findings(lot.answers.findings)
+        serious = [each for each in lot.warnings if each.code.startswith(_SERIOUS)]
         if serious != self._warned:
             self._warned = serious
             self.window.notices.withdraw("drift")
@@ -180,18 +202,15 @@ class LotWorkspace(Workspace):
     def _sort(self) -> None:
         project, store = self.document.project, self.document.store
 
-        def work(progress: Progress) -> tuple[Answers, str]:
-            answers = sort_lot(self.model, project, store, progress)
-            return answers, put_record(answers, store)
-
-        def done(found: tuple[Answers, str]) -> None:
-            (self.answers, key), self.verdicts = found, {}
+        def done(lot: lots.SortedLot) -> None:
+            self.answers, self.verdicts = lot.answers, {}
+            key = lot.details.answers
             self.document.amend(lambda project: edits.with_lot(project, model=self.model.identity, answers=key))
-            self._show_warnings(self.answers)
-            if self._fresh and self.browser.rows.rows:
-                self._fresh = False
-                self.pick([self.browser.rows.rows[0].id])
+            self._show_warnings(lot)
+            if self._fresh:
+                self._pick_most_doubtful()
 
+        work = partial(lots.sort, self.model, project, store)
         job = self.run("analysis", work, done, title="Sorting", key="sort")
         self.window.notices.withdraw("sort")
         job.on_cancel = job.on_failure = lambda: self.window.notices.post(
@@ -207,13 +226,23 @@ class LotWorkspace(Workspace):
 
         def done(arrival: lots.Arrival) -> None:
             self._fresh = True
-            document.edit(f"Import {count_of(len(arrival.specimens), 'specimen')}", arrival.added_to(document.project))
-            skipped = [each.problem for each in arrival.skipped]
-            self.window.notices.post_problems("import", skipped, "Not everything was read.")
-            self.imported.emit()
+            project = lots.named_after(arrival.added_to(document.project), paths)
+            document.edit(f"Import {count_of(len(arrival.specimens), 'specimen')}", project)
+            if arrival.specimens:
+                self.window.steps.go("review")
+                self.browser.view.setFocus()
+            self.tell_of(arrival)
+
+        def revise() -> None:
+            self.signing.revise()
+            self.run("files", work, done, title="Reading the files")
 
         self.window.notices.withdraw("error")
-        self.run("files", work, done, title="Reading the files")
+        if document.frozen:
+            answers = {"Start a new lot": lambda: self.doors.start_lot(model, paths), "Add to a new revision": revise}
+            self.window.dialogs.choice("This lot is signed off. Where should these files go?", answers)
+        else:
+            self.run("files", work, done, title="Reading the files")
 
     def _press_digit(self, digit: int) -> None:
         names = ("", *self.document.project.classes)
@@ -231,33 +260,9 @@ class LotWorkspace(Workspace):
         document.edit(
             "Accept" if name is None else f"Decide {name}".strip(), edits.substitute(document.project, decided)
         )
-        if following:
+        if following and not document.frozen:
             document.select([following])
         self.browser.view.setFocus()
 
-    def _describe(self, name: str, operator: str) -> None:
-        self.window.preferences.remember("operator", operator)
-        self.document.edit("Describe the lot", edits.with_lot(self.document.project, name=name, operator=operator))
-
-    def _without_answers(self) -> str:
-        return self.without_specimens() or ("" if self._is_sorted else "The lot is still being sorted.")
-
     def _without_decisions(self) -> str:
         return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."
-
-    def _report(self) -> None:
-        if self.answers:
-            lot = lots.SortedLot(self.model, self.document.project, self.document.store, self.answers)
-            exports.save_report(self, f"Lot {lot.details.name}", lambda: lot_report(lot))
-
-    def _export(self) -> None:
-        if self.answers:
-            lot = lots.SortedLot(self.model, self.document.project, self.document.store, self.answers)
-            exports.export(
-                self,
-                "Export the answers",
-                f"Lot {lot.details.name} answers",
-                exports.TABLE_FILTERS,
-                lambda path: save_answers(path, lot),
-                output="answer table",
-            )

@@ -58,6 +58,7 @@ MENUS: dict[str, list[Command | None]] = {
         ),
         Command("sort", "&Sort new specimens", "Start a lot with this model", "", "Sort new specimens", "tray-full"),
         Command("new-lot", "&New lot", "Start another lot with the same model", _Key.New, "New lot", "tray-plus"),
+        Command("lots", "&Lots", "Every lot that has been sorted, and each class's share over time", "Ctrl+L"),
         Command("sort-with", "Sort with a sa&ved model…", "Open a model and start a lot"),
         None,
         Command(

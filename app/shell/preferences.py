@@ -1,7 +1,9 @@
 """What is remembered on this computer: recent projects, the arrangement of panels, and unnamed work."""
 
 import glob
+import json
 import os
+import re
 import uuid
 from contextlib import suppress
 from datetime import datetime
@@ -12,7 +14,8 @@ from PySide6.QtCore import QByteArray, QSettings
 
 from morphosort.engine.core.files import file_name
 
-_MOST_RECENT = 12
+_MOST_RECENT, _MOST_RECENT_LOTS = 12, 5
+_FILED = re.compile(r"Lot [0-9-]{10} [0-9]{4} [0-9a-f]{6}")
 
 
 def home() -> Path:
@@ -65,6 +68,47 @@ class Preferences:
         folders = [*([folder] if keep else []), *(each for each in self.recent if each != folder)]
         self.remember("recent", "\n".join(map(str, folders[:_MOST_RECENT])))
 
+    def note_lot(self, folder: Path, title: str) -> None:
+        """Only the last few lots stay on the welcome page, where they would soon crowd out the projects."""
+        titles = [*({str(folder): title} | {k: v for k, v in self._lot_titles.items() if k != str(folder)}).items()]
+        self.remember("lot-titles", json.dumps(dict(titles[:_MOST_RECENT_LOTS])))
+        for old, _ in titles[_MOST_RECENT_LOTS:]:
+            self.note_recent(Path(old), keep=False)
+        if not is_unnamed(folder):
+            self.note_recent(folder)
+            if folder.parent not in self.lot_places:
+                self._note_lot_place(folder)
+
+    @property
+    def _lot_titles(self) -> dict[str, str]:
+        with suppress(ValueError, TypeError):
+            return dict(json.loads(self.text("lot-titles", "{}")))
+        return {}
+
+    def title_of(self, folder: Path) -> str:
+        return self._lot_titles.get(str(folder), folder.stem).partition("  –  ")[0]
+
+    @property
+    def lots_folder(self) -> Path:
+        """Where new lots are kept."""
+        return Path(self.text("lots-folder") or home() / "lots")
+
+    @property
+    def lot_places(self) -> list[Path]:
+        """Every folder that lots have been kept in, and the lots that were saved elsewhere."""
+        return list(dict.fromkeys([self.lots_folder, *map(Path, self.text("lot-places").splitlines())]))
+
+    def keep_lots_in(self, folder: Path) -> None:
+        self._note_lot_place(folder)
+        self.remember("lots-folder", str(folder))
+
+    def _note_lot_place(self, place: Path) -> None:
+        self.remember("lot-places", "\n".join(map(str, dict.fromkeys([*self.lot_places, place]))))
+
+    def is_filed(self, folder: Path) -> bool:
+        """Whether Morphosort chose its place, and not the user."""
+        return is_unnamed(folder) or (folder.parent == self.lots_folder and bool(_FILED.fullmatch(folder.stem)))
+
     def places(self, project_id: str) -> list[Path]:
         """Every folder in which this project has been open. A copy of a project has the same id."""
         return [Path(line) for line in self.text(f"projects/{project_id}").splitlines()]
@@ -74,12 +118,16 @@ class Preferences:
 
     def openable(self) -> list[tuple[Path, str]]:
         """Unnamed work, newest first, and then recent projects, each with a line to show."""
-        manifests = []
+        manifests, titles = [], self._lot_titles
         for folder in unnamed_folders():
             with suppress(OSError):
                 manifests.append(((folder / "project.jsonl").stat().st_mtime, folder))
         unnamed = [
-            (folder, f"{folder.stem}  –  not named yet, {datetime.fromtimestamp(time):%d %b %H:%M}")
+            (
+                folder,
+                titles.get(str(folder))
+                or f"{folder.stem}  –  not named yet, {datetime.fromtimestamp(time):%d %b %H:%M}",
+            )
             for time, folder in sorted(manifests, reverse=True)
         ]
-        return [*unnamed, *((folder, f"{folder.stem}  –  {folder.parent}") for folder in self.recent)]
+        return [*unnamed, *((each, titles.get(str(each)) or f"{each.stem}  –  {each.parent}") for each in self.recent)]

@@ -166,7 +166,7 @@ def _trays(lot: SortedLot) -> Iterator[Block]:
     trays = [(tray, own) for tray in lot.project.trays if (own := on_tray[tray.picture.id])]
     if len(trays) > 1:
         counts = [(tray.picture.name, Counter(each.final or UNREVIEWED for each in own)) for tray, own in trays]
-        rows = [
+        rows: list[list[Cell]] = [
             [name, found.total(), ", ".join(f"{n:,} {c}" for c, n in found.most_common())] for name, found in counts
         ]
         yield Table("Trays", ["Tray", "Specimens", "Found"], rows)

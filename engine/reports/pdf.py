@@ -100,7 +100,7 @@ def _note(note: Note) -> Iterator[Flowable]:
 
 
 def _signature(signature: Signature) -> Flowable:
-    rows = [["", "", ""], [_text(signature.text), "", _text("Date")]]
+    rows: list[list[Any]] = [["", "", ""], [_text(signature.text), "", _text("Date")]]
     lines = [("LINEABOVE", (column, 1), (column, 1), 0.6, _INK) for column in (0, 2)]
     return _grid(rows, [_WIDTH - 170, 20, 150], [*lines, ("NOSPLIT", (0, 0), (-1, -1))], 0, heights=[36, None])
 
@@ -136,7 +136,7 @@ def _table(table: Table) -> Iterator[Flowable]:
         _text(title, font=BOLD, alignment=2 if right else 0)
         for title, right in zip(table.columns, to_right, strict=True)
     ]
-    cells = [[_cell(*each) for each in zip(row, widths, to_right, strict=False)] for row in rows]
+    cells: list[list[Any]] = [[_cell(*each) for each in zip(row, widths, to_right, strict=False)] for row in rows]
     if table.bars:
         cells = [[*row, _bar(bar) if bar else ""] for row, bar in zip(cells, table.bars, strict=True)]
         header, widths = [*header, _text("0 to 100%", colour=_QUIET)], [*widths, _BAR]
@@ -184,8 +184,10 @@ def _cell(text: str, width: float, to_right: bool) -> str | Paragraph:
 
 def _bar(bar: Bar) -> Drawing:
     span, drawing = _BAR - 2 * _PADDING, Drawing(_BAR - 2 * _PADDING, 10)
-    drawing.add(Rect(0, 1, span, 8, fillColor=_SHADE, strokeColor=None))
-    drawing.add(Rect(0, 1, span * bar.share, 8, fillColor=HexColor(bar.colour), strokeColor=None))
+    for share, colour in ((1, _SHADE), (bar.share, HexColor(bar.colour))):
+        box = Rect(0, 1, span * share, 8)
+        box.fillColor, box.strokeColor = colour, None
+        drawing.add(box)
     low, high = span * bar.low, span * bar.high
     for line in ((low, 5, high, 5), (low, 2, low, 8), (high, 2, high, 8)) if high > low else ():
         drawing.add(Line(*line, strokeColor=_INK, strokeWidth=0.7))
@@ -193,7 +195,7 @@ def _bar(bar: Bar) -> Drawing:
 
 
 def _grid(
-    rows: Sequence[Sequence[Any]],
+    rows: Sequence[list[Any]],
     widths: Sequence[float],
     style: Sequence[Any],
     across: float = _PADDING,

@@ -1,78 +1,81 @@
-"""The Lot panel: who and what, how sure, and the counts so far."""
+"""The Lot panel: the verdict and the shares so far, and the limits and confidence that they go by."""
 
-from collections.abc import Sequence
-
-import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from morphosort.engine.core.blocks import Table
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.types import Lot, Project
+from morphosort.engine.project.types import Project
 from morphosort.engine.reports import lot as reports
 from morphosort.engine.reports.validation import model_facts
-from morphosort.engine.workflows.lots.sorting import Verdict
+from morphosort.engine.workflows.lots.acceptance import limits_of
+from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.limits import LimitsEditor
 from morphosort.widgets.common.marks import Marks
-from morphosort.widgets.common.tables import DataTable
+from morphosort.widgets.lots.shares import ShareBars, VerdictBand
 from morphosort.widgets.results.confidence import ConfidenceControl
 from morphosort.widgets.results.page import ResultPage
 
 
 class LotPage(ResultPage):
-    details_changed = Signal(str, str)
-    """The lot's name and its operator."""
+    settling_wanted = Signal()
+    accepting_wanted = Signal()
+    signing_wanted = Signal()
 
     def __init__(self, project: Project, model: Model) -> None:
         super().__init__(project)
-        self._lot = list[Verdict]()
-        self.name, self.operator = ui.named(QLineEdit(), "Lot name"), ui.named(QLineEdit(), "Operator")
-        for line in (self.name, self.operator):
-            line.editingFinished.connect(
-                lambda: self.details_changed.emit(self.name.text().strip(), self.operator.text().strip())
-            )
-        self.confidence = ConfidenceControl(model.validation, project.confidence)
-        self.lay_out(
-            "",
-            {"Counts": self._counts},
-            ui.form(("Lot", self.name), ("Operator", self.operator)),
-            self.confidence,
-            notes=[f"{name}: {value}" for name, value in model_facts(model)],
+        self._model = model
+        self.band, self.bars, self._caveats = VerdictBand(), ShareBars(), ui.label(style="quiet")
+        self.limits, self.confidence = LimitsEditor(), ConfidenceControl(model.validation, project.confidence)
+        self.settle = ui.button(
+            "Review these first", "Put the specimens that will settle it first", self.settling_wanted.emit
         )
+        self.accept = ui.button(
+            "Allow the difference…",
+            "Let the lot pass though it differs from what was taught",
+            self.accepting_wanted.emit,
+        )
+        self.onward = ui.button("Go on to sign off", "See the report", self.signing_wanted.emit, style="primary")
+        facts = [ui.label(f"{name}: {value}", style="quiet") for name, value in model_facts(model)]
+        self._own_tabs = {
+            "Shares": ui.scrolling(ui.column(self.bars, self._caveats, ui.STRETCH, margin=8)),
+            "Limits": ui.scrolling(ui.column(self.limits, ui.STRETCH, margin=8)),
+            "Model": ui.scrolling(ui.column(self.confidence, *facts, ui.STRETCH, margin=8)),
+        }
+        self.lay_out("", dict.fromkeys(self._own_tabs, QWidget))
+        self.verdict.hide()
+        for slot, content in zip(self._slots, self._own_tabs.values(), strict=True):
+            slot.put(content)
+        head, foot = ui.column(self.band), ui.row(self.settle, self.accept, ui.STRETCH, self.onward, margin=6)
+        head.setContentsMargins(6, 0, 6, 0)
+        whole = self.layout()
+        assert isinstance(whole, QBoxLayout)
+        if unused := whole.itemAt(0).layout():  # type: ignore[union-attr]
+            unused.setContentsMargins(0, 0, 0, 0)
+        whole.insertLayout(0, head)
+        whole.addLayout(foot)
+        self.show_lot(None)
 
-    def show_lot(self, project: Project, lot: Sequence[Verdict]) -> None:
-        self.project, self.marks, self._lot = project, Marks(project.classes), list(lot)
-        details = project.lot or Lot()
-        for line, text in ((self.name, details.name), (self.operator, details.operator)):
-            if not (line.hasFocus() and line.isModified()):
-                line.setText(text)
+    def redraw(self) -> None:
+        """Our own tabs follow the theme by themselves."""
+        for tab in range(len(self._own_tabs), self.tabs.count()):
+            self.forget(tab)
+
+    def show_settings(self, project: Project, *, frozen: bool) -> None:
+        self.project, self.marks = project, Marks(project.classes)
         self.confidence.show_confidence(project.confidence)
-        self.verdict.setText(reports.summary(project, lot) if lot else "Drop in today's files or trays.")
-        self.forget(0)
+        self.limits.show_limits(self._model.classes, limits_of(self._model, project))
+        for control in (self.confidence, self.limits, self.settle, self.accept):
+            control.setEnabled(not frozen)
 
-    def _counts(self) -> QWidget:
-        if not self._lot:
-            return ui.hint("Counts for each class appear here.")
-        classes = self.project.classes
-        shares, figure = (
-            [(n, c, c / len(self._lot), 0, 0) for n, c in reports.counts_of(classes, self._lot).items()],
-            self.figure("Counts"),
-        )
-
-        def pick(rows: Sequence[int]) -> None:
-            names = {shares[row][0] for row in rows if 0 <= row < len(shares)}
-            self.picked.emit(
-                tuple(each.specimen.id for each in self._lot if (each.final or reports.UNREVIEWED) in names)
-            )
-
-        table = DataTable(Table("Counts", ["Class", "Count"], [each[:2] for each in shares]), self.marks)
-        table.rows_picked.connect(pick)
-        share, _, _ = 100 * np.transpose([each[2:] for each in shares])
-        panel, places = figure.panel(x="Class", y="Share (%)"), np.arange(len(shares))
-        panel.bars(places, np.zeros(len(shares)), share, [self.marks.colour(each[0]) for each in shares], 0.7, "share")
-        panel.ticks("bottom", [each[0] for each in shares])
-        panel.on_click = lambda x, y: pick([round(x)])
-        layout = ui.row(table, figure)
-        layout.setStretch(0, 6)
-        layout.setStretch(1, 5)
-        return ui.holding(layout)
+    def show_lot(self, lot: SortedLot | None, waiting: str = "") -> None:
+        """`waiting` says why there is nothing to show."""
+        assessment = lot.assessment if lot else None
+        self.band.show_verdict(assessment)
+        self.bars.setVisible(lot is not None)
+        self.settle.setVisible(bool(assessment and assessment.settling))
+        self.accept.setVisible(bool(assessment and assessment.drift and assessment.outcome == "undecided"))
+        self._caveats.setText(" ".join([*assessment.caveats, reports.SHARES_EXPLAINED]) if assessment else waiting)
+        if lot:
+            self.bars.show_shares(reports.share_table("Shares", lot), self.marks, limits_of(lot.model, lot.project))
+            self.settle.setText(f"Review those {len(lot.assessment.settling):,}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from morphosort.engine.core.problems import Finding, MorphosortError, Problem, carrying
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.importing.batch import read_for
+from morphosort.engine.io.rasters.formats import name_of
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
@@ -90,6 +91,16 @@ def new_lot(model: Model, **details: str) -> Project:
     """An empty lot. `details` are fields of `Lot`."""
     project = Project(model.kind, classes=model.classes, template=model.template, confidence=model.confidence)
     return edits.with_lot(project, model=model.identity, started=now(), **details)
+
+
+def named_after(project: Project, paths: Sequence[Path]) -> Project:
+    """A lot without a name takes that of its first file or folder."""
+    if project.lot is None or project.lot.name or not paths:
+        return project
+    path = paths[0].absolute()
+    return edits.with_lot(
+        project, name=path.name if path.is_dir() else name_of(path) if len(paths) == 1 else path.parent.name
+    )
 
 
 @dataclass(frozen=True)

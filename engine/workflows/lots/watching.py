@@ -16,7 +16,7 @@ from morphosort.engine.project import edits, storage
 from morphosort.engine.project.layout import owner_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project
-from morphosort.engine.workflows.lots.lot import Arrival, read_arrival
+from morphosort.engine.workflows.lots.lot import Arrival, named_after, read_arrival
 
 QUIET_SECONDS, PATIENCE_SECONDS = 2.0, 20.0
 """How long a file must stay the same to be read, and to be believed if it looks unfinished."""
@@ -36,6 +36,7 @@ class Delivery:
         new = tuple(each for each in self.arrival.specimens if frozenset(each.array_keys()) not in held)
         splits = tuple(each for each in self.arrival.splits if each.tray.picture.id in {s.id for s in new})
         project = replace(self.arrival, specimens=new, splits=splits).added_to(project)
+        project = named_after(project, [Path(each.source) for each in new[:1]])
         return edits.with_lot(project, taken=(*(project.lot or Lot()).taken, *self.marks))
 
 

@@ -1,0 +1,131 @@
+"""The Lots panel: every lot, a search, and each class's share over time."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
+
+from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.workflows.lots.lot import shown_time
+from morphosort.engine.workflows.lots.register import Line, Register, moment
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.common.tables import DataTable, add_shortcut
+from morphosort.widgets.plots.figure import Figure
+
+_MOST_CURVES = 12
+
+
+def _listing(register: Register) -> Table:
+    classes, rows = register.classes, []
+    for line in register.lines:
+        entry = line.entry
+        status = line.status + (f", revision {entry.revision}" if entry.revision > 1 else "")
+        row: list[Cell] = [entry.name, shown_time(entry.started), status, entry.outcome, entry.specimens]
+        row += [Share(entry.shares[name][0]) if name in entry.shares else None for name in classes]
+        rows.append([*row, entry.operator, entry.sample, entry.model])
+    columns = ["Lot", "Started", "Status", "Verdict", "Specimens", *classes, "Operator", "Sample", "Model"]
+    return Table("Lots", columns, rows)
+
+
+class RegisterPanel(QWidget):
+    open_wanted = Signal(object)
+    export_wanted = Signal()
+    folder_wanted = Signal()
+    save_wanted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._all = self.shown = Register()
+        self._classes: Sequence[str] = ()
+        self._chosen: Line | None = None
+        self.search = ui.named(QLineEdit(), "Search the lots")
+        self.search.setPlaceholderText("Search by name, sample, operator, model, date or verdict")
+        self.search.setClearButtonEnabled(True)
+        self.search.textChanged.connect(self.redraw)
+        self._one_class = ui.Choice("Class to plot").on_pick(self.redraw)
+        self._one_class.setMinimumContentsLength(14)
+        self.count, self.listing, self.trend = ui.label(style="quiet", wrap=False), ui.Slot(), ui.Slot()
+        self._open = ui.button("Open the lot", "Or double-click it", self._open_chosen, style="primary")
+        self._export = ui.button("Export these…", "One row for each listed lot", self.export_wanted.emit)
+        self.place, parts = ui.Elided("quiet"), QSplitter(Qt.Orientation.Vertical)
+        elsewhere = ui.button("Keep lots elsewhere…", "Choose the folder for new lots", self.folder_wanted.emit)
+        for part in (self.listing, self.trend):
+            parts.addWidget(part)
+        parts.setSizes([1000, 1000])
+        top = ui.row(self.search, self.count, self._one_class, grow=self.search)
+        top.setSpacing(10)
+        foot = ui.row(elsewhere, self.place, self._export, self._open, grow=self.place)
+        self.setLayout(ui.column(top, parts, foot, grow=parts, margin=8))
+        self.redraw()
+
+    def show_register(self, register: Register, classes: Sequence[str] = ()) -> None:
+        """`classes` come first, so that they keep the colours that they have in the open lot."""
+        self._all, self._classes = register, tuple(dict.fromkeys([*classes, *register.classes]))
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.shown = shown = self._all.search(self.search.text())
+        self._one_class.offer([("All classes", ""), *ui.plain_options(shown.classes)], self._one_class.value)
+        total = count_of(len(self._all.lines), "lot")
+        self.count.setText(total if shown == self._all else f"{len(shown.lines):,} of {total}")
+        self._export.setEnabled(bool(shown.lines))
+        self._choose([])
+        if not shown.lines:
+            self.listing.put(
+                ui.hint("No lot has these words." if self._all.lines else "Every lot that you sort is listed here.")
+            )
+            self.trend.put(None)
+            return
+        table = DataTable(_listing(shown))
+        table.rows_picked.connect(self._choose)
+        table.view.doubleClicked.connect(self._open_chosen)
+        add_shortcut(table.view, "Open", "Return", self._open_chosen)
+        self.listing.put(table)
+        table.view.selectRow(0)
+        self.trend.put(self._trend(table))
+
+    def _choose(self, rows: Sequence[int]) -> None:
+        self._chosen = self.shown.lines[rows[0]] if rows else None
+        self._open.setEnabled(bool(rows))
+
+    def _open_chosen(self) -> None:
+        if self._chosen:
+            self.open_wanted.emit(self._chosen.folder)
+
+    def _trend(self, table: DataTable) -> QWidget:
+        """Lots stand at equal steps, since a day's lots would otherwise cover each other."""
+        lines = [line for line in self.shown.lines[::-1] if line.entry.shares]
+        if not lines:
+            return ui.hint("Shares appear here once a lot is sorted.")
+        figure, marks, places = Figure("Shares over time"), Marks(self._classes), np.arange(len(lines))
+        figure.save_wanted.connect(self.save_wanted)
+        panel = figure.panel(x="Lots, oldest first", y="Share (%)")
+        for name in [self._one_class.value] if self._one_class.value else self.shown.classes[:_MOST_CURVES]:
+            share, low, high = 100 * np.array([line.entry.shares.get(name, (np.nan,) * 3) for line in lines]).T
+            panel.whiskers(places, low, high, marks.colour(name), name)
+            panel.curve(places, share, marks.colour(name), name, symbol=marks.symbol(name))
+        days = [datetime.fromtimestamp(moment(line.entry.started)) for line in lines]
+        panel.ticks(
+            "bottom",
+            [
+                f"{line.entry.name} ({day:%d %b})" if len(lines) <= 8 else f"{day:%Y-%m-%d}"
+                for line, day in zip(lines, days, strict=True)
+            ],
+        )
+        panel.rule_lines()
+        panel.box.setXRange(-0.5, len(lines) - 0.5, padding=0)
+
+        def at(x: float) -> Line:
+            return lines[int(np.clip(round(x), 0, len(lines) - 1))]
+
+        def select(x: float, y: float) -> None:
+            table.view.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
+            table.view.selectRow(self.shown.lines.index(at(x)))
+
+        panel.on_hover = lambda x, y: figure.readout.setText(f"{at(x).entry.name}, {shown_time(at(x).entry.started)}")
+        panel.on_click = select
+        return figure
