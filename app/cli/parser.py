@@ -127,6 +127,7 @@ def build_parser() -> ArgumentParser:
     add("--aspects", type=_numbers(float, 1e-3), default=(), metavar="1.5", help="height divided by width")
     add("--good", default="", metavar="CLASS")
     add("--repeats", type=_number(int, 0, 10_000), default=500, metavar="N", help="0 skips Psi and accuracy")
+    add("--thorough", action="store_true", help="also search the crop's place, and validate the best crop")
     add = commands["distances"].add_argument
     add("--distance", choices=("transport", "angles", "euclidean", "intensity"), default="transport")
     return parser

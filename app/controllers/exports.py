@@ -9,7 +9,7 @@ from PySide6.QtGui import QDesktopServices, QImage
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.shell.frame import Frame
-from morphosort.engine.core.blocks import Report
+from morphosort.engine.core.blocks import Picture, Report
 from morphosort.engine.core.files import file_name, write_file
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.outputs import MAKER, Output, project_sources, require_free
@@ -75,11 +75,14 @@ def save_figure(context: Context, figure: Figure) -> None:
 
 def save_figure_from(window: Frame, figure: Figure, project: Project | None = None) -> None:
     # Drawn now, as the figure may be gone by the time a place is chosen.
-    pictures, numbers = {suffix: figure.picture(suffix) for suffix in (".png", ".svg")}, figure.numbers()
+    image, drawing, numbers = figure.image(), figure.drawing(), figure.numbers()
 
     def write(path: Path) -> None:
-        if path.suffix.lower() in pictures:
-            write_file(path, _signed(pictures[path.suffix.lower()]))
+        """Pictures are signed, so that a later plot may replace them, and no photo."""
+        if path.suffix.lower() == ".png":
+            write_file(path, _png(image))
+        elif path.suffix.lower() == ".svg":
+            write_file(path, drawing + f"<!-- {MAKER} -->\n".encode())
         else:
             write_csv(path, numbers)
 
@@ -94,11 +97,14 @@ def save_figure_from(window: Frame, figure: Figure, project: Project | None = No
     )
 
 
-def _signed(picture: bytes) -> bytes:
-    """So that a later plot may replace this one, and no photo."""
-    if not picture.startswith(b"\x89PNG"):
-        return picture + f"<!-- {MAKER} -->\n".encode()
-    image, signed = QImage.fromData(picture), QBuffer()
+def report_picture(figure: Figure) -> Callable[[], Picture]:
+    """Drawn now, and encoded when it is called, on any thread."""
+    name, image = figure.name, figure.image(2)
+    return lambda: Picture(name, _png(image), (image.width(), image.height()))
+
+
+def _png(image: QImage) -> bytes:
+    buffer = QBuffer()
     image.setText("Software", MAKER)
-    image.save(signed, "PNG")  # type: ignore[call-overload]
-    return bytes(signed.data().data())
+    image.save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes(buffer.data().data())

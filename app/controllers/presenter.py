@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -31,6 +31,7 @@ _SHARED_PAGES: dict[type, Callable[[Project, Any], ResultPage]] = {Comparison: C
 
 
 class Presenter(QObject):
+    view_changed = Signal()
     controls: QWidget | None = None
     """The kind's own part of the Settings panel."""
     look: Hashable = None
@@ -84,6 +85,11 @@ class Presenter(QObject):
 
     def thumbnail(self, preview: Array) -> QPixmap:
         return thumbnail(preview)
+
+    @property
+    def shows_many(self) -> bool:
+        """A whole tray is in view, which needs more room than one specimen."""
+        return False
 
     def first_specimen(self) -> Specimen | None:
         return next(iter(self.context.browser.rows.rows), None)

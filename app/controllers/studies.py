@@ -2,12 +2,20 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
+
+from morphosort.app.controllers import exports
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
 from morphosort.app.shell.commands import Command
-from morphosort.engine.registry.parts import Needs, Study
+from morphosort.engine.core.blocks import Block, Note, Report
+from morphosort.engine.project.types import Project
+from morphosort.engine.project.versions import SOFTWARE_VERSION
+from morphosort.engine.registry.parts import Needs, Study, StudyResult
 from morphosort.engine.workflows.studies import studies_of
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.results.page import ResultPage
 
 
 def offer_studies(context: Context, tabs: ResultTabs, presenter: Presenter) -> None:
@@ -20,7 +28,26 @@ def offer_studies(context: Context, tabs: ResultTabs, presenter: Presenter) -> N
     def start(study: Study) -> None:
         tabs.run(study.name, study.title, presenter.study_work(study))
 
+    def page_of(study: Study, project: Project, result: StudyResult) -> ResultPage:
+        page = presenter.study_page(project, result)
+        tooltip = "Save this result as a report, with its tables and the plots that you have looked at"
+        report = ui.tool("Report…", tooltip, lambda: _report(context, study, page, result))
+        page.headline.addWidget(ui.named(report, f"{study.title} report", tooltip), 0, Qt.AlignmentFlag.AlignTop)
+        return page
+
     for study in studies_of(context.kind.name).values():
         command = Command(study.name, study.title, study.help, button=study.title)
         context.offer(command, partial(start, study), obstacles[study.needs], "&Study")
-        tabs.add(study.name, ResultSource(study.title, partial(start, study), presenter.study_page))
+        tabs.add(study.name, ResultSource(study.title, partial(start, study), partial(page_of, study)))
+
+
+def _report(context: Context, study: Study, page: ResultPage, result: StudyResult) -> None:
+    title, pictures = f"{study.title}: {context.document.name}", list(map(exports.report_picture, page.figures))
+    stale = "The project has changed since this study was run." if context.document.is_stale(study.name) else ""
+    notes = [Note(page.verdict.text(), lead=True), *map(Note, filter(None, (stale, page.advice.text(), *page.notes)))]
+
+    def make() -> Report:
+        blocks: list[Block] = [*notes, *(picture() for picture in pictures), *result.tables()]
+        return Report(title, blocks, f"Made by Morphosort {SOFTWARE_VERSION}")
+
+    exports.save_report(context, f"{study.title} of {context.document.name}", make)

@@ -23,7 +23,8 @@ from morphosort.engine.features.network import weights
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.images import cropping
 from morphosort.engine.kinds.images.crop_export import export_crops
-from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY, CropStudy
+from morphosort.engine.kinds.images.crop_study.result import CropStudy
+from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY, with_crop
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.filters import filtered_views
 from morphosort.engine.kinds.images.histograms import HistogramIndex, grey_levels
@@ -60,6 +61,7 @@ class ImagePresenter(Presenter):
         for view, title in ((self.image, "Specimen"), (self.filters, "Filters"), (self.tray, "Tray")):
             self.tabs.addTab(view, title)
         self.tabs.currentChanged.connect(self.refresh)
+        self.tabs.currentChanged.connect(self.view_changed)
         self.viewer.addWidget(self.tabs)
         self._result_tabs: ResultTabs | None = None
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
@@ -162,8 +164,9 @@ class ImagePresenter(Presenter):
             if self._result_tabs and self._result_tabs.is_shown(CROP_STUDY.name)
             else None
         )
+        place = page.study.place if isinstance(page, CropStudyPage) else None
         nest = [page.study.crops[each] for each in page.nest] if isinstance(page, CropStudyPage) else []
-        self.image.show_nest([crop_box(specimen.shape, centre, *crop) for crop in nest])
+        self.image.show_nest([crop_box(specimen.shape, place or centre, *crop) for crop in nest])
 
         def filtered(progress: Progress) -> dict[str, Array]:
             if image is None or not box.fits(image.shape) or min(box.height, box.width) < 3:
@@ -220,6 +223,10 @@ class ImagePresenter(Presenter):
         if self.document.current and self.document.current.tray:
             self.tabs.setCurrentWidget(self.tray)
 
+    @property
+    def shows_many(self) -> bool:
+        return self.tabs.currentWidget() is self.tray
+
     def show_one(self) -> None:
         self.tabs.setCurrentWidget(self.image)
 
@@ -228,10 +235,9 @@ class ImagePresenter(Presenter):
             return super().study_page(project, result)
         page = CropStudyPage(project, result)
         page.crop_chosen.connect(
-            lambda width, aspect: self.context.fix_settings(
-                {"width": width, "aspect": aspect or None}, "Change the crop"
-            )
+            lambda crop: self.document.edit("Change the crop", with_crop(self.document.project, result, crop))
         )
+        page.automatic_chosen.connect(lambda: self.context.fix_settings({"width": None}, "Change the crop"))
         return page
 
     def _choose_crop_folder(self) -> None:

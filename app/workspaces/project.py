@@ -62,7 +62,7 @@ class ProjectWorkspace(Workspace):
         offer_studies(self, self.result_tabs, self.presenter)
         self.label_step = LabelStep(self, self.labelling)
         self.label_step.advisor.changed.connect(self._show_advice)
-        self.teaching = TeachingSteps(self, self.result_tabs, self.label_step.panel)
+        self.teaching = TeachingSteps(self, self.result_tabs, self.label_step.panel, self.presenter)
         window.steps.changed.connect(self._turn_viewer)
         self.imported.connect(self._show_imported)
         document.result_changed.connect(self.refresh)

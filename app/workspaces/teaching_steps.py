@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.label_step import LABEL
+from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.document.results import MODEL
 from morphosort.app.shell.docks import STEP, Arrangement, Column
@@ -21,10 +22,11 @@ _BESIDE_RESULTS = Column(0.25, "Specimens", "Viewer", heights=(0.45, 0.55))
 
 
 class TeachingSteps(QObject):
-    def __init__(self, context: Context, results: ResultTabs, label_panel: QWidget) -> None:
+    def __init__(self, context: Context, results: ResultTabs, label_panel: QWidget, presenter: Presenter) -> None:
         super().__init__(context)
         self._context, self._document, self._results = context, context.document, results
         self._bar, self._label_panel = context.window.steps, label_panel
+        self._presenter = presenter
         button = context.window.commands.button
         self._onward = ui.button("", "", lambda: self._bar.go(VALIDATE if self._labelled() else LABEL), style="primary")
         self.importing = StepPanel(
@@ -56,11 +58,7 @@ class TeachingSteps(QObject):
                 LABEL,
                 "Label",
                 "tag-multiple-outline",
-                lambda: (
-                    Column(0.47, "Specimens"),
-                    Column(0.30, "Viewer", "Map", heights=(0.6, 0.4)),
-                    Column(0.23, STEP),
-                ),
+                self._for_labelling,
                 "Give the specimens their classes",
                 self._label_panel,
                 self._labelled,
@@ -104,6 +102,11 @@ class TeachingSteps(QObject):
                 menu=self._context.window.commands.menus["&Study"],
             ),
         ]
+
+    def _for_labelling(self) -> Arrangement:
+        if self._presenter.shows_many:
+            return Column(0.27, "Specimens", "Map", heights=(0.6, 0.4)), Column(0.50, "Viewer"), Column(0.23, STEP)
+        return Column(0.47, "Specimens"), Column(0.30, "Viewer", "Map", heights=(0.6, 0.4)), Column(0.23, STEP)
 
     def _around_model(self, side: Column) -> Arrangement:
         if MODEL in self._results.pages:

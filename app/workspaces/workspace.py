@@ -34,6 +34,7 @@ class Workspace(Context):
         fixes = (*self.kind.fixes, *FIXES)
         self.checks = CheckPanel([fix for fix in fixes if self.teaches or not fix.changes_all])
         self.presenter = PRESENTERS[self.kind.name](self)
+        self.presenter.view_changed.connect(window.steps.refresh)
         self.look_changed.connect(self.refresh)
         window.theme_changed.connect(self.redraw)
 

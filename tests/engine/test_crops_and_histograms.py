@@ -15,11 +15,12 @@ from morphosort.engine.importing.batch import gather
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.images import copies, cropping, crops, filters, histograms, texture
 from morphosort.engine.kinds.images.crop_export import export_crops
-from morphosort.engine.kinds.images.crop_study.study import study_crops
+from morphosort.engine.kinds.images.crop_study.study import study_crops, with_crop
 from morphosort.engine.kinds.images.methods import HISTOGRAM
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.workflows.checks import check
+from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.engine.workflows.usable import usable_specimens
 
 
@@ -124,6 +125,24 @@ def test_the_ratio_and_psi_recover_the_planted_width():
         assert all(planted / 1.6 <= width <= planted * 1.6 for width in found[-1])
         assert study.ratios[study.best(), 0, 0] > study.band[study.best(), 0, 1]
     assert (np.diff(found, axis=0) >= 20).all()
+
+
+@pytest.mark.parametrize("planted", [(20, 60), (40, 40), None])
+def test_the_study_finds_the_place_of_a_planted_defect_and_its_figure_is_validates(planted, no_network):
+    pictures = np.random.default_rng(0).normal(120, 25, (60, 80, 80)).clip(0, 255).astype(np.uint8)
+    if planted:
+        pictures[30:, planted[0] - 6 : planted[0] + 6, planted[1] - 6 : planted[1] + 6] //= 2
+    opened = project_of("image", list(pictures), ["good"] * 30 + ["bad"] * 30)
+    study = study_crops(opened.project, opened.store, widths=[8, 12, 24], aspects=[1], repeats=3, thorough=True)
+    if planted == (20, 60):
+        assert np.abs(np.subtract(study.place, planted)).max() <= 4
+    elif planted:
+        assert study.place is None
+    adopted = with_crop(opened.project, study, study.recommended)
+    figures = [teach_model(each, opened.store).validation.confusion for each in (adopted, opened.project)]
+    assert study.validated == tuple(each.balanced_accuracy for each in figures)
+    assert study.verdict.startswith("Use" if study.validated[0] >= study.validated[1] + 0.01 else "Leave")
+    assert planted or study.place is None
 
 
 def test_the_study_says_when_classes_do_not_separate():

@@ -16,7 +16,7 @@ def test_the_preview_shows_the_chosen_row(kind, user, tmp_path):
     preview = user.preview(WRITERS[kind](tmp_path / "in"))
     names = [entry.specimen.name for entry in preview.understanding.batch.entries]
     assert (preview.picture.caption, preview.as_trays) == (names[0], False)
-    user.showing(DataTable, within=preview)[0].selectRow(3)
+    user.showing(DataTable, within=preview)[0].view.selectRow(3)
     user.finish_jobs()
     assert preview.picture.caption == names[3]
 
@@ -41,7 +41,7 @@ def test_a_typed_voxel_size_shows_in_the_table(user, tmp_path):
     for box, size in zip(preview.spacing, (0.5, 0.25, 0.25), strict=True):
         box.setValue(size)
     user.breathe()
-    assert user.showing(DataTable, within=preview)[0].model().index(0, 4).data() == "0.5 × 0.25 × 0.25"
+    assert user.showing(DataTable, within=preview)[0].view.model().index(0, 4).data() == "0.5 × 0.25 × 0.25"
 
 
 def test_search_in_the_manual_turns_to_the_section_and_marks_the_words(user):

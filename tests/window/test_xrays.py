@@ -74,15 +74,20 @@ def test_the_gallery_crosses_out_a_crop_that_leaves_its_image(user, view):
     assert corner.lightness() == 255
 
 
-def test_the_crop_study_moves_the_crop(user, view):
+def test_the_crop_study_moves_the_crop(user, view, tmp_path):
     user.press("Crop study")
     user.settle()
     page = user.workspace.result_tabs.pages["crop-study"]
-    study, panel = page.study, user.showing(Figure, within=page)[0].panels[2]
-    user.click_at(panel.box, (study.crops[12][0], study.ratios[12, 0, 0]))
+    study, panel = page.study, user.showing(Figure, within=page)[0].panels[0]
+    user.click_at(panel.box, (study.crops[12][0], 100 * study.sorting[12, 0]))
     assert view.crop.box.width == study.crops[12][0]
     user.press(page.adopt.text())
-    assert view.crop.box.width == study.crops[study.recommended][0]
+    assert user.project.recipe.settings.get("width") == (
+        None if study.keeps_automatic else study.crops[study.recommended][0]
+    )
+    user.press("Report…", page)
+    report = user.answer_with_path(tmp_path / "study.html").read_text(encoding="utf-8")
+    assert all(part in report for part in (study.verdict, study.reason, "data:image/png", study.title(12)))
     assert not page.stale.isVisible()
     for tab in range(page.tabs.count()):
         user.open_tab(page.tabs, page.tabs.tabText(tab))

@@ -126,19 +126,24 @@ class Figure(QWidget):
         rows = ((title, *row) for title, rows in drawn for row in rows)
         return chain([("plot", "series", "x", "y", "value", "name")], rows)
 
-    def picture(self, suffix: str) -> bytes:
-        buffer, size, scene = QBuffer(), self.canvas.size(), self.canvas.scene()
-        device: QSvgGenerator | QImage
-        if suffix == ".svg":
-            device = QSvgGenerator()
-            device.setOutputDevice(buffer)
-            device.setSize(size)
-            device.setViewBox(self.canvas.rect())
-            device.setResolution(self.logicalDpiX())
-        else:
-            device = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
-            device.setDevicePixelRatio(_PNG_SCALE)
-        scale = 1 if suffix == ".svg" else _PNG_SCALE
+    def drawing(self) -> bytes:
+        """As SVG."""
+        buffer, device = QBuffer(), QSvgGenerator()
+        device.setOutputDevice(buffer)
+        device.setSize(self.canvas.size())
+        device.setViewBox(self.canvas.rect())
+        device.setResolution(self.logicalDpiX())
+        self._render(device, 1)
+        return bytes(buffer.data().data())
+
+    def image(self, scale: int = _PNG_SCALE) -> QImage:
+        device = QImage(self.canvas.size() * scale, QImage.Format.Format_RGB32)
+        device.setDevicePixelRatio(scale)
+        self._render(device, scale)
+        return device
+
+    def _render(self, device: QSvgGenerator | QImage, scale: int) -> None:
+        scene = self.canvas.scene()
         items = [item for item in scene.items() if hasattr(item, "setExportMode")]
         pens = {item: item.opts["pen"] for item in items if isinstance(item, pg.PlotCurveItem) and item.opts["pen"]}
         for item in items:
@@ -153,9 +158,6 @@ class Figure(QWidget):
             item.setExportMode(False)
         for item, pen in pens.items():
             item.setPen(pen)
-        if isinstance(device, QImage):
-            device.save(buffer, "PNG")  # type: ignore[call-overload]
-        return bytes(buffer.data().data())
 
     def _under(self, position: QPointF) -> Iterator[tuple[Panel, float, float]]:
         for panel in self.panels:

@@ -44,6 +44,8 @@ class ResultPage(QWidget):
         self._makers: list[Maker] = []
         self._slots: list[ui.Slot] = []
         self.selection: Sequence[str] = ()
+        self.notes: Sequence[str] = ()
+        self.headline = ui.row(self.verdict, grow=self.verdict)
 
     def lay_out(
         self,
@@ -56,13 +58,14 @@ class ResultPage(QWidget):
         self.verdict.setText(verdict)
         texts = [ui.label(each.message, style="warning") for each in problems[:6]]
         texts += [ui.label(note, style="quiet") for note in notes]
+        self.notes = [*notes, *(each.message for each in problems)]
         self._splitter.addWidget(self.tabs)
         if side or texts:
             self._side = ui.column(*side, *texts, ui.STRETCH, margin=8)
             self._splitter.addWidget(ui.scrolling(self._side))
         self._splitter.setStretchFactor(0, 1)
         self.advice.setVisible(bool(self.advice.text()))
-        head = ui.column(self.so_far, self.stale, self.verdict, self.advice, margin=8)
+        head = ui.column(self.so_far, self.stale, self.headline, self.advice, margin=8)
         self.setLayout(ui.column(head, self._splitter, grow=self._splitter))
         for title, maker in tabs.items():
             self.add_tab(title, maker)
@@ -77,6 +80,11 @@ class ResultPage(QWidget):
         figure.specimens = lambda: self.project.by_id
         figure.save_wanted.connect(self.save_wanted)
         return figure
+
+    @property
+    def figures(self) -> list[Figure]:
+        """Those of the tabs that have been looked at."""
+        return [slot.content for slot in self._slots if isinstance(slot.content, Figure)]
 
     def redraw(self) -> None:
         """Draw the tabs again, after a control or the theme has changed."""
@@ -95,9 +103,8 @@ class ResultPage(QWidget):
 
     def show_selection(self, ids: Sequence[str]) -> None:
         self.selection = ids
-        for slot in self._slots:
-            if isinstance(slot.content, Figure):
-                slot.content.highlight(ids)
+        for figure in self.figures:
+            figure.highlight(ids)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """The controls and notes go beside the plots or below them, whichever leaves the plots a better shape."""

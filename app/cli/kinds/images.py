@@ -20,6 +20,7 @@ def scales(options: Namespace, progress: Progress) -> Outcome:
         options.aspects,
         options.good,
         options.repeats,
+        thorough=options.thorough,
     )
 
     def crop(number: int) -> dict[str, Any]:
@@ -51,5 +52,8 @@ def scales(options: Namespace, progress: Progress) -> Outcome:
         "best_by_distance": {name: crop(study.best(name)) for name in DISTANCES},
         "best_by_psi": crop(study.least_psi) if study.repeats else None,
         "recommended": crop(study.recommended),
+        "place": study.place and dict(zip(("row", "column"), study.place, strict=True)),
+        "validated": study.validated and dict(zip(("recommended", "automatic"), study.validated, strict=True)),
     }
-    return Outcome(result, [study.verdict, *records(rows[:: len(DISTANCES)])], [*warnings_of(opened), *study.problems])
+    lines = [f"{study.verdict} {study.reason}".strip(), *study.notes, *records(rows[:: len(DISTANCES)])]
+    return Outcome(result, lines, [*warnings_of(opened), *study.problems])

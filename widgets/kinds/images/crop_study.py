@@ -12,7 +12,8 @@ from morphosort.engine.core.blocks import Cell, Table
 from morphosort.engine.core.palette import COLOURS, NO_CLASS
 from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.kinds.images.crop_study import psi
-from morphosort.engine.kinds.images.crop_study.study import CropStudy
+from morphosort.engine.kinds.images.crop_study.result import CropStudy
+from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.histograms import BINS, DISTANCES
 from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
@@ -22,13 +23,14 @@ from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.plots.panel import Panel, faded
 from morphosort.widgets.results.page import ResultPage
 
-_WIDTH, _LEVELS = "Crop width (ε, pixels)", np.arange(BINS)
+_WIDTH, _LEVELS = "Crop width (pixels)", np.arange(BINS)
 _ASPECT_COLOURS = (COLOURS[7], COLOURS[4], COLOURS[6], COLOURS[5])
 _MOST_CURVES, _GRID = 25, 120
 
 
 class CropStudyPage(ResultPage):
-    crop_chosen = Signal(int, float)
+    crop_chosen = Signal(int)
+    automatic_chosen = Signal()
 
     def __init__(self, project: Project, study: CropStudy) -> None:
         super().__init__(project)
@@ -39,10 +41,11 @@ class CropStudyPage(ResultPage):
         self.contrast = ui.Choice(
             "Classes", [(f"{a} against {b}", n) for n, (a, b) in enumerate(study.contrasts)]
         ).on_pick(self.redraw)
-        self.adopt = ui.button(
-            f"Use {study.title(self.crop)}", "Adopt the recommended crop", lambda: self.choose(study.recommended)
-        )
+        text = "Leave the crop on Automatic" if study.keeps_automatic else f"Use {study.title(self.crop)}"
+        self.adopt = ui.button(text, "Follow the recommendation", self._adopt, style="primary")
         tabs = {
+            "Best width": self._accuracy,
+            **({"Best place": self._places} if study.search else {}),
             "Scales": self._scales,
             "Errors": self._errors,
             "Histograms": self._histograms,
@@ -51,16 +54,20 @@ class CropStudyPage(ResultPage):
             "Mean and mode": self._boundary,
         }
         bests = "; ".join(f"{name}: {study.crops[study.best(name)][0]}" for name in DISTANCES)
-        notes = [
-            f"Best width by each distance: {bests}.",
-            "A crop chosen here has seen every label, so validating with it fixed can read a little high.",
-        ]
+        notes = [*study.notes, f"Best width by each distance: {bests}."]
+        self.advice.setText(study.reason)
         options = ui.form(("Distance", self.distance), ("Classes", self.contrast))
         self.lay_out(study.verdict, tabs, self.adopt, options, notes=notes, problems=study.problems)
 
+    def _adopt(self) -> None:
+        if self.study.keeps_automatic:
+            self.automatic_chosen.emit()
+        else:
+            self.choose(self.study.recommended)
+
     def choose(self, crop: int) -> None:
         self.crop = crop
-        self.crop_chosen.emit(*self.study.crops[crop])
+        self.crop_chosen.emit(crop)
         self.redraw()
 
     @property
@@ -76,13 +83,19 @@ class CropStudyPage(ResultPage):
         self, figure: Figure, column: int, title: str, values: Array, spread: Array | None = None
     ) -> Panel:
         """One curve for each aspect. A click moves the crop to the nearest point."""
-        panel, widths = figure.panel(0, column, x=_WIDTH, y=title), np.array([crop[0] for crop in self.study.crops])
+        panel, widths = (
+            figure.panel(*divmod(column, 2), x=_WIDTH, y=title),
+            np.array([crop[0] for crop in self.study.crops]),
+        )
         for number, (aspect, nest) in enumerate(self._nests().items()):
             colour = _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
             panel.curve(widths[nest], values[nest], colour, f"aspect {aspect:.3g}", symbol="osdt"[number % 4])
             if spread is not None:
                 panel.whiskers(widths[nest], spread[nest, 0], spread[nest, 1], colour, f"aspect {aspect:.3g}")
-        if self.crop:
+        best, name = self.study.recommended, "best fixed crop" if self.study.keeps_automatic else "recommended"
+        panel.curve([0, widths.max()], values[[0, 0]], NO_CLASS, "whole image", width=1.5)
+        panel.points(np.array([[widths[best] or widths.max(), values[best]]]), ink(), "star", name, size=20)
+        if self.crop not in (0, best):
             panel.box.addItem(pg.InfiniteLine(widths[self.crop], pen=pg.mkPen(ink(), style=Qt.PenStyle.DotLine)))
 
         def click(x: float, y: float) -> None:
@@ -93,12 +106,36 @@ class CropStudyPage(ResultPage):
         figure.readout.setText("Click a width to move the crop there.")
         return panel
 
+    def _accuracy(self) -> QWidget:
+        if not self.study.repeats:
+            return self._scales()
+        figure, shares = self.figure("Best width"), 100 * self.study.sorting
+        self._against_width(figure, 0, "Right by grey levels alone (%)", shares[:, 0], shares[:, 1:]).rule_lines()
+        return figure
+
+    def _places(self) -> QWidget:
+        study, search, figure = self.study, self.study.search, self.figure("Best place")
+        assert search is not None
+        figure.readout.setText(f"The warmer the colour, the more “{study.good}” differs from the rest there.")
+        (rows, columns), panel = search.shape, figure.panel(title="The mean picture")
+        down, across = np.divide(search.shape, len(search.ratios) - 1)
+        panel.image(search.picture, box=QRectF(0, 0, columns, rows))
+        warmth = pg.ColorMap([0, 0.5, 1], [(255, 200, 0, 0), (255, 200, 0, 90), (230, 40, 0, 190)])
+        ratios = np.nan_to_num(search.ratios[1:-1, 1:-1])
+        levels = float(np.median(ratios)), float(ratios.max())
+        panel.image(ratios, levels, warmth, QRectF(across / 2, down / 2, columns - across, rows - down))
+        if study.place:
+            box = crop_box(search.shape, study.place, *study.crops[study.recommended])
+            x, y = [box.left, box.right, box.right, box.left, box.left], [box.top] * 2 + [box.bottom] * 2 + [box.top]
+            panel.curve(x, y, COLOURS[4], "best fixed crop", width=3)
+        return figure
+
     def _scales(self) -> QWidget:
         study, figure = self.study, self.figure("Scales")
         contrast, distance = self.contrast.value, self.distance.currentIndex()
         first, second, separation = study.scales[:, contrast, distance].T
-        scatter = self._against_width(figure, 0, "Scatter ⟨d⟩", first)
-        self._against_width(figure, 1, "Separation Δ", separation)
+        scatter = self._against_width(figure, 0, "Scatter", first)
+        self._against_width(figure, 1, "Separation", separation)
         ratio = self._against_width(figure, 2, "Ratio", study.ratios[:, contrast, distance])
         for number, (aspect, nest) in enumerate(self._nests().items()):
             widths, colour = [study.crops[each][0] for each in nest], _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
@@ -111,12 +148,12 @@ class CropStudyPage(ResultPage):
     def _errors(self) -> QWidget:
         errors, accuracy, figure = 100 * self.study.errors, 100 * self.study.accuracy, self.figure("Errors")
         panels = []
-        for column, title in enumerate(("⟨Ψ⟩: good rejected (%)", "Defects missed (%)")):
+        for column, title in enumerate(("Good rejected, Ψ (%)", "Defects missed (%)")):
             mean, error = errors[:, column].T
             panels.append(
                 self._against_width(figure, column, title, mean, np.column_stack([mean - error, mean + error]))
             )
-        panels.append(self._against_width(figure, 2, "Validated accuracy (%)", accuracy[:, 0], accuracy[:, 1:]))
+        panels.append(self._against_width(figure, 2, "Told apart (%)", accuracy[:, 0], accuracy[:, 1:]))
         for number, (aspect, nest) in enumerate(self._nests().items()):
             widths, colour = (
                 [self.study.crops[each][0] for each in nest],
@@ -137,7 +174,7 @@ class CropStudyPage(ResultPage):
         figure.readout.setText(f"Bold: class means. Faint: up to {_MOST_CURVES} specimens of each, and any selected.")
         chosen = set(self.selection[:5])
         selected = [row for row, position in enumerate(study.shown) if study.ids[position] in chosen]
-        for column, crop in enumerate((0, self.crop)):
+        for column, crop in enumerate((0, self.crop or study.best())):
             panel = figure.panel(0, column, title=study.title(crop).capitalize(), x="Grey level", y="Pixels (%)")
             for number, name in enumerate(study.classes):
                 rows = np.flatnonzero(study.labels[study.shown] == number)
@@ -152,14 +189,14 @@ class CropStudyPage(ResultPage):
         figure, nest = self.figure("Class means"), self.nest
         for column, position in enumerate(evenly_spaced(len(nest), 4)):
             panel = figure.panel(
-                0, column, title=self.study.title(nest[position]), x="Grey level", y=" " if column else "Pixels (%)"
+                *divmod(column, 2), title=self.study.title(nest[position]), x="Grey level", y="Pixels (%)"
             )
             self._class_means(panel, nest[position])
         return figure
 
     def _table(self) -> QWidget:
         study, rows = self.study, list[list[Cell]]()
-        for crop in dict.fromkeys((self.crop, 0)):
+        for crop in dict.fromkeys((self.crop or study.best(), 0)):
             for contrast, names in enumerate(study.contrasts):
                 for distance, name in enumerate(DISTANCES):
                     first, second, separation = study.scales[crop, contrast, distance].tolist()

@@ -1,13 +1,13 @@
 """The crop study: at which crop do the classes' histograms stand furthest apart?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
@@ -16,6 +16,8 @@ from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.images import cropping
 from morphosort.engine.kinds.images.crop_study import psi, scales
+from morphosort.engine.kinds.images.crop_study.place import search_places
+from morphosort.engine.kinds.images.crop_study.result import Crop, CropStudy
 from morphosort.engine.kinds.images.crops import crop_box
 from morphosort.engine.kinds.images.histograms import DISTANCES, grey_levels, mean_and_mode, nested_histograms
 from morphosort.engine.kinds.images.texture import histogram_features
@@ -25,105 +27,17 @@ from morphosort.engine.learning.metrics import Confusion, balanced_accuracy_inte
 from morphosort.engine.learning.search import held_out_scores
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project
+from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.registry.parts import Needs, Study
+from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.engine.workflows.usable import teaching_set
 from morphosort.engine.workflows.wording import good_class
-
-Crop = tuple[int, float]
-"""Width and aspect."""
 
 WHOLE: Crop = (0, 0.0)
 DEFAULT_REPEATS = 500
 _WIDTH_COUNT = 15
 _MOST_SHOWN = 1500
-
-
-@dataclass(frozen=True, eq=False)
-class CropStudy:
-    """Arrays run over `crops`, of which the first is the whole image. Contrast 0 is good against the rest."""
-
-    classes: tuple[str, ...]
-    good: str
-    crops: tuple[Crop, ...]
-    contrasts: tuple[tuple[str, str], ...]
-    ids: tuple[str, ...]
-    labels: Array
-    scales: Array
-    """Crops × contrasts × DISTANCES × (scatter of the first, scatter of the second, separation)."""
-    band: Array
-    """Crops × DISTANCES × (low, high): the ratios that shuffled labels give."""
-    means: Array
-    """Crops × classes × bins."""
-    shown: Array
-    histograms: Array
-    """Crops × specimens × bins, for the specimens at the positions `shown`."""
-    features: Array
-    """Crops × specimens × (mean, mode)."""
-    errors: Array
-    """Crops × (Ψ, missed defects, balanced accuracy) × (mean, standard error); NaN if skipped."""
-    accuracy: Array
-    """Crops × (validated balanced accuracy, low, high); NaN if skipped."""
-    repeats: int
-    problems: tuple[Problem, ...]
-
-    @property
-    def ratios(self) -> Array:
-        return scales.ratio(*np.moveaxis(self.scales, -1, 0))
-
-    @property
-    def is_good(self) -> Array:
-        return np.asarray(self.labels == self.classes.index(self.good))
-
-    def best(self, distance: str = "l1") -> int:
-        """The crop with the highest ratio."""
-        return 1 + int(np.nan_to_num(self.ratios[1:, 0, list(DISTANCES).index(distance)]).argmax())
-
-    @property
-    def least_psi(self) -> int:
-        return 1 + int(self.errors[1:, 0, 0].argmin())
-
-    @property
-    def recommended(self) -> int:
-        """The ratio's choice, unless another crop validates clearly better."""
-        by_ratio, by_accuracy = self.best(), int(np.nan_to_num(self.accuracy[:, 0]).argmax())
-        return by_accuracy if self.accuracy[by_ratio, 0] < self.accuracy[by_accuracy, 1] else by_ratio
-
-    def title(self, crop: int) -> str:
-        box = crop_box((0, 0), (0, 0), *self.crops[crop])
-        return f"{box.width} × {box.height} pixels" if crop else "the whole image"
-
-    @property
-    def verdict(self) -> str:
-        best, chosen = self.best(), self.recommended
-        ratio, chance = self.ratios[best, 0, 0], self.band[best, 0, 1]
-        if np.isnan(ratio):
-            return "There is no ratio, because the histograms of one side are all the same. Add more specimens."
-        sentences = [f"“{self.good}” stands furthest from the rest at {self.title(best)}: ratio {ratio:.2f}."]
-        if not ratio > chance:
-            sentences.append(
-                "Shuffled labels reach as much, so by grey levels the classes do not separate at any crop."
-            )
-        elif ratio <= 1:
-            sentences.append("At 1 or below, the classes overlap: grey levels alone do not separate them well.")
-        if self.repeats and chosen != best:
-            sentences.append(
-                f"Ratio and accuracy disagree: {self.title(chosen)} sorts {self.accuracy[chosen, 0]:.0%} right "
-                f"against {self.accuracy[best, 0]:.0%}, so it is the one recommended."
-            )
-        elif self.repeats:
-            sentences.append(f"Validated balanced accuracy there is {self.accuracy[best, 0]:.0%}.")
-        if self.repeats:
-            sentences.append(f"⟨Ψ⟩ is lowest at {self.title(self.least_psi)}.")
-        return " ".join(sentences)
-
-    def tables(self) -> list[Table]:
-        columns = ["Crop", "Scatter of the good", "Scatter of the rest", "Separation", "Ratio", "Ψ", "Accuracy"]
-        figures = np.column_stack(
-            [self.scales[:, 0, 0], self.ratios[:, 0, 0], self.errors[:, 0, 0], self.accuracy[:, 0]]
-        )
-        return [Table("Each crop", columns, [[self.title(crop), *row] for crop, row in enumerate(figures.tolist())])]
 
 
 def study_crops(
@@ -134,7 +48,11 @@ def study_crops(
     aspects: Sequence[float] = (),
     good: str = "",
     repeats: int = DEFAULT_REPEATS,
+    *,
+    thorough: bool = False,
 ) -> CropStudy:
+    """`thorough` also searches the crop's place, and then validates the best crop against the automatic one."""
+    whole, progress = progress, progress.part(0, 0.4 if thorough else 1)
     if project.kind != "image":
         raise MorphosortError("The crop study is for pictures.")
     teaching = teaching_set(edits.fix_settings(project, {"width": None}), store, progress.part(0, 0.05))
@@ -148,12 +66,16 @@ def study_crops(
     good = good if good in classes else next((name for name in classes if name.casefold() == good.casefold()), good)
     if good not in classes:
         raise MorphosortError(f"There is no class “{good}”. The classes are: {', '.join(classes)}.")
+    is_good = data.y == classes.index(good)
+    search = search_places(data.sample, settings, is_good, seed, progress.part(0.05, 0.1)) if thorough else None
+    if search and search.place:
+        moved = tuple(specimen.with_main(centre=search.place) for specimen in data.sample.specimens)
+        data = replace(data, sample=replace(data.sample, specimens=moved))
     own = float(settings["aspect"])
     first = own if own < 1 or "aspect" in project.recipe.settings else 1.5
     usual = first, 2.5 if 1.2 < first < 2 else 1.5
     crops, problems = _crops(data.sample, widths, aspects or usual)
-    histograms = crop_histograms(data.sample, settings, crops, progress.part(0.05, 0.15))
-    is_good = data.y == classes.index(good)
+    histograms = crop_histograms(data.sample, settings, crops, progress.part(0.1, 0.15))
     sides = [
         (is_good, ~is_good),
         *((data.y == a, data.y == b) for a, b in combinations(range(len(classes)), 2)),
@@ -168,18 +90,20 @@ def study_crops(
         shares = histograms[crop]
         measured = [[scales.scales(shares[a], shares[b], name) for name in DISTANCES] for a, b in sides]
         band = [scales.shuffled_band(shares, int(is_good.sum()), name, seed) for name in DISTANCES]
-        errors, accuracy = np.full((3, 2), np.nan), np.full(3, np.nan)
+        errors, accuracy = np.full((3, 2), np.nan), np.full((2, 3), np.nan)
         if repeats:
             kernel = str(settings.get("kernel", "rbf"))
             rates = psi.error_rates(features[crop], is_good, samples, kernel, progress.part(0.2, 0.9))
             errors = np.stack([rates.mean(axis=0), rates.std(axis=0) / np.sqrt(max(repeats - 1, 1))], axis=1)
-            accuracy = _validated(shares, two_classes, seed, progress.part(0.9, 1))
+            accuracy[:] = _validated(shares, two_classes, seed, progress.part(0.9, 0.95))
+            if len(classes) > 2:
+                accuracy[1] = _validated(shares, data, seed, progress.part(0.95, 1))
         return np.array(measured), np.array(band), errors, accuracy
 
     results = in_parallel(examine, range(len(crops)), progress.part(0.15, 1), "Studying each crop")
     measured, band, errors, accuracy = map(np.array, zip(*results, strict=True))
     shown = balanced_subset(data.y, _MOST_SHOWN, seed)
-    return CropStudy(
+    study = CropStudy(
         classes=classes,
         good=good,
         crops=crops,
@@ -193,10 +117,26 @@ def study_crops(
         histograms=histograms[:, shown].astype(np.float16),
         features=features,
         errors=errors,
-        accuracy=accuracy,
+        accuracy=accuracy[:, 0],
         repeats=repeats,
         problems=(*problems, *project.problems(teaching.findings)),
+        all_classes=accuracy[:, 1],
+        search=search,
     )
+    if not thorough:
+        return study
+    automatic = edits.with_recipe(edits.fix_settings(project, {"width": None}), method=AUTO)
+    fixed, free = (
+        teach_model(each, store, whole.part(start, start + 0.3)).validation.confusion.balanced_accuracy
+        for each, start in ((with_crop(automatic, study, study.recommended), 0.4), (automatic, 0.7))
+    )
+    return replace(study, validated=(fixed, free))
+
+
+def with_crop(project: Project, study: CropStudy, crop: int) -> Project:
+    if study.place and crop:  # Crops that were all put in one place by hand move too.
+        project = edits.change_main(project, project.by_id, centre=None)
+    return edits.fix_settings(project, study.settings_for(crop))
 
 
 def _crops(sample: Sample, widths: Sequence[int], aspects: Sequence[float]) -> tuple[tuple[Crop, ...], list[Problem]]:
@@ -240,16 +180,16 @@ def _validated(histograms: Array, data: Labelled, seed: int, progress: Progress)
     defaults = {setting.name: setting.default for setting in method.classifier.settings}
     scores, _ = held_out_scores(method, [defaults], x, data, assign_folds(data.y, data.groups, 5, seed), progress)
     answers = scores[0].argmax(axis=1)
-    accuracy = Confusion.of(data.y, answers, 2).balanced_accuracy
+    accuracy = Confusion.of(data.y, answers, data.classes).balanced_accuracy
     return np.array([accuracy, *balanced_accuracy_interval(data.y, answers, data.groups)])
 
 
 CROP_STUDY = Study(
     "crop-study",
     "Crop study",
-    "Find the crop at which the classes differ most",
-    study_crops,
+    "Find the size and the place of the crop at which the classes differ most",
+    partial(study_crops, thorough=True),
     CropStudy,
     Needs.TWO_CLASSES,
-    ignores=("width", "aspect"),
+    ignores=("width", "aspect", "row", "column"),
 )
