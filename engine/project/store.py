@@ -2,7 +2,9 @@
 
 import hashlib
 import shutil
+import tempfile
 import threading
+import weakref
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -34,7 +36,7 @@ def key_of(array: Array) -> str:
 class Store:
     """Small arrays are packed into zips, and large ones are .npy files that are memory-mapped.
 
-    Files are written once and never changed. Without a folder, everything stays in memory.
+    Files are written once and never changed. Without a folder, what is too much for memory goes to a temporary one.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
@@ -47,6 +49,7 @@ class Store:
         self._at_hand: dict[str, Array] = {}
         self._at_hand_bytes = 0
         self._open_packs: dict[Path, zipfile.ZipFile] = {}
+        self._scratch: Path | None = None
         self._reading = threading.RLock()
         self._writing = threading.RLock()
 
@@ -86,6 +89,8 @@ class Store:
 
     def flush(self) -> None:
         with self._writing:
+            if self.folder is None:
+                self._spill()
             if self.folder is None or not self._unwritten:
                 return
             waiting = self._unwritten.copy()
@@ -94,6 +99,20 @@ class Store:
                 self._keep_at_hand(key, array)
                 del self._unwritten[key]
             self._unwritten_bytes = 0
+
+    def _spill(self) -> None:
+        """So that a command's memory does not grow with its pictures. A huge scan is mapped from its own file."""
+        if self._unwritten_bytes <= AT_HAND_BYTES:
+            return
+        waiting = {key: array for key, array in self._unwritten.copy().items() if array.nbytes < AT_HAND_BYTES}
+        self._unwritten_bytes = 0
+        with suppress(OSError, MorphosortError):  # With no room there, they stay in memory.
+            if waiting and self._scratch is None:
+                self._scratch = Path(tempfile.mkdtemp(prefix="morphosort-"))
+                weakref.finalize(self, _discard, self._scratch, self._open_packs)
+            self._files.update(_write(self._scratch, waiting) if self._scratch else {})
+            for key in waiting:
+                del self._unwritten[key]
 
     def scan(self, progress: Progress = SILENT) -> None:
         """Find the arrays in the folder. What is damaged is left out."""
@@ -185,6 +204,12 @@ class Store:
         if array.nbytes < LARGE_BYTES and self._at_hand_bytes < AT_HAND_BYTES:
             self._at_hand[key] = array
             self._at_hand_bytes += array.nbytes
+
+
+def _discard(folder: Path, packs: dict[Path, zipfile.ZipFile]) -> None:
+    for pack in packs.values():  # Windows deletes no open file.
+        pack.close()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _write(folder: Path, arrays: dict[str, Array]) -> dict[str, Path]:

@@ -62,7 +62,7 @@ def open_inputs(
         raise MorphosortError(f"{folders[0].name} is a project: its labels and spacing are changed in the window.")
     if folders:
         opened = with_earlier_validation(open_project(folders[0], progress), folders[0])
-        opened.store.folder = None  # Whatever is added, such as a test set, stays in memory.
+        opened.store.folder = None  # Whatever is added, such as a test set, stays out of it.
     else:
         opened = _read(paths, options, store or Store(), progress)
     if not options.classes:

@@ -48,10 +48,11 @@ def _release():
     return _SCRATCH.name
 
 
-def _run(arguments, *, release):
+def _run(arguments, *, release, weights=""):
     with tempfile.TemporaryDirectory() as empty:
         paths = [_release() if release else os.environ.get("PYTHONPATH", ""), str(HERE)]
-        environment = {"PYTHONPATH": os.pathsep.join(paths), "MORPHOSORT_CACHE": empty, "MORPHOSORT_WEIGHTS": empty}
+        environment = {"PYTHONPATH": os.pathsep.join(paths), "MORPHOSORT_CACHE": empty}
+        environment["MORPHOSORT_WEIGHTS"] = str(weights or empty)
         command = [sys.executable, "-P", *arguments]
         return json.loads(subprocess.run(command, env=os.environ | environment, stdout=-1, check=True).stdout)
 

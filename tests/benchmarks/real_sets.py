@@ -15,6 +15,14 @@ def knees():
     return api.read(DATA / "images/knees", sheet=DATA / "images/knees-groups.csv", group="group")
 
 
+def coffee():
+    return api.read(DATA / "images/coffee", name_pattern=r"(?P<group>Set\d+-\w+\.\d+)")
+
+
+def pistachios():
+    return api.read(DATA / "images/pistachios")
+
+
 def leaves():
     return api.read(LEAVES, label="class", group="plant")
 

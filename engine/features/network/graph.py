@@ -6,12 +6,12 @@ changes nothing; in 8 bits it leaves a quarter of the noise.
 """
 
 import hashlib
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from scipy.fft import dct
-from scipy.linalg import hadamard
 
 from morphosort.engine.core.arrays import Array, Arrays
 
@@ -40,7 +40,8 @@ _TURN = _turn()
 
 def _mixed(values: Array, run: int) -> Array:
     """Each run of channels along the last axis, turned by a Hadamard matrix, which is its own inverse too."""
-    mixed: Array = values.reshape(-1, run) @ hadamard(run, float) / run**0.5
+    hadamard = reduce(np.kron, [np.array([[1.0, 1], [1, -1]])] * (run.bit_length() - 1))
+    mixed: Array = values.reshape(-1, run) @ hadamard / run**0.5
     return mixed.reshape(values.shape)
 
 
