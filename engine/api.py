@@ -17,7 +17,7 @@ from morphosort.engine.project.storage import Opened
 from morphosort.engine.reports import signing
 from morphosort.engine.reports.letterhead import letterhead_of
 from morphosort.engine.reports.register import write_register
-from morphosort.engine.workflows import measuring, trays
+from morphosort.engine.workflows import measuring, placing, trays
 from morphosort.engine.workflows.cutout_export import export_cutouts
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
@@ -25,6 +25,7 @@ from morphosort.engine.workflows.lots import keeping
 from morphosort.engine.workflows.lots.lot import SortedLot, sort_opened
 from morphosort.engine.workflows.lots.register import Register, read_register
 from morphosort.engine.workflows.measuring import Measurements
+from morphosort.engine.workflows.placing import Placed
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model
 
@@ -32,6 +33,7 @@ __all__ = [
     "Measurements",
     "Model",
     "MorphosortError",
+    "Placed",
     "Prediction",
     "Problem",
     "Register",
@@ -42,10 +44,12 @@ __all__ = [
     "load_model",
     "measure",
     "open_lot",
+    "place",
     "read",
     "register",
     "save_answers",
     "save_cutouts",
+    "save_landmarks",
     "save_register",
     "save_report",
     "sign_off",
@@ -92,7 +96,8 @@ def train(
 ) -> Model:
     """Validate, and teach a model with all the specimens."""
     with carrying(specimens.problems):
-        return teach_model(with_choices(specimens.project, method, settings or {}, seed), specimens.store)
+        model = teach_model(with_choices(specimens.project, method, settings or {}, seed), specimens.store)
+        return placing.with_placer(model, specimens.project, specimens.store)
 
 
 def classify(model: Model, specimens: Opened, confidence: float | None = None) -> list[Prediction]:
@@ -190,3 +195,13 @@ def measure(specimens: Opened, distances: str = "") -> Measurements:
 def save_cutouts(specimens: Opened, folder: str | PathLike[str]) -> int:
     """Save each specimen that was split from a tray or scan, and its mask. Returns how many."""
     return export_cutouts(specimens.project, specimens.store, Path(folder))
+
+
+def place(digitised: Opened, *photos: PathName) -> Placed:
+    """Place landmarks on photos, or folders of them, learning from those that are digitised."""
+    return placing.place(digitised, [Path(each) for each in photos])
+
+
+def save_landmarks(specimens: Opened, path: PathName) -> list[Problem]:
+    """As .tps or .csv, with y up. Returns what the file lacks, and whether it holds unconfirmed points."""
+    return placing.save_landmarks(specimens, Path(path))

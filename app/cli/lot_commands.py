@@ -1,22 +1,39 @@
 """The commands that use a saved model."""
 
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import asdict, replace
 
 from morphosort.app.cli.common import aligned, opened_inputs
 from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.learning.model import load_model
+from morphosort.engine.learning.model import Model, load_model
+from morphosort.engine.project.storage import Opened
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports import lot as lot_reports
 from morphosort.engine.reports import signing
 from morphosort.engine.reports.letterhead import letterhead_of
 from morphosort.engine.reports.register import write_register
 from morphosort.engine.reports.writers import PAGES
+from morphosort.engine.workflows.inputs import NothingReadError
 from morphosort.engine.workflows.lots import keeping
 from morphosort.engine.workflows.lots.acceptance import Share
 from morphosort.engine.workflows.lots.lot import shown_time, sort_opened
 from morphosort.engine.workflows.lots.register import read_register
+
+
+def _opened_lot(model: Model, options: Namespace, progress: Progress) -> Opened:
+    """Where there is no file of points, pictures are photos to place them on."""
+    try:
+        return opened_inputs(options, progress)
+    except NothingReadError as error:
+        on_photos = kind_named(model.kind).on_photos
+        if error.problems or on_photos is None:
+            raise
+        with suppress(NothingReadError):
+            return opened_inputs(Namespace(**vars(options) | {"kind": on_photos.read_as, "y_down": False}), progress)
+        raise
 
 
 def classify(options: Namespace, progress: Progress) -> Outcome:
@@ -31,7 +48,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         keeping.require_new(options.keep)
     sorted_lot = sort_opened(
         model,
-        opened_inputs(options, progress),
+        _opened_lot(model, options, progress),
         progress.part(0.1, 1),
         confidence=options.confidence,
         name=options.lot_name,

@@ -19,6 +19,7 @@ from morphosort.engine.reports.validation import class_table, validation_report
 from morphosort.engine.reports.writers import write_report
 from morphosort.engine.workflows import wording
 from morphosort.engine.workflows.inputs import matched_to
+from morphosort.engine.workflows.placing import with_placer
 from morphosort.engine.workflows.teaching.train import teach_model
 
 
@@ -65,6 +66,7 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
         *wording.cautions(validation),
         *wording.context(model),
         f"{tradeoff}.",
+        *([f"It places landmarks on bare photos. {model.placer.verdict}"] if model.placer else []),
         "",
         *aligned(table.columns, table.rows),
     ]
@@ -114,6 +116,7 @@ def train(options: Namespace, progress: Progress) -> Outcome:
     opened = opened_inputs(options, progress)
     options.notices += (problems := warnings_of(opened))
     model = replace(teach_model(opened.project, opened.store, progress.part(0.1, 1)), name=options.output.stem)
+    model = with_placer(model, opened.project, opened.store, progress.part(1, 1))
     model.save(options.output)
     outcome = _validated(model, options, problems)
     result = outcome.result | {"method": model.method, "identity": model.identity}

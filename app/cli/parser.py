@@ -21,6 +21,7 @@ COMMANDS = {
     "distances": ("kinds.volumes", "Measure distances between volumes, or between the frames of one sequence."),
     "split": ("tray_commands", "Find the specimens on a tray, or in a CT scan."),
     "measure": ("tray_commands", "Measure each specimen."),
+    "place": ("kinds.placing", "Place landmarks on photos, learning from some that are digitised."),
     "suggest": ("study_commands", "Name the unlabelled specimens to label next."),
     "study": ("study_commands", "Run any study of the window, and print its tables."),
     "weights": ("weights_command", "Install the pretrained network, from its model hub or from a folder."),
@@ -66,6 +67,9 @@ def build_parser() -> ArgumentParser:
     for name, command in commands.items():
         command.add_argument("--json", action="store_true", help="print one JSON object")
         if name == "lots":
+            continue
+        if name == "place":
+            _add_placing(command)
             continue
         if name == "weights":
             command.add_argument("folder", type=Path, nargs="?", metavar="FOLDER", help="holds model.safetensors")
@@ -131,6 +135,15 @@ def build_parser() -> ArgumentParser:
     add = commands["distances"].add_argument
     add("--distance", choices=("transport", "angles", "euclidean", "intensity"), default="transport")
     return parser
+
+
+def _add_placing(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("digitised", type=Path, metavar="DIGITISED", help="a landmark file or folder near its photos, or a project")
+    add("photos", type=Path, nargs="+", metavar="PHOTO", help="files or folders")
+    add("-o", "--output", type=Path, metavar="FILE", help="the landmarks as .tps or .csv, with y up")
+    add("--y-down", action="store_true", help="y runs down the picture in the digitised tables")
+    add("--seed", type=_number(int, 0, 2**31), metavar="N", help="has no effect: placing draws nothing at random")
 
 
 def _add_input(command: ArgumentParser) -> None:

@@ -36,6 +36,12 @@ class Cache:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries
 
+    def put(self, key: Hashable, value: object) -> None:
+        """In place of any earlier value."""
+        with self._lock:
+            self._size -= self._entries.pop(key, (None, 0))[1]
+        self.get(key, lambda: value)
+
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
             if key in self._entries:

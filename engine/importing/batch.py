@@ -13,7 +13,7 @@ from morphosort.engine.importing.named_points import in_order_of, stated_templat
 from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.io.raw_specimen import ChannelProblem, RawSpecimen, ReadOptions
 from morphosort.engine.io.scan import read_inputs
-from morphosort.engine.project.photos import put_photo, with_photo
+from morphosort.engine.project.photos import put_photo, with_photo, with_photo_at
 from morphosort.engine.project.specimens import with_colour, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Skipped, Specimen, Template, new_id
@@ -61,7 +61,7 @@ def read_batch(
     *,
     photos: bool = True,
 ) -> Batch:
-    """`photos=False` leaves out the pictures behind landmarks, which only the window shows."""
+    """`photos=False` leaves the pictures behind landmarks unread, until they are needed."""
     # A link keeps its own name, which may be a specimen's or a class's.
     roots = tuple(path.parent.resolve() / path.name if path.is_symlink() else path.resolve() for path in paths)
     return replace(gather(read_inputs(roots, options, progress), store, progress, photos=photos), roots=roots)
@@ -84,7 +84,9 @@ def gather(
         problems += [replace(notice, specimens=(reading.name,)) for notice in reading.notices]
         if reading.photo and (on_photos := kind_named(reading.kind).on_photos):
             backgrounds.add(on_photos.read_as)
-        if reading.photo and photos:
+        if reading.photo and not photos:
+            specimen = with_photo_at(specimen, reading.photo)
+        elif reading.photo:
             progress(0.99, f"Copying {reading.photo.name}")
             try:
                 if reading.photo not in photo_keys:

@@ -11,6 +11,7 @@ from morphosort.engine.core.arrays import Array, Arrays, KindName
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.learning.doubt import Calibration
 from morphosort.engine.learning.fitting import Trial
+from morphosort.engine.learning.placer import TaughtPlacer
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.archive import read_archive, write_archive
 from morphosort.engine.project.outputs import MODEL_FORMAT
@@ -86,6 +87,8 @@ class Model:
     """How much higher balanced accuracy reads when groups are ignored."""
     limits: tuple[Limit, ...] = ()
     """What a lot must meet to pass."""
+    placer: TaughtPlacer | None = None
+    """Places the points on a lot's bare photos."""
 
     def __post_init__(self) -> None:
         """A file may hold anything. The learned arrays are tried when the model first sorts."""
@@ -113,7 +116,10 @@ class Model:
             raise ValueError("its parts do not fit together")
         learned = (array for member in self.members for array in member.arrays.values())
         measured = (self.calibration.scores, validation.scores, validation.p_values, *references.likeness.values())
-        if not all(np.isfinite(array).all() for array in (*measured, *learned)):
+        if not all(
+            np.isfinite(array).all()
+            for array in (*measured, *learned, *(self.placer.arrays.values() if self.placer else ()))
+        ):
             raise ValueError("some of its values are not numbers")
 
     @property
@@ -140,6 +146,8 @@ class Model:
             digest.update(repr([(m.method, m.weight, sorted(m.settings.items())) for m in self.members]).encode())
             for array in (self.calibration.labels, *(array for _, array in sorted(references.likeness.items()))):
                 digest.update(array.tobytes())
+        if self.placer:
+            digest.update(self.placer.identity.encode())
         return digest.hexdigest()[:12]
 
     def save(self, path: Path | str) -> None:

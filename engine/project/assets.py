@@ -42,6 +42,16 @@ class Asset:
         return ""
 
     @property
+    def provisional(self) -> bool:
+        """It was made automatically, and no person has confirmed it."""
+        return False
+
+    @property
+    def doubtful(self) -> bool:
+        """It is provisional, and may well be wrong."""
+        return False
+
+    @property
     def note(self) -> str:
         """What a list says about it."""
         return self.gap
@@ -81,6 +91,16 @@ class Points(Asset):
     """The points that were placed automatically, until a person confirms or moves them."""
     doubt: float = 0.0
     """Of an automatic placing: 1 or more is doubtful. It is 0 where a person placed every point."""
+    corrections: int = 0
+    """How many automatically placed points a person moved."""
+
+    @property
+    def provisional(self) -> bool:
+        return bool(self.unconfirmed)
+
+    @property
+    def doubtful(self) -> bool:
+        return self.provisional and self.doubt >= 1
 
     @property
     def millimetres(self) -> float | None:
@@ -98,7 +118,7 @@ class Points(Asset):
     def note(self) -> str:
         if self.missing or not self.unconfirmed:
             return self.gap
-        return "unconfirmed, doubtful" if self.doubt >= 1 else "unconfirmed"
+        return "unconfirmed, doubtful" if self.doubtful else "unconfirmed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +127,8 @@ class Attachment(Asset):
 
     form: Literal["attachment"] = "attachment"
     file_name: str = ""
+    source: str = ""
+    """Where the file lies, if it was found but not copied."""
 
 
 AnyAsset: TypeAlias = Annotated[Raster | Mask | Points | Attachment, Discriminator("form")]

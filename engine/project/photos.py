@@ -1,6 +1,7 @@
-"""Photos behind landmarks. They are only looked at, so they are stored as JPEG, at a tenth of the size."""
+"""Photos behind landmarks. No grey value is measured on them, so they are stored as JPEG, at a tenth of the size."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -12,10 +13,14 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 
 
-def put_photo(photo: Array, store: Store) -> str:
+def _packed(photo: Array) -> Array:
     content = io.BytesIO()
     Image.fromarray(np.ascontiguousarray(photo)).save(content, "JPEG", quality=93)
-    return store.put(np.frombuffer(content.getvalue(), np.uint8))
+    return np.frombuffer(content.getvalue(), np.uint8)
+
+
+def put_photo(photo: Array, store: Store) -> str:
+    return store.put(_packed(photo))
 
 
 def with_photo(specimen: Specimen, key: str, file_name: str = "") -> Specimen:
@@ -28,9 +33,34 @@ def photo_name(specimen: Specimen) -> str:
     return photo.file_name if isinstance(photo, Attachment) else ""
 
 
+def with_photo_at(specimen: Specimen, path: Path) -> Specimen:
+    """With a photo that is read only if it is needed."""
+    return specimen.with_asset(PHOTO, Attachment("", file_name=photo_name(specimen), source=str(path)))
+
+
+def photo_id(specimen: Specimen, store: Store) -> str:
+    """The same for the same photo; '' if it has none at hand."""
+    photo = specimen.assets.get(PHOTO)
+    return "" if not isinstance(photo, Attachment) else photo.key if photo.key in store else photo.source
+
+
+def as_stored(photo: Array) -> Array:
+    """The pixels that a copy would have."""
+    return _unpacked(_packed(photo))
+
+
 def get_photo(key: str, store: Store) -> Array:
+    return _unpacked(store.get(key))
+
+
+def photo_height(key: str, store: Store) -> int:
+    with Image.open(io.BytesIO(store.get(key).tobytes()), formats=["JPEG"]) as photo:
+        return photo.height
+
+
+def _unpacked(content: Array) -> Array:
     try:
-        with Image.open(io.BytesIO(store.get(key).tobytes()), formats=["JPEG"]) as photo:
+        with Image.open(io.BytesIO(content.tobytes()), formats=["JPEG"]) as photo:
             return np.asarray(photo)
     except (OSError, Image.DecompressionBombError) as error:
         raise MorphosortError("its photo in the project folder is damaged.") from error

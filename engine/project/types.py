@@ -191,6 +191,7 @@ class Project:
             [f"{s.id}{(m := s.main).key}{s.label}\0{s.group}\0{s.lot}{m.centre}{m.spacing}" for s in self.included]
         )
         text += "".join([s.id for s in self.included if s.suggested])
+        text += "".join([f"?{s.id}" for s in self.included if s.main.provisional])
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
     def problems(self, findings: Iterable[Finding]) -> tuple[Problem, ...]:

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol
 
 from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.blocks import Table
-from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.sample import Describer
+from morphosort.engine.learning.placer import TaughtPlacer
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 
@@ -103,3 +105,9 @@ class OnPhotos:
     read_as: KindName
     blank: Callable[[Specimen, int, Store], Specimen]
     """A specimen with this many points, none placed yet, on the photo that a picture was read from."""
+    teach: Callable[[Project, Store, Progress], TaughtPlacer | None]
+    """From the points that people placed or confirmed; None if no photo has any."""
+    place: Callable[[TaughtPlacer, Sequence[Specimen], Store, Progress], list[Specimen]]
+    """Each specimen, with the points placed that no person has."""
+    export: Callable[[Project, Store, Path], list[Problem]]
+    """Returns what the file lacks."""

@@ -40,8 +40,17 @@ def first_values(values: Proposals) -> Settings:
     return {name: choices[0] for name, choices in values.items()}
 
 
+def unconfirmed(specimens: Sequence[Specimen]) -> list[Finding]:
+    ids = tuple(each.id for each in specimens if each.main.provisional)
+    message = (
+        f"The landmarks of {count_of(len(ids), 'specimen')} were placed automatically, and no person has confirmed "
+        "them. Any result rests on them."
+    )
+    return [Finding("unconfirmed", message, ids)] if ids else []
+
+
 def sound(specimens: Sequence[Specimen], store: Store) -> tuple[Sample, list[Finding]]:
-    """Those with something in them to analyse, and why the others are set aside."""
+    """Those with something in them to analyse, why the others are set aside, and which are unconfirmed."""
     faults = {
         ("damaged", "Its data is missing from the project folder. Import it again."): lambda s: s.data not in store,
         ("flat", "It has no content: all its points, or all its values, are the same."): lambda s: s.main.flat,
@@ -51,6 +60,7 @@ def sound(specimens: Sequence[Specimen], store: Store) -> tuple[Sample, list[Fin
         for reason, applies in faults.items()
         if (ids := tuple(specimen.id for specimen in specimens if applies(specimen)))  # type: ignore[no-untyped-call]
     ]
+    findings += unconfirmed(specimens)
     return Sample(tuple(s for s in specimens if s.data in store and not s.main.flat), store), findings
 
 

@@ -13,16 +13,19 @@ from morphosort.engine.io.landmarks.export import landmark_text, left_out
 from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.kinds.landmarks.methods import POINTS
+from morphosort.engine.kinds.landmarks.placing.marks import MARKS_COLUMN, marked, with_marks
 from morphosort.engine.project.assets import CURVES
 from morphosort.engine.project.photos import photo_name, put_photo, with_photo
 from morphosort.engine.project.specimens import column_titles, extras_of, with_extras, with_points
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, new_id
+from morphosort.engine.workflows.usable import unconfirmed
 
 
 def with_landmarks(specimen: Specimen, raw: RawSpecimen, store: Store) -> Specimen:
     specimen = with_points(specimen, raw.data, store).with_main(scale=raw.scale)
-    return with_extras(with_photo(specimen, "", raw.photo_name) if raw.photo_name else specimen, raw.extras, store)
+    specimen, extras = with_marks(specimen, raw)
+    return with_extras(with_photo(specimen, "", raw.photo_name) if raw.photo_name else specimen, extras, store)
 
 
 def blank_on_photo(picture: Specimen, count: int, store: Store) -> Specimen:
@@ -36,6 +39,7 @@ def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem
     """As TPS or CSV, by the file's extension. Returns what the file lacks."""
     all_points = Sample(project.included, store).each_described(POINTS, {})
     titles = column_titles(project.included, ("name", "class", "group"))
+    titles.pop(MARKS_COLUMN, None)
     readings = [
         RawSpecimen(
             "landmarks",
@@ -51,8 +55,9 @@ def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem
         for specimen, points in zip(project.included, all_points, strict=True)
     ]
     suffix: Literal[".tps", ".csv"] = ".tps" if path.suffix.lower() == ".tps" else ".csv"
+    readings = marked(readings, project.included, suffix)
     write_file(path, landmark_text(suffix, readings).encode("utf-8" if suffix == ".tps" else "utf-8-sig"))
-    problems = left_out(suffix, readings)
+    problems = [*project.problems(unconfirmed(project.included)), *left_out(suffix, readings)]
     if lost := tuple(
         each.name for each in project.included if CURVES in each.assets and each.key_of(CURVES) not in store
     ):

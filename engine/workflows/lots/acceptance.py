@@ -114,7 +114,8 @@ def _evidence(project: Project, answers: Answers, classes: tuple[str, ...], drif
     return Evidence(
         answers=np.append(answers.scores.argmax(axis=1), 0)[rows],
         doubt=np.append(doubt_of(answers.scores, answers.p_values), 2)[rows],
-        strange=np.append(answers.unlike | answers.distrusted, True)[rows],
+        strange=np.append(answers.unlike | answers.distrusted, True)[rows]
+        | [s.main.doubtful for s in project.included],
         known=np.array([numbers.get(specimen.decision, UNKNOWN) for specimen in project.included]),
         drifted=drifted,
     )

@@ -18,7 +18,7 @@ from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, new_id
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.workflows import trays
+from morphosort.engine.workflows import placing, trays
 from morphosort.engine.workflows.inputs import matched_to
 from morphosort.engine.workflows.lots.acceptance import Assessment, assess
 from morphosort.engine.workflows.lots.sorting import (
@@ -122,7 +122,8 @@ def read_arrival(model: Model, paths: Sequence[Path], store: Store, progress: Pr
     batch = read_for(kind, paths, options, store, progress.part(0, 0.5), model.template)
     specimens = [entry.specimen for entry in batch.entries]
     if kind.on_photos and batch.kind != model.kind:
-        specimens = [kind.on_photos.blank(each, model.intake.shape[0], store) for each in specimens]
+        specimens = placing.on_bare_photos(model, specimens, store, progress.part(0.5, 1))
+        return Arrival(tuple(specimens), (), batch.skipped)
     splits = trays.split_if_trays(model, specimens, store, progress.part(0.5, 1))
     return Arrival(tuple(specimens), tuple(splits), batch.skipped)
 
@@ -156,6 +157,7 @@ def sort_opened(
     """A lot from what a command or a script has read. With `split`, pictures that are trays are split."""
     if confidence is not None and not 0 < confidence < 1:
         raise MorphosortError(f"The confidence must be between 0 and 1, not {confidence}.")
+    opened = placing.placed_if_bare(model, opened, progress.part(0, 0.2))
     opened = matched_to(model.template, opened)
     read, store = opened.project, opened.store
     whole = [each for each in read.included if split and not each.tray and read.kind == model.kind]

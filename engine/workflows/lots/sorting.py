@@ -24,6 +24,7 @@ from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.checks import duplicates, without_repeats
 from morphosort.engine.workflows.lots.drift import UNLIKE, drift, strangeness
+from morphosort.engine.workflows.placing import placing_warnings
 from morphosort.engine.workflows.usable import sound
 
 
@@ -178,7 +179,7 @@ def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> 
 
 def lot_warnings(model: Model, project: Project, answers: Answers) -> list[Problem]:
     """All that is wrong with the lot, what concerns the whole of it first."""
-    problems = [each.problem for each in project.skipped]
+    problems = [*(each.problem for each in project.skipped), *placing_warnings(model, project)]
     if shortfall := model.validation.shortfall(project.confidence):
         lead = "Nothing is called sure." if model.validation.counts else "Do not rely on the answers called sure."
         problems.append(Problem("never-sure", f"{lead} {shortfall}"))
@@ -223,6 +224,8 @@ class Verdict:
     def text(self) -> str:
         if self.state == "unlike":
             return f"{UNLIKE}: {self.reason}" if self.reason else UNLIKE
+        if self.specimen.main.doubtful:
+            return f"not sure: {' or '.join(self.offered)}, if its landmarks are placed well"
         return self.best if self.state == "sure" else f"not sure: {' or '.join(self.offered)}"
 
 
@@ -242,7 +245,7 @@ def verdicts(model: Model, project: Project, answers: Answers) -> list[Verdict]:
         elif (row := rows.get(specimen.id)) is not None:
             names = tuple(model.classes[each] for each in order[row, ranked[row]].tolist())
             state: Literal["sure", "unsure", "unlike"] = (
-                "unlike" if unlike[row] else "unsure" if len(names) > 1 else "sure"
+                "unlike" if unlike[row] else "unsure" if len(names) > 1 or specimen.main.doubtful else "sure"
             )
             doubt = ("sure", "unsure", "unlike").index(state), rivals[row], -leads[row]
             result.append(Verdict(specimen, state, names, row, doubt))

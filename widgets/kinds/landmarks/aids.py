@@ -153,7 +153,7 @@ class Numbers(pg.GraphicsObject):  # type: ignore[misc]
             return
         spots = np.array(
             [complex(*painter.transform().map(QPointF(*self._points[each])).toTuple()) for each in present]
-        )  # type: ignore[misc]
+        )
         gaps = np.abs(spots[:, None] - spots) + np.diag(np.full(len(spots), np.inf))
         font = QFont()
         font.setPixelSize(

@@ -15,7 +15,13 @@ def corrected(specimen: Specimen, points: Array, store: Store) -> Specimen:
     """With the points as a person left them. Those that were moved or taken away need no confirming."""
     before = store.get(specimen.data)
     untouched = tuple(each for each in specimen.points.unconfirmed if (points[each] == before[each]).all())
-    return with_points(specimen, points, store).with_main(unconfirmed=untouched)
+    corrections = specimen.points.corrections + len(specimen.points.unconfirmed) - len(untouched)
+    doubt = 0.0 if np.isnan(points).all() or corrections >= len(points) else specimen.points.doubt
+    return with_points(specimen, points, store).with_main(unconfirmed=untouched, corrections=corrections, doubt=doubt)
+
+
+def confirmed(specimen: Specimen) -> Specimen:
+    return specimen.with_main(unconfirmed=())
 
 
 def with_template(project: Project, template: Template, store: Store) -> Project:

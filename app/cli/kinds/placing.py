@@ -1,0 +1,37 @@
+"""The command that places landmarks on photos."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from morphosort.app.cli.common import aligned
+from morphosort.app.cli.outcome import Outcome
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project.outputs import project_sources
+from morphosort.engine.workflows import placing
+from morphosort.engine.workflows.inputs import InputOptions, open_inputs
+
+
+def place(options: Namespace, progress: Progress) -> Outcome:
+    digitised = open_inputs([options.digitised], InputOptions(kind="landmarks", y_down=options.y_down))
+    options.notices += digitised.problems
+    inputs = [*options.photos, *project_sources(digitised.project)]
+    if options.output:
+        placing.require_landmark_file(options.output, inputs)
+    placed = placing.place(digitised, options.photos, progress)
+    problems, doubtful = list(placed.problems), sum(each.review for each in placed.specimens)
+    rows = [(s.name, s.doubt, "review" if s.review else "") for s in sorted(placed.specimens, key=lambda s: -s.doubt)]
+    lines = [
+        f"Placed landmarks on {count_of(len(rows), 'photo')}; {doubtful:,} to review. {placed.verdict}",
+        *aligned(("name", "doubt", ""), rows),
+    ]
+    if options.output:
+        problems += placing.save_landmarks(placed.opened, options.output)
+        lines.append(f"Saved {options.output}")
+    result = {
+        "expected_error": placed.expected_error,
+        "trusted": placed.trusted,
+        "digitised": placed.placer.digitised,
+        "specimens": list(map(asdict, placed.specimens)),
+    }
+    return Outcome(result, lines, problems)

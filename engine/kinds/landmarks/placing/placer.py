@@ -1,0 +1,161 @@
+"""Learning from digitised photos where the landmarks lie, and placing them on others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.kinds.landmarks.placing import finding, matching
+from morphosort.engine.kinds.landmarks.placing.filters import filters_for, moment_of
+from morphosort.engine.kinds.landmarks.placing.frames import (
+    FEATURES,
+    Photo,
+    Pose,
+    View,
+    fitted,
+    fitted_either_way,
+    length_of,
+)
+
+_SETTLED = 0.04
+"""A frame that is off by less than this share of the length is not cut again."""
+_CONVINCING = 0.85
+"""Of the usual score: no other turn is tried beyond it."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """All that is kept of a digitised photo."""
+
+    pose: Pose
+    area: int
+    points: Array
+    """In the frame."""
+    coarse: Array
+    moment: Array
+    surroundings: Array
+    details: Array
+
+
+def example_of(photo: Photo, points: Array, shape: Array, grid: tuple[int, int]) -> Example:
+    pose = fitted_either_way(shape, points)
+    view, framed = photo.view(pose, grid), pose.in_frame(points)
+    return Example(
+        pose,
+        photo.width * photo.height,
+        framed,
+        finding.coarse_features(photo, pose, grid),
+        moment_of(view.features),
+        matching.surroundings(view.features, framed),
+        matching.details(view.grey, framed),
+    )
+
+
+class Placing(NamedTuple):
+    points: Array
+    """On the photo."""
+    found: float
+    """How like the examples the whole specimen looks: 1 is usual, and 0 is not at all."""
+    likeness: Array
+    """The same for each landmark."""
+    strain: float
+    """How far the worst landmark is from where the others would put it, as a share of the length."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placer:
+    shape: Array
+    """The examples' mean, in the frame."""
+    atlas: Array
+    filters: Array
+    details: Array
+    usual: Pose
+    patches: int
+    usual_score: float = 1.0
+    usual_strain: float = np.inf
+    """These two are those of the examples, each placed without its own help."""
+
+    @property
+    def arrays(self) -> Arrays:
+        quarter = np.angle(self.usual.factor) / (np.pi / 2)
+        numbers = quarter, self.usual.mirrored, self.patches, self.usual_score, min(self.usual_strain, 1)
+        return {
+            "shape": np.stack([self.shape.real, self.shape.imag]),
+            "atlas": self.atlas,
+            "filters": self.filters,
+            "details": self.details,
+            "numbers": np.array(numbers, float),
+        }
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> "Placer":
+        """Raises ValueError or LookupError unless they fit together, since a model file may hold anything."""
+        (x, y), atlas, filters, details = (arrays[name] for name in ("shape", "atlas", "filters", "details"))
+        quarter, mirrored, patches, score, strain = arrays["numbers"].tolist()
+        rows, columns, width = atlas.shape
+        if not (
+            (filters.shape, details.shape) == ((len(x), 9, FEATURES), (len(x), *matching.DETAIL_SHAPE))
+            and width == FEATURES
+            and 0 < rows * columns <= finding.MOST_PATCHES >= patches > 0
+            and min(score, strain, length_of(x + 1j * y)) > 0
+        ):
+            raise ValueError("the placer's parts differ in size")
+        usual = Pose(1j ** round(quarter), 0, bool(mirrored))
+        return cls(x + 1j * y, atlas, filters, details, usual, int(patches), score, strain)
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return 2 * self.atlas.shape[0], 2 * self.atlas.shape[1]
+
+    def look(self, photo: Photo, progress: Progress = SILENT) -> tuple[View, float]:
+        """The specimen in its frame, and how convincing it is. This is the slow part."""
+        found = finding.find(self.atlas, photo, self.usual, self.patches, _CONVINCING * self.usual_score, progress)
+        view = photo.view(found.pose, self.grid)
+        better = fitted(self.shape, matching.matched(self.filters, view.features, self.shape))
+        if np.abs(better.on_photo(self.shape) - self.shape).max() > _SETTLED * length_of(self.shape):
+            view = photo.view(found.pose.then(better), self.grid)
+        return view, found.score
+
+    def place(self, view: View, found: float) -> Placing:
+        points = matching.matched(self.filters, view.features, self.shape)
+        points = matching.matched(self.filters, view.features, _stretched(self.shape, points))
+        points = matching.refined(self.details, view.grey, points)
+        strain = np.abs(points - _stretched(self.shape, points)).max() / length_of(points)
+        likeness = matching.likeness(self.filters, view.features, points)
+        return Placing(view.pose.on_photo(points), found, likeness, float(strain))
+
+    def doubt(self, placing: Placing) -> float:
+        """From 0; 1 or more where any sign is too far from what is usual."""
+        signs = (
+            (1 - placing.found / self.usual_score) / 0.4,
+            (1 - placing.likeness.mean()) / 0.3,
+            (1 - placing.likeness.min()) / 0.55,
+            placing.strain / self.usual_strain / 3,
+        )
+        return float(max(*signs, 0.01))
+
+
+def _stretched(shape: Array, points: Array) -> Array:
+    """The affine image of `shape` that is nearest to `points`."""
+    basis = np.stack([shape.real, shape.imag, np.ones(len(shape))], axis=1)
+    nearest: Array = basis @ np.linalg.lstsq(basis, points, rcond=None)[0]
+    return nearest
+
+
+def taught_by(examples: Sequence[Example]) -> Placer:
+    poses = [each.pose for each in examples]
+    mirrored = 2 * sum(pose.mirrored for pose in poses) > len(poses)
+    turn = sum(pose.factor / abs(pose.factor) for pose in poses if pose.mirrored == mirrored)
+    atlas = finding.atlas_of(np.array([each.coarse for each in examples]))
+    moment = sum((each.moment for each in examples[1:]), examples[0].moment) / len(examples)
+    return Placer(
+        np.mean([each.points for each in examples], axis=0),
+        atlas,
+        filters_for(np.array([each.surroundings for each in examples]), moment),
+        np.mean([each.details for each in examples], axis=0),
+        Pose(1j ** round(np.angle(turn) / (np.pi / 2)), 0, mirrored),
+        finding.patches_for(poses, [each.area for each in examples], 2 * atlas.shape[1]),
+    )
