@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +20,7 @@ _TOO_MANY_FILES = "too many files are open. Close other programs, or raise the l
 _CAUSES = {errno.EMFILE: _TOO_MANY_FILES, errno.ENFILE: _TOO_MANY_FILES, errno.ENOMEM: _OUT_OF_MEMORY}
 _BAD_OFFSET = (errno.EINVAL, errno.EOVERFLOW)
 _unfinished: set[Path] = set()
+SCRATCH_FOLDERS: set[Path] = set()
 
 
 class UnavailableError(MorphosortError):
@@ -53,6 +55,8 @@ def discard_unfinished() -> None:
     for partial in _unfinished.copy():
         with suppress(OSError):
             partial.unlink()
+    for folder in SCRATCH_FOLDERS.copy():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -14,7 +14,14 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array, slabs
 from morphosort.engine.core.cache import Cache
-from morphosort.engine.core.files import PARTIAL_SUFFIX, WriteError, cause_of, refuse_if_unavailable, replacing
+from morphosort.engine.core.files import (
+    PARTIAL_SUFFIX,
+    SCRATCH_FOLDERS,
+    WriteError,
+    cause_of,
+    refuse_if_unavailable,
+    replacing,
+)
 from morphosort.engine.core.limits import require_disk
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
@@ -109,6 +116,7 @@ class Store:
         with suppress(OSError, MorphosortError):  # With no room there, they stay in memory.
             if waiting and self._scratch is None:
                 self._scratch = Path(tempfile.mkdtemp(prefix="morphosort-"))
+                SCRATCH_FOLDERS.add(self._scratch)
                 weakref.finalize(self, _discard, self._scratch, self._open_packs)
             self._files.update(_write(self._scratch, waiting) if self._scratch else {})
             for key in waiting:
@@ -210,6 +218,7 @@ def _discard(folder: Path, packs: dict[Path, zipfile.ZipFile]) -> None:
     for pack in packs.values():  # Windows deletes no open file.
         pack.close()
     shutil.rmtree(folder, ignore_errors=True)
+    SCRATCH_FOLDERS.discard(folder)
 
 
 def _write(folder: Path, arrays: dict[str, Array]) -> dict[str, Path]:
