@@ -59,7 +59,9 @@ class Signing(QObject):
         self._sign = ui.holding(ui.column(button("sign-off", primary=True)))
         self._next = ui.holding(ui.column(button("new-lot", primary=True)))
         self._revise = ui.holding(ui.column(button("revise")))
-        outputs = ui.row(button("print"), button("report"))
+        save = button("report")
+        save.setText("Save report")
+        outputs = ui.row(button("print"), save)
         self.panel = StepPanel(
             details,
             outputs,

@@ -29,7 +29,11 @@ def lot_steps(
             "import",
             "Import",
             "tray-arrow-down",
-            lambda: (Column(0.38, "Specimens"), Column(0.38, "Viewer"), Column(0.24, STEP, "Check")),
+            lambda: (
+                (Column(0.38, "Specimens"), Column(0.38, "Viewer"), Column(0.24, STEP, "Check"))
+                if context.document.project.specimens
+                else (Column(0.76, "Specimens"), Column(0.24, STEP))
+            ),
             help="Bring in the lot's specimens",
             panel=importing,
             done=lambda: bool(context.document.project.specimens),

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QLabel
 
 from morphosort.app.lots.context import LotContext
 from morphosort.app.shell.commands import Command
@@ -42,8 +43,10 @@ def pass_watch_to(preferences: Preferences, model: Model, lot_id: str) -> None:
 
 
 class Watching(QObject):
-    def __init__(self, context: LotContext) -> None:
+    def __init__(self, context: LotContext, reminder: QLabel) -> None:
+        """`reminder` is seen during review."""
         super().__init__(context)
+        self._reminder = reminder
         self._context, self._document, self._window = context, context.document, context.window
         self._key = f"watch/{context.model.project}"
         self._ledger: Ledger | None = None
@@ -71,6 +74,7 @@ class Watching(QObject):
             else f"Watching {folder}. New pictures join this lot."
         )
         self.panel.setVisible(bool(folder))
+        self._reminder.setText(f"Watching {folder.name}" if folder and not frozen else "")
         if not folder or frozen:
             self._timer.stop()
             self._window.notices.withdraw("watch")

@@ -56,8 +56,9 @@ class LotWorkspace(LotContext):
             lambda: add_to_training(window, doors.open, self.model, document),
             self._without_decisions,
         )
-        self.judging, self.reporting, self.watching = Judging(self), Reporting(self), Watching(self)
+        self.judging, self.reporting = Judging(self), Reporting(self)
         self.signing, self.page = Signing(self, self.reporting), self.judging.page
+        self.watching = Watching(self, self.page.remark)
         self.presenter.add_lot_views(self.page)
         self.registrar = Registrar(self, window, self._open_lot, document.project.classes)
         self.offer(SUBFOLDERS, lambda: self.registrar.sort_subfolders(self.model, self.show_lots), menu="&File")

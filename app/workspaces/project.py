@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
@@ -76,7 +77,9 @@ class ProjectWorkspace(Workspace):
         """The validated model, with the choices that need no new validation."""
         project = self.document.project
         model: Model = self.document.results[MODEL].value
-        return replace(model, name=self.document.name, confidence=project.confidence, template=project.template)
+        # Once it is saved it goes by its file's name here too, so that its lots and reports all call it the same.
+        name = self.window.preferences.text(f"model-names/{model.identity}", self.document.name)
+        return replace(model, name=name, confidence=project.confidence, template=project.template)
 
     def panels(self) -> dict[str, QWidget]:
         return {
@@ -236,15 +239,18 @@ class ProjectWorkspace(Workspace):
 
     def _save_model(self) -> None:
         model, inputs = self.model, self.document.results[MODEL].inputs
-        exports.export(
-            self,
-            "Save the model",
-            self.document.name,
-            [FILTER],
-            lambda path: replace(model, name=path.stem).save(path),
-            output="model",
-            then=lambda _: None if self._ended else self.teaching.note_saved(inputs),
-        )
+        preferences, identity = self.window.preferences, self.document.results[MODEL].value.identity
+
+        def write(path: Path) -> str:
+            replace(model, name=path.stem).save(path)
+            return path.stem
+
+        def saved(name: str) -> None:
+            preferences.remember(f"model-names/{identity}", name)
+            if not self._ended:
+                self.teaching.note_saved(inputs)
+
+        exports.export(self, "Save the model", model.name, [FILTER], write, saved, output="model")
 
     def _report(self) -> None:
         model = self.model

@@ -172,7 +172,7 @@ def _trays(lot: SortedLot) -> Iterator[Block]:
         yield Table("Trays", ["Tray", "Specimens", "Found"], rows)
     for tray, own in trays:
         colours = {verdict.specimen.place: colour_of(verdict.final, lot.classes) for verdict in own}
-        title = f"{tray.picture.name}: each specimen numbered, in the colour of its class's bar."
+        title = f"{tray.picture.name}, coloured by class"
         image = lot.store.get(tray.picture.key_of(COLOUR) or tray.picture.data)
         yield tray_picture(title, image, layout_of(tray, lot.store), colours)
 

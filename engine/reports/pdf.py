@@ -22,7 +22,8 @@ from morphosort.engine.reports.fonts import BOLD, REGULAR, markup, own_letters
 from morphosort.engine.reports.html import TONES
 
 _MARGIN, _PADDING, _SIZE, _BAR = 42, 4, 8, 130
-_WIDTH = A4[0] - 2 * _MARGIN
+_WIDTH, _HEIGHT = A4[0] - 2 * _MARGIN, A4[1] - 2 * _MARGIN + 4
+_SMALLEST_PICTURE, _USUAL_PICTURE, _CAPTION, _ROWS_ON_A_PAGE = 105, 250, 32, 60
 _INK, _QUIET, _BLUE, _RULE, _SHADE = map(HexColor, ("#1d2329", "#55616b", "#0b4a73", "#d8dee3", "#e6eef4"))
 _ROWS_AT_ONCE = 1000
 """Each page break costs as much as the rows after it, so a long table is laid out in parts."""
@@ -34,7 +35,7 @@ def as_pdf(report: Report) -> bytes:
     with _one_at_a_time:
         own_letters()
         rl_config.useA85 = 0  # It is slow, and only makes pictures larger.
-        frame = Frame(_MARGIN, _MARGIN + 4, _WIDTH, A4[1] - 2 * _MARGIN + 4, 0, 0, 0, 0)
+        frame = Frame(_MARGIN, _MARGIN + 4, _WIDTH, _HEIGHT, 0, 0, 0, 0)
         page = PageTemplate(frames=[frame], onPage=lambda canvas, document: canvas.doForm(f"foot{document.page}"))
         document = BaseDocTemplate(
             content, pagesize=A4, pageTemplates=[page], title=report.title, author=report.letterhead.lab, creator=MAKER
@@ -45,7 +46,7 @@ def as_pdf(report: Report) -> bytes:
                 _draw_feet(self, report)
                 super().save()
 
-        document.build([_heading(report), *_flow(report.blocks)], canvasmaker=Footed)
+        document.build([_heading(report), *_flow(report.blocks, _room_for_pictures(report))], canvasmaker=Footed)
     return content.getvalue()
 
 
@@ -74,10 +75,23 @@ def _heading(report: Report) -> Flowable:
     return _grid([[words, logo]], [_WIDTH - 140, 140] if head.logo else [_WIDTH, 0], style, 0, 4)
 
 
-def _flow(blocks: Sequence[Block]) -> Iterator[Flowable]:
+def _room_for_pictures(report: Report) -> Sequence[float]:
+    """The height that is left for them on a first page which holds everything, and on one that ends at the signature."""
+    blocks = [block for block in report.blocks if not (isinstance(block, Picture) and block.paired)]
+    signed = [number + 1 for number, block in enumerate(blocks) if isinstance(block, Signature)]
+    rooms = []
+    for part in (blocks[:end] for end in (len(blocks), *signed) if len(blocks) < len(report.blocks)):
+        if sum(len(each.on_paper or each.rows) for each in part if isinstance(each, Table)) < _ROWS_ON_A_PAGE:
+            flow = (each for each in (_heading(report), *_flow(part)) if not isinstance(each, CondPageBreak))
+            used = sum(each.wrap(_WIDTH, _HEIGHT)[1] + each.getSpaceBefore() + each.getSpaceAfter() for each in flow)
+            rooms.append(_HEIGHT - used - 6)
+    return rooms
+
+
+def _flow(blocks: Sequence[Block], rooms: Sequence[float] = ()) -> Iterator[Flowable]:
     for are_pictures, run in groupby(blocks, lambda block: isinstance(block, Picture)):
         if are_pictures:
-            yield from _pictures([block for block in run if isinstance(block, Picture)])
+            yield from _pictures([block for block in run if isinstance(block, Picture)], rooms)
             continue
         for block in run:
             if isinstance(block, Note):
@@ -105,12 +119,26 @@ def _signature(signature: Signature) -> Flowable:
     return _grid(rows, [_WIDTH - 170, 20, 150], [*lines, ("NOSPLIT", (0, 0), (-1, -1))], 0, heights=[36, None])
 
 
-def _pictures(pictures: Sequence[Picture]) -> Iterator[Flowable]:
-    across = 2 if len(pictures) > 1 and all(each.paired for each in pictures) else 1
+def _arranged(pictures: Sequence[Picture], rooms: Sequence[float]) -> tuple[int, float]:
+    """How many go across, and how tall: as large as the first room allows in which they can still be read."""
+    if not all(each.paired for each in pictures):
+        return 1, 380
+    aspect = pictures[0].size[1] / pictures[0].size[0]
+    for room in rooms:
+        heights = {n: min(room / -(-len(pictures) // n) - _CAPTION, _USUAL_PICTURE) for n in range(1, 5)}
+        sizes = {n: min(heights[n], aspect * (_WIDTH / n - 8)) for n in heights if n <= len(pictures)}
+        across = max(sizes, key=lambda n: (sizes[n], n))
+        if sizes[across] * max(1, 1 / aspect) >= _SMALLEST_PICTURE:
+            return across, heights[across]
+    return min(2, len(pictures)), _USUAL_PICTURE
+
+
+def _pictures(pictures: Sequence[Picture], rooms: Sequence[float]) -> Iterator[Flowable]:
+    across, height = _arranged(pictures, rooms)
     for start in range(0, len(pictures), across):
         cells: list[Any] = [
             [
-                Image(BytesIO(each.content), _WIDTH / across - 8, 250 if each.paired else 380, "proportional"),
+                Image(BytesIO(each.content), _WIDTH / across - 8, height, "proportional"),
                 _text(each.title, 7, colour=_QUIET, alignment=1, spaceBefore=2),
             ]
             for each in pictures[start : start + across]
@@ -122,7 +150,7 @@ def _pictures(pictures: Sequence[Picture]) -> Iterator[Flowable]:
 def _table(table: Table) -> Iterator[Flowable]:
     yield Spacer(0, 6)
     if table.title:
-        yield from (CondPageBreak(46), _text(table.title, 9.5, BOLD, _BLUE, spaceAfter=2))
+        yield from (CondPageBreak(36), _text(table.title, 9.5, BOLD, _BLUE, spaceAfter=2))
     if table.on_paper:
         yield from (_text(line, 6.5, spaceAfter=2) for line in table.on_paper)
         return
@@ -132,6 +160,7 @@ def _table(table: Table) -> Iterator[Flowable]:
         return
     widths = _widths(table.columns, rows, _WIDTH - (_BAR if table.bars else 0))
     to_right = [any(isinstance(row[n], int | float) for row in table.rows) for n in range(len(widths))]
+    to_right = [right or "interval" in title for right, title in zip(to_right, table.columns, strict=True)]
     header: list[Any] = [
         _text(title, font=BOLD, alignment=2 if right else 0)
         for title, right in zip(table.columns, to_right, strict=True)

@@ -71,7 +71,7 @@ def test_the_whole_day(kind, start, tmp_path):
         expected[first.specimen.name].scores[other]
     )
     for suffix in ("pdf", "html", "xlsx", "csv"):
-        user.press("Report")
+        user.press("Save report")
         user.answer_with_path(tmp_path / f"lot.{suffix}")
     assert (tmp_path / "lot.pdf").read_bytes().rstrip().endswith(b"%%EOF")
     assert "=Lab &lt;b&gt;2&lt;/b&gt;" in (tmp_path / "lot.html").read_text(encoding="utf-8")

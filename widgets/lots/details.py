@@ -70,4 +70,8 @@ class LotDetails(QWidget):
             self.lab.setText(letterhead.lab)
         self._logo.setText("Change the logo…" if letterhead.logo else "Choose a logo…")
         self._no_logo.setVisible(bool(letterhead.logo))
-        self.setEnabled(not frozen)
+        for line in (*self._lines.values(), self.lab):
+            line.setReadOnly(frozen)
+        self.remarks.setReadOnly(frozen)
+        for each in (self._logo, self._no_logo):
+            each.setEnabled(not frozen)

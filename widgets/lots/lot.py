@@ -36,6 +36,7 @@ class LotPage(ResultPage):
             self.accepting_wanted.emit,
         )
         self.onward = ui.button("Go on to sign off", "See the report", self.signing_wanted.emit, style="primary")
+        self.remark = ui.Elided("quiet")
         facts = [ui.label(f"{name}: {value}", style="quiet") for name, value in model_facts(model)]
         self._own_tabs = {
             "Shares": ui.scrolling(ui.column(self.bars, self._caveats, ui.STRETCH, margin=8)),
@@ -46,7 +47,10 @@ class LotPage(ResultPage):
         self.verdict.hide()
         for slot, content in zip(self._slots, self._own_tabs.values(), strict=True):
             slot.put(content)
-        head, foot = ui.column(self.band), ui.row(self.settle, self.accept, ui.STRETCH, self.onward, margin=6)
+        head, foot = (
+            ui.column(self.band),
+            ui.row(self.settle, self.accept, self.remark, self.onward, grow=self.remark, margin=6),
+        )
         head.setContentsMargins(6, 0, 6, 0)
         whole = self.layout()
         assert isinstance(whole, QBoxLayout)

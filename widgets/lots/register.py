@@ -55,7 +55,7 @@ class RegisterPanel(QWidget):
         elsewhere = ui.button("Keep lots elsewhere…", "Choose the folder for new lots", self.folder_wanted.emit)
         for part in (self.listing, self.trend):
             parts.addWidget(part)
-        parts.setSizes([1000, 1000])
+        parts.setSizes([800, 1000])
         top = ui.row(self.search, self.count, self._one_class, grow=self.search)
         top.setSpacing(10)
         foot = ui.row(elsewhere, self.place, self._export, self._open, grow=self.place)
@@ -104,10 +104,14 @@ class RegisterPanel(QWidget):
         figure, marks, places = Figure("Shares over time"), Marks(self._classes), np.arange(len(lines))
         figure.save_wanted.connect(self.save_wanted)
         panel = figure.panel(x="Lots, oldest first", y="Share (%)")
-        for name in [self._one_class.value] if self._one_class.value else self.shown.classes[:_MOST_CURVES]:
+        names = [self._one_class.value] if self._one_class.value else self.shown.classes[:_MOST_CURVES]
+        for number, name in enumerate(names):
+            aside = places + (number - (len(names) - 1) / 2) * min(
+                0.06, 0.5 / len(names)
+            )  # Or intervals would overlap.
             share, low, high = 100 * np.array([line.entry.shares.get(name, (np.nan,) * 3) for line in lines]).T
-            panel.whiskers(places, low, high, marks.colour(name), name)
-            panel.curve(places, share, marks.colour(name), name, symbol=marks.symbol(name))
+            panel.whiskers(aside, low, high, marks.colour(name), name)
+            panel.curve(aside, share, marks.colour(name), name, symbol=marks.symbol(name))
         days = [datetime.fromtimestamp(moment(line.entry.started)) for line in lines]
         panel.ticks(
             "bottom",

@@ -104,7 +104,9 @@ def read_register(places: Iterable[Path], progress: Progress = SILENT) -> Regist
             problems.append(Problem("damaged", str(error)))
     lines.sort(key=lambda line: (line.entry.revision, line.entry.signed, _changed(line.folder)))
     unique = {line.entry.id: line for line in lines}.values()
-    return Register(tuple(sorted(unique, key=lambda line: moment(line.entry.started))[::-1]), tuple(problems))
+    return Register(
+        tuple(sorted(unique, key=lambda line: (moment(line.entry.started), line.entry.name))[::-1]), tuple(problems)
+    )
 
 
 def moment(time: str) -> float:
