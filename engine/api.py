@@ -76,6 +76,8 @@ class Prediction:
     """Warnings about this specimen or the whole lot, such as drift."""
     final: str = ""
     """The class that a report counts it in; '' while it awaits review."""
+    anomaly: float | None = None
+    """From a model taught with good specimens alone. Higher is stranger, and above 1 is flagged."""
 
 
 def read(*paths: str | PathLike[str], **options: Any) -> Opened:
@@ -93,10 +95,11 @@ def train(
     method: str | None = None,
     settings: Mapping[str, Value] | None = None,
     seed: int | None = None,
+    good: str | None = None,
 ) -> Model:
-    """Validate, and teach a model with all the specimens."""
+    """Validate, and teach a model with all the specimens, or with the `good` class alone."""
     with carrying(specimens.problems):
-        model = teach_model(with_choices(specimens.project, method, settings or {}, seed), specimens.store)
+        model = teach_model(with_choices(specimens.project, method, settings or {}, seed, good), specimens.store)
         return placing.with_placer(model, specimens.project, specimens.store)
 
 
@@ -122,6 +125,7 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
             verdict.text,
             (*concerning[verdict.specimen.id], *concerning[""]),
             verdict.final,
+            verdict.anomaly,
         )
         for verdict in lot.verdicts
     ]

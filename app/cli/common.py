@@ -56,7 +56,9 @@ def opened_inputs(
         values = {name.strip(): value for name, value in (each.split("=", 1) for each in options.set)}
         # A study does not use the project's own method, so that must not narrow its settings.
         method = options.method or (None if options.command in ("evaluate", "train") else AUTO)
-        project = with_choices(project, method, values, options.seed)
+        project = with_choices(
+            project, method, values, options.seed, options.good if options.command in ("evaluate", "train") else None
+        )
     return replace(
         opened,
         project=replace(project, confidence=getattr(options, "confidence", None) or project.confidence),

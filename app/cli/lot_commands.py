@@ -71,6 +71,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
             "final": v.final or None,
         }
         | {"scores": dict(zip(model.classes, answers.scores[v.row].tolist(), strict=True))}
+        | ({} if v.anomaly is None else {"anomaly": v.anomaly})
         for v in lot
         if v.row is not None
     ]

@@ -58,6 +58,9 @@ def _validated(model: Model, options: Namespace, problems: Sequence[Problem]) ->
         },
         "ungrouped_gain": model.ungrouped_gain,
     }
+    if not validation.knows_misses:  # With good specimens alone, each would flatter.
+        result |= dict.fromkeys(("balanced_accuracy", "interval", "macro_f1", "accuracy"))
+        result["review"] = {"share": tradeoff.reviewed, "right": None, "unlike": float(validation.unlike.mean())}
     if options.report:
         write_report(options.report, validation_report(model))
     table = class_table(validation, model.confidence)

@@ -87,6 +87,8 @@ def build_parser() -> ArgumentParser:
             type=_number(float, 0.5, 0.999),
             help="how often the true class is among those offered",
         )
+    for name in ("evaluate", "train"):
+        commands[name].add_argument("--good", metavar="CLASS", help="teach with this class alone; all, if none has one")
     add = commands["evaluate"].add_argument
     add("--test", type=Path, nargs="+", action="extend", metavar="INPUT", help="score these, not folds")
     commands["train"].add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")

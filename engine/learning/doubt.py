@@ -54,8 +54,11 @@ class Tradeoff:
     """The share that goes to review."""
     right: float | None
     """The share of the rest that is right; None if all go to review."""
+    knows_misses: bool = True
 
     def __str__(self) -> str:
+        if not self.knows_misses:
+            return f"About {self.reviewed:.0%} of good specimens go to review; how many defects pass is not known"
         if self.right is None:
             return "Review every specimen"
         return f"Review {self.reviewed:.0%}, and {np.floor(self.right * 100 + 1e-9):.0f}% of the rest are right"

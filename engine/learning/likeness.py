@@ -53,14 +53,14 @@ class Likeness:
             squared[start : start + _ROWS, start:], squared[start:, start : start + _ROWS] = block, block.T
         return squared
 
-    def nearest(self, arrays: Arrays, x: Array) -> tuple[Array, Array]:
+    def nearest(self, arrays: Arrays, x: Array, count: int = NEIGHBOURS) -> tuple[Array, Array]:
         """The positions of each specimen's nearest references, and whether it is unlike them all."""
         positions, unlike = [], []
         for start in range(0, len(x), _ROWS):
             embedded = self.embedding.apply(arrays, x[start : start + _ROWS], {})
             sides = (np.hsplit(each, self.views) for each in (embedded, arrays["references"]))
             squared = _furthest(list(map(self.squared_distances, *sides)), arrays.get("weights", np.ones(self.views)))
-            some = np.argpartition(squared, min(NEIGHBOURS, squared.shape[1]) - 1, axis=1)[:, :NEIGHBOURS]
+            some = np.argpartition(squared, min(count, squared.shape[1]) - 1, axis=1)[:, :count]
             positions.append(np.take_along_axis(some, np.take_along_axis(squared, some, 1).argsort(axis=1), 1))
             unlike.append(squared.min(axis=1) > arrays["limit"])
         return np.concatenate(positions), np.concatenate(unlike)

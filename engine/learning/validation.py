@@ -12,6 +12,8 @@ from morphosort.engine.learning.doubt import Tradeoff, offered, specimens_needed
 from morphosort.engine.learning.fitting import Trial
 from morphosort.engine.learning.metrics import Confusion, area_under_curve, balanced_accuracy_interval
 
+FEWEST_DEFECTS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Validation:
@@ -32,6 +34,8 @@ class Validation:
     plan: str = ""
     counts: tuple[int, ...] = ()
     """How many different specimens of each class were taught. Format 1 has none, and keeps its answers."""
+    good_only: bool = False
+    """The first class alone was taught, and the second is whatever is far from it."""
 
     @cached_property
     def answers(self) -> Array:
@@ -62,7 +66,12 @@ class Validation:
 
     @property
     def is_guessing(self) -> bool:
-        return self.interval[0] <= self.chance
+        return self.knows_misses and self.interval[0] <= self.chance
+
+    @property
+    def knows_misses(self) -> bool:
+        """Good specimens alone cannot show how many defects pass."""
+        return not self.good_only or bool(self.confusion.sizes[1] >= FEWEST_DEFECTS)
 
     def recall_intervals(self) -> list[tuple[float, float, float]]:
         """Each class's recall, with the ends of its 95% interval."""
@@ -83,6 +92,8 @@ class Validation:
                 "Validation could not tell this model from guessing. Label more specimens, from more trays or "
                 "individuals, and check that the classes can be told apart in these files."
             )
+        if self.good_only:
+            return ""
         if short:
             named = ", ".join(f"“{name}”" for name in short[:4])
             rest = f" and {len(short) - 4:,} more have" if len(short) > 4 else " have" if short[1:] else " has"
@@ -101,6 +112,8 @@ class Validation:
 
     def offered(self, p_values: Array, answers: Array, confidence: float) -> Array:
         """Specimens × classes: those that this model cannot rule out."""
+        if self.good_only:  # Some good ones are flagged by design, so a person looks at all that are.
+            return np.column_stack([np.ones(len(answers), bool), (answers == 1) | self.is_guessing])
         result = offered(p_values, answers, confidence)
         if self.counts and self.shortfall(confidence):
             result |= self.is_guessing | (np.array(self.counts) < specimens_needed(confidence))
@@ -120,7 +133,7 @@ class Validation:
     def _tradeoff(self, possible: Array) -> Tradeoff:
         sure = (possible.sum(axis=1) == 1) & ~self.unlike
         right = float((self.answers == self.truth)[sure].mean()) if sure.any() else None
-        return Tradeoff(float(1 - sure.mean()), right)
+        return Tradeoff(float(1 - sure.mean()), right, self.knows_misses)
 
     def _backfires(self, confidence: float) -> bool:
         """With few specimens, the last answers to stay sure can be oddities and not clear cases."""

@@ -63,6 +63,7 @@ def rename_classes(project: Project, names: Mapping[str, str]) -> Project:
         return replace(specimen, label=names[specimen.label]) if specimen.label in names else specimen
 
     trays = tuple(replace(tray, picture=renamed(tray.picture)) for tray in project.trays)
+    project = with_recipe(project, good=names.get(project.recipe.good, project.recipe.good))
     return replace(project, classes=classes, specimens=tuple(map(renamed, project.specimens)), trays=trays)
 
 

@@ -14,6 +14,7 @@ from morphosort.engine.project.assets import PIXELS, POINTS, AnyAsset, Points, R
 from morphosort.engine.project.share_limits import Limit
 
 AUTO = "auto"
+EVERY = "all"
 DEFAULT_CONFIDENCE = 0.9
 
 
@@ -121,6 +122,8 @@ class Recipe:
     """The settings that the user fixed. All others are tuned or take their defaults."""
     folds: int = 5
     seed: int = 0
+    good: str = ""
+    """The class that alone teaches, or EVERY; '' where all classes do."""
 
 
 @dataclass(frozen=True)

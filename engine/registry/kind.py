@@ -10,11 +10,13 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Setting, Settings, Value
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.io.raw_specimen import RawSpecimen
+from morphosort.engine.learning.fitting import Blend
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Method
+from morphosort.engine.learning.novelty import FLAGGED, Sense, remoteness_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Specimen, Template
-from morphosort.engine.registry.parts import Decomposing, Fix, Measurement, OnPhotos, Study
+from morphosort.engine.registry.parts import Decomposing, Fix, Heat, Measurement, OnPhotos, Study, Surroundings
 from morphosort.engine.segment.layout import Layout
 
 Proposals: TypeAlias = dict[str, tuple[Value, ...]]
@@ -63,6 +65,16 @@ class Kind:
     on_photos: OnPhotos | None = None
     finer_likeness: Likeness | None = None
     """Takes the place of `likeness` on a computer that can run it."""
+    sense: Sense | None = None
+    """A way of its own to notice defects, for teaching with good specimens alone."""
+    surroundings: Surroundings | None = None
+    where_to_look: Callable[[Blend, Specimen, Store, int, int], Heat] | None = None
+    """The parts of a specimen that speak for the first class of two against the second."""
+
+    def sense_named(self, name: str) -> Sense:
+        if self.sense and self.sense.method.name == name:
+            return self.sense
+        return Sense(self.method(name), remoteness_of(self.method(name)))
 
     @property
     def best_likeness(self) -> Likeness:
@@ -76,7 +88,7 @@ class Kind:
         raise MorphosortError(f"This model compares specimens by “{name}”, which this version does not know.")
 
     def method(self, name: str) -> Method:
-        for method in self.methods:
+        for method in (*self.methods, *([self.sense.method] if self.sense else [])):
             if method.name == name:
                 return method
         names = ", ".join([AUTO, *(method.name for method in self.methods)])
@@ -87,4 +99,4 @@ class Kind:
         methods = self.methods if name == AUTO else (self.method(name),)
         settings = (*self.settings, *(setting for method in methods for setting in method.settings))
         for_studies = (setting for study in self.studies for setting in study.settings if name == AUTO)
-        return {setting.name: setting for setting in (*settings, *for_studies)}
+        return {setting.name: setting for setting in (*settings, *for_studies, *[FLAGGED] * (name == AUTO))}

@@ -11,7 +11,7 @@ from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Setting, Settings
-from morphosort.engine.features.sample import Describer
+from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.learning.placer import TaughtPlacer
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
@@ -111,3 +111,24 @@ class OnPhotos:
     """Each specimen, with the points placed that no person has."""
     export: Callable[[Project, Store, Path], list[Problem]]
     """Returns what the file lacks."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What lies around a specimen, which should say nothing about its class."""
+
+    describer: Describer
+    are_plain: Callable[[Sample], bool]
+    """Whether these specimens have any."""
+    masking: Settings
+    """With these, `auto` does not see them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    picture: Array
+    """The whole specimen, in bytes, grey or RGB."""
+    values: Array | None
+    """From 0 to 1 for each of its pixels."""
+    note: str = ""
+    """Why there are none, or what they leave out."""

@@ -75,6 +75,7 @@ def answer_table(lot: SortedLot) -> Table:
     """`class` is a best guess even before review, as scripts expect; `final` is what the report counts."""
     scores = [f"score {name}" for name in lot.model.classes]
     own = ["name", "class", "answer", "decision", "review", "group", *scores, "final"]
+    own += ["anomaly"] if lot.model.validation.good_only else []
     others = column_titles(lot.project.specimens, own)
     rows = [
         [
@@ -86,6 +87,7 @@ def answer_table(lot: SortedLot) -> Table:
             verdict.specimen.group,
             *([None] * len(scores) if verdict.row is None else lot.answers.scores[verdict.row].tolist()),
             verdict.final or UNREVIEWED,
+            *([verdict.anomaly] if lot.model.validation.good_only else []),
             *(verdict.specimen.columns.get(title, "") for title in others.values()),
         ]
         for verdict in lot.verdicts

@@ -62,7 +62,10 @@ def model_facts(model: Model) -> list[tuple[str, Cell]]:
     return [
         ("Model", model_title(model)),
         ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens, by {model.recipe.method}"),
-        ("Validated balanced accuracy", f"{accuracy}; {model.validation.plan}"),
+        (
+            "Validated balanced accuracy",
+            f"{accuracy if model.validation.knows_misses else 'not known'}; {model.validation.plan}",
+        ),
         *(("Caution", text) for text in wording.cautions(model.validation)),
     ]
 
@@ -74,6 +77,7 @@ def validation_report(model: Model) -> Report:
         ("Macro F1", round(confusion.macro_f1, 3)),
         ("Plain accuracy", Share(confusion.accuracy)),
     ]
+    figures = figures if validation.knows_misses else []
     if validation.auc is not None:
         figures.append(("Area under the ROC curve", round(validation.auc, 3)))
     figures.append((f"At a confidence of {model.confidence:.0%}", str(validation.tradeoff(model.confidence))))

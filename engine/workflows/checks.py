@@ -58,7 +58,7 @@ def duplicates(sample: Sample, twins: Sequence[tuple[int, int]]) -> Iterator[Fin
 def disputed(model: Model, confidence: float) -> list[Finding]:
     """Specimens that, when held out, looked less like their class than nearly all of it, and typical of another."""
     validation = model.validation
-    if validation.shortfall(confidence):
+    if validation.shortfall(confidence) or validation.good_only:
         return []
     rows = np.arange(len(validation.ids))
     own, other = validation.p_values[rows, validation.truth], validation.p_values[rows, validation.answers]

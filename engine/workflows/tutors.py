@@ -7,6 +7,7 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.blend import Blender
 from morphosort.engine.learning.fitting import Tutor
 from morphosort.engine.learning.method import Kernel
+from morphosort.engine.learning.novelty import GoodOnly
 from morphosort.engine.learning.search import Search
 from morphosort.engine.learning.teacher import Teacher
 from morphosort.engine.project.store import Store
@@ -26,6 +27,8 @@ def tutor_of(usable: Usable, name: str) -> Tutor:
     if name == AUTO:
         return blender_of(usable)
     method = usable.kind.method(name)
+    if method not in usable.kind.methods:
+        raise MorphosortError(f"{name} is only part of teaching with good specimens alone (--good).")
     if obstacle := method.obstacle(usable.sample):
         raise MorphosortError(f"{method.title} ({name}) cannot be used. {obstacle}")
     if isinstance(method.classifier, Kernel):
@@ -33,8 +36,17 @@ def tutor_of(usable: Usable, name: str) -> Tutor:
     return Search(method, usable.values)
 
 
+def _good_only(usable: Usable, name: str) -> GoodOnly:
+    if name != AUTO:
+        raise MorphosortError(f"{name} needs two classes. To teach with good specimens alone, choose Automatic (auto).")
+    kind = usable.kind
+    own = [kind.sense] if kind.sense and not kind.sense.method.obstacle(usable.sample) else []
+    return GoodOnly((*own, *(kind.sense_named(each.name) for each in blender_of(usable).methods)), usable.settings)
+
+
 def teacher_of(usable: Usable, recipe: Recipe) -> Teacher:
-    return Teacher(tutor_of(usable, recipe.method), usable.kind.best_likeness, usable.settings, recipe.seed)
+    tutor = (_good_only if recipe.good else tutor_of)(usable, recipe.method)
+    return Teacher(tutor, usable.kind.best_likeness, usable.settings, recipe.seed)
 
 
 def unused_settings(usable: Usable, recipe: Recipe) -> list[Problem]:

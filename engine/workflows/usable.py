@@ -106,9 +106,17 @@ def teaching_set(project: Project, store: Store, progress: Progress = SILENT) ->
         findings.append(Finding("suggested", message, ids))
     findings = [*changes_since_validation(project, store), *findings, *class_findings(specimens)]
     classes = tuple(name for name in project.classes if name in present)
+    return grouped_set(usable, classes, findings, progress.part(0.3, 1))
+
+
+def grouped_set(
+    usable: Usable, classes: tuple[str, ...], earlier: Sequence[Finding], progress: Progress = SILENT
+) -> TeachingSet:
+    """Settles which specimens stay together."""
+    specimens, findings = usable.sample.specimens, list(earlier)
     numbers = {name: number for number, name in enumerate(classes)}
     y = np.array([numbers[specimen.label] for specimen in specimens])
-    twins = usable.kind.twins(usable.sample, progress.part(0.3, 1))
+    twins = usable.kind.twins(usable.sample, progress)
     names = list(map(group_of, specimens))
     groups, copies, grouped = group_numbers(names, twins), group_numbers([""] * len(y), twins), any(names)
     if grouped and not can_hold_out(y, groups, len(classes)):
@@ -134,7 +142,8 @@ def teaching_set(project: Project, store: Store, progress: Progress = SILENT) ->
 
 
 def can_hold_out(y: Array, groups: Array, classes: int) -> bool:
-    return len(np.unique(groups)) >= FEWEST_GROUPS and bool((groups_per_class(y, groups, classes) > 1).sum() >= 2)
+    counts = groups_per_class(y, groups, classes)
+    return len(np.unique(groups)) >= FEWEST_GROUPS and bool((counts > 1).sum() >= min(2, np.count_nonzero(counts)))
 
 
 def group_of(specimen: Specimen) -> str:

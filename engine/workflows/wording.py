@@ -12,7 +12,15 @@ from morphosort.engine.project.types import AUTO
 from morphosort.engine.registry.kinds import kind_named
 
 _GOOD_WORDS = ("good", "normal", "healthy", "sound", "viable", "ok")
-_FLATTERING = ("labels-changed", "test-overlap", "too-few-groups", "confounded")
+_FLATTERING = (
+    "untested",
+    "backdrop",
+    "labels-changed",
+    "test-overlap",
+    "too-few-groups",
+    "confounded",
+    "masked-surroundings",
+)
 _MOST_CAUTIONS = 4
 
 
@@ -21,7 +29,19 @@ def good_class(classes: Sequence[str]) -> str:
     return next((name for name in classes if name.lower().strip("0123456789_- ") in _GOOD_WORDS), "")
 
 
+def _good_only_headline(validation: Validation) -> str:
+    (passed, flagged), (missed, found) = validation.confusion.counts.tolist()
+    good = f"flags {flagged:,} of {passed + flagged:,} held-out “{validation.classes[0]}” specimens"
+    if not missed + found:
+        return f"Taught with good specimens alone, it {good}."
+    _, low, high = validation.recall_intervals()[1]
+    lead = "No better than guessing: it" if validation.is_guessing else "Taught with good specimens alone, it"
+    return f"{lead} finds {found:,} of {missed + found:,} others (likely between {low:.0%} and {high:.0%}), and {good}."
+
+
 def headline(validation: Validation) -> str:
+    if validation.good_only:
+        return _good_only_headline(validation)
     confusion, (low, high) = validation.confusion, validation.interval
     scored = np.flatnonzero(confusion.sizes).tolist()
     score = f"{confusion.balanced_accuracy:.0%} of each class on average (likely between {low:.0%} and {high:.0%})"
@@ -60,7 +80,7 @@ def context(model: Model) -> list[str]:
         f"Always answering “{model.classes[sizes.argmax()]}” would get {sizes.max() / sizes.sum():.0%} of the "
         f"specimens right, and {1 / np.count_nonzero(sizes):.0%} by this measure.",
     ]
-    sentences.append(method_text(model))
+    sentences = [*sentences[: 1 if validation.good_only else None], method_text(model)]
     if model.ungrouped_gain is not None:
         sentences.append(ungrouped_text(model.ungrouped_gain))
     return sentences
@@ -79,7 +99,8 @@ def method_text(model: Model) -> str:
     if len(model.members) == 1:
         return f"{lead} goes by {member_text(model, model.members[0])}."
     parts = [f"{member.weight:.0%} by {member_text(model, member)}" for member in model.members]
-    return f"{lead} goes {', '.join(parts[:-1])} and {parts[-1]}. Each fold chose its own weights."
+    chosen = "" if model.validation.good_only else " Each fold chose its own weights."
+    return f"{lead} goes {', '.join(parts[:-1])} and {parts[-1]}.{chosen}"
 
 
 def member_text(model: Model, member: Member) -> str:

@@ -6,7 +6,7 @@ from morphosort.engine.importing.batch import with_pixels
 from morphosort.engine.kinds.images import checks, cropping, methods
 from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY
 from morphosort.engine.kinds.images.measurements import OUTLINE
-from morphosort.engine.kinds.images.seeing import preview, view
+from morphosort.engine.kinds.images.seeing import heat, patches, preview, surroundings, view
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import Decomposing
 from morphosort.engine.segment.finder import add_at, find_specimens
@@ -23,6 +23,9 @@ KIND = Kind(
     methods=methods.METHODS,
     likeness=methods.LIKENESS,
     finer_likeness=methods.NETWORK_LIKENESS,
+    sense=patches.PATCHES,
+    surroundings=surroundings.SURROUNDINGS,
+    where_to_look=heat.where_to_look,
     preview=preview.PREVIEW,
     propose=view.propose,
     admit=cropping.admit,

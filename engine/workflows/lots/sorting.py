@@ -17,6 +17,7 @@ from morphosort.engine.learning.fitting import Blend, Fitted
 from morphosort.engine.learning.likeness import NEIGHBOURS
 from morphosort.engine.learning.metrics import margins
 from morphosort.engine.learning.model import Model
+from morphosort.engine.learning.novelty import anomalies
 from morphosort.engine.project.records import get_record
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
@@ -146,7 +147,8 @@ def _blaming_the_model() -> Iterator[None]:
 def blend_of(model: Model) -> Blend:
     """The model's members, ready to score."""
     kind, present = kind_named(model.kind), np.ones(len(model.classes), dtype=bool)
-    members = (Fitted(kind.method(each.method), each.settings, each.arrays, present) for each in model.members)
+    method = (lambda name: kind.sense_named(name).as_method) if model.validation.good_only else kind.method
+    members = (Fitted(method(each.method), each.settings, each.arrays, present) for each in model.members)
     return Blend(tuple(members), tuple(each.weight for each in model.members))
 
 
@@ -206,6 +208,7 @@ class Verdict:
     doubt: tuple[float, ...] = ()
     """Larger is more doubtful."""
     reason: str = ""
+    anomaly: float | None = None
 
     @property
     def best(self) -> str:
@@ -226,6 +229,8 @@ class Verdict:
             return f"{UNLIKE}: {self.reason}" if self.reason else UNLIKE
         if self.specimen.main.doubtful:
             return f"not sure: {' or '.join(self.offered)}, if its landmarks are placed well"
+        if self.state == "unsure" and (self.anomaly or 0) > 1:
+            return f"flagged: maybe {self.best}"
         return self.best if self.state == "sure" else f"not sure: {' or '.join(self.offered)}"
 
 
@@ -236,6 +241,9 @@ def verdicts(model: Model, project: Project, answers: Answers) -> list[Verdict]:
     ranked = np.take_along_axis(possible, order, axis=1)
     rivals = np.take_along_axis(answers.p_values, order, axis=1)[:, 1:].max(axis=1).tolist()
     leads = margins(answers.scores).max(axis=1).tolist()
+    oddness = [None] * len(leads)
+    if model.validation.good_only:  # The strangest come first.
+        rivals = oddness = anomalies(answers.scores).tolist()
     unlike = answers.unlike | answers.distrusted
     rows = {each: row for row, each in enumerate(answers.ids)}
     result = []
@@ -248,7 +256,7 @@ def verdicts(model: Model, project: Project, answers: Answers) -> list[Verdict]:
                 "unlike" if unlike[row] else "unsure" if len(names) > 1 or specimen.main.doubtful else "sure"
             )
             doubt = ("sure", "unsure", "unlike").index(state), rivals[row], -leads[row]
-            result.append(Verdict(specimen, state, names, row, doubt))
+            result.append(Verdict(specimen, state, names, row, doubt, anomaly=oddness[row]))
     return result
 
 

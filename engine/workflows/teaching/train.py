@@ -26,9 +26,11 @@ from morphosort.engine.learning.search import TUNING_CAPACITY
 from morphosort.engine.learning.teacher import Teacher
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.project.types import Project, Recipe, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.workflows.lots.drift import intake_of
+from morphosort.engine.workflows.teaching import good_only
+from morphosort.engine.workflows.teaching.backdrop import backdrop_findings
 from morphosort.engine.workflows.tutors import missing_parts, teacher_of, unused_settings
 from morphosort.engine.workflows.usable import TeachingSet, Usable, group_of, sound, teaching_set
 
@@ -45,18 +47,28 @@ def teach_model(
     test: Sequence[Specimen] | None = None,
 ) -> Model:
     """Validated in folds, or on the `test` specimens. `so_far` hears of each fold as it ends."""
-    teaching = teaching_set(project, store, progress.part(0, 0.05))
+    teaching = (good_only.good_set if project.recipe.good else teaching_set)(project, store, progress.part(0, 0.05))
     usable, data, recipe = teaching.usable, teaching.data, project.recipe
     teacher = teacher_of(usable, recipe)
-    if test is None:
+    if recipe.good and test is None:
+        everything, parts, plan, findings = _good_folds(teaching, good_only.defects(project), recipe)
+    elif test is None:
         everything, (parts, plan, findings) = data, _folds(teaching, recipe.folds, recipe.seed)
     else:
+        test = good_only.as_tests(project, test) if recipe.good else test
         everything, parts, plan, findings = _test_split(teaching, test, progress.part(0.05, 0.05))
     known = replace(project, specimens=(*project.specimens, *(test or ())))
     as_lot, by_hand = _as_in_a_lot(everything, known, usable)
     validation, lesson = teacher.validate(
-        everything, teaching.classes, parts, progress.part(0.05, 0.85), so_far, as_lot
+        everything,
+        teaching.classes,
+        parts,
+        progress.part(0.05, 0.85),
+        lambda part: so_far(replace(part, good_only=bool(recipe.good))),
+        as_lot,
     )
+    validation = replace(validation, good_only=bool(recipe.good))
+    findings += [*good_only.untested(validation), *backdrop_findings(teaching, recipe, progress.part(0.85, 0.85))]
     taught, shown = lesson.taught, data.sample.subset(lesson.references.tolist())
     members = tuple(
         Member(each.method.name, usable.settings | each.settings, each.arrays, weight)
@@ -107,7 +119,7 @@ def teach_model(
 def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:
     data = teaching.data
     scored = groups_per_class(data.y, data.groups, data.classes) > 1
-    if scored.sum() < 2:
+    if scored.sum() < min(2, len(np.unique(data.y))):
         raise MorphosortError("Validation needs two classes with at least two different specimens each.")
     findings = [
         Finding(
@@ -116,7 +128,7 @@ def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, li
             f"{'group' if teaching.grouped else 'specimen'}, which cannot be both taught and held out.",
             tuple(specimen.id for specimen in data.sample.subset(np.flatnonzero(data.y == each)).specimens),
         )
-        for each in np.flatnonzero(~scored)
+        for each in np.unique(data.y[~scored[data.y]])
     ]
     parts = [
         (training, held_out[scored[data.y[held_out]]])
@@ -125,6 +137,21 @@ def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, li
     ]
     kept = f"{count_of(data.groups.max() + 1, 'group')} kept whole" if teaching.grouped else "no groups set"
     return [*parts, (np.arange(len(data.y)), np.arange(0))], f"{len(parts)} folds, {kept}", findings
+
+
+def _good_folds(
+    teaching: TeachingSet, defects: Sequence[Specimen], recipe: Recipe
+) -> tuple[Labelled, Parts, str, list[Finding]]:
+    """Each defect is held out with the good specimens of its own group, and never taught."""
+    (*folds, whole), plan, findings = _folds(teaching, recipe.folds, recipe.seed)
+    if not defects:
+        return teaching.data, [*folds, whole], plan, findings
+    everything, _, _, more = _test_split(teaching, defects, SILENT)
+    specimens, rows = everything.sample.specimens, np.arange(len(teaching.data.y), len(everything.y))
+    fold_of = {group_of(specimens[row]): n for n, (_, held) in enumerate(folds) for row in held if teaching.grouped}
+    own = np.array([fold_of.get(group_of(specimens[row]) or "\0", row % len(folds)) for row in rows])
+    parts = [(training, np.append(held, rows[own == n])) for n, (training, held) in enumerate(folds)]
+    return everything, [*parts, whole], plan, [*findings, *(each for each in more if each.code != "test-overlap")]
 
 
 def _test_split(
@@ -198,7 +225,7 @@ def _approximations(method: Method, count: int) -> list[Problem]:
 
 def _ungrouped_gain(grouped: Validation, teaching: TeachingSet, teacher: Teacher, progress: Progress) -> float | None:
     """With its own tuning, which may choose quite another method. Copies stay together either way."""
-    if not teaching.grouped:
+    if not teaching.grouped or grouped.good_only:
         return None
     if teaching.copies.max() == teaching.data.groups.max():
         return 0.0

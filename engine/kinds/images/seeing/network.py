@@ -31,6 +31,13 @@ def pooled(tokens: Tokens) -> Array:
     return np.stack([tokens.whole, tokens.patches.mean(axis=(1, 2)), tokens.patches.std(axis=(1, 2))], axis=1)
 
 
+def pooled_without_each(tokens: Tokens) -> Array:
+    """`pooled`, with each patch left out in turn, along a new first axis."""
+    patches = tokens.patches.reshape(len(tokens.whole), -1, tokens.whole.shape[1]).swapaxes(0, 1).astype(float)
+    mean, square = ((each.sum(axis=0) - each) / max(len(patches) - 1, 1) for each in (patches, patches**2))
+    return np.stack([np.broadcast_to(tokens.whole, mean.shape), mean, np.sqrt(np.maximum(square - mean**2, 0))], axis=2)
+
+
 def _descriptor(view: Array, specimen: Specimen, settings: Settings) -> Array:
     mean: Array = np.mean([pooled(each) for each in glances(view[..., :-1], settings)], axis=0)
     return mean.ravel().astype(np.float16)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.progress import Progress
@@ -22,6 +23,8 @@ _PATCHES = 256
 _PATCHES_ON_SPECIMEN = 144
 """A specimen that was found fills its view, so fewer show as much of it."""
 
+_MASK_GREY, _MASK_RIM = 128, 3
+
 POSE = Setting(
     "pose",
     "Specimens lie at any angle",
@@ -37,7 +40,15 @@ FIND = Setting(
     "no",
     choices=YES_NO,
 )
-SETTINGS = (*contrast.SETTINGS, cropping.ASPECT, cropping.WIDTH, POSE, FIND)
+MASKED = Setting(
+    "mask",
+    "Mask the backdrop",
+    "All around the specimen is painted grey, so that a model cannot go by it.",
+    "no",
+    choices=YES_NO,
+    in_words=lambda mask: "backdrop masked" if mask == "yes" else "with the backdrop",
+)
+SETTINGS = (*contrast.SETTINGS, cropping.ASPECT, cropping.WIDTH, POSE, FIND, MASKED)
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,11 @@ def view_of(specimen: Specimen, store: Store, settings: Settings) -> View:
 
 
 def finds(settings: Settings) -> bool:
-    return settings.get(FIND.name) == "yes" or settings.get(POSE.name) == "any"
+    return "yes" in (settings.get(FIND.name), settings.get(MASKED.name)) or settings.get(POSE.name) == "any"
+
+
+def patch_count(settings: Settings) -> int:
+    return _PATCHES_ON_SPECIMEN if finds(settings) else _PATCHES
 
 
 def _outline(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, mask: Array | None) -> Array:
@@ -79,11 +94,16 @@ def frame_of(specimen: Specimen, settings: Settings, outline: Array) -> Frame:
 
 def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> View:
     frame = frame_of(specimen, settings, outline)
-    patches = _PATCHES_ON_SPECIMEN if finds(settings) else _PATCHES
-    rows, columns = grid_for((round(frame.height), round(frame.width)), patches)
+    rows, columns = grid_for((round(frame.height), round(frame.width)), patch_count(settings))
     shape = rows * PATCH, columns * PATCH
     inside = frames.share_inside(outline, image.shape, frame, shape) if outline.any() else np.full(shape, 255, np.uint8)
-    return View(frames.cut_out(contrast.as_seen(image, colour, specimen, settings), frame, shape), inside, frame)
+    picture = frames.cut_out(contrast.as_seen(image, colour, specimen, settings), frame, shape)
+    if settings[MASKED.name] == "yes":
+        # The outline is coarse, so its rim goes too: the backdrop shows through there.
+        kept = np.clip(ndimage.minimum_filter(inside, 2 * _MASK_RIM + 1) / 63.75 - 3, 0, 1)
+        kept = kept if picture.ndim == 2 else kept[..., None]
+        picture = np.round(picture * kept + _MASK_GREY * (1 - kept)).astype(np.uint8)
+    return View(picture, inside, frame)
 
 
 def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> Array:
@@ -91,7 +111,7 @@ def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array 
     return np.dstack([view.picture, view.inside])
 
 
-FOUND = Describer(_outline, (POSE, FIND), assets=(COLOUR, MASK))
+FOUND = Describer(_outline, (POSE, FIND, MASKED), assets=(COLOUR, MASK))
 VIEW = Describer(_layers, SETTINGS, assets=(COLOUR,), given={"outline": FOUND})
 """The view's picture (one layer or three) with `inside` as a last layer."""
 
