@@ -60,5 +60,8 @@ class Tradeoff:
         if not self.knows_misses:
             return f"About {self.reviewed:.0%} of good specimens go to review; how many defects pass is not known"
         if self.right is None:
-            return "Review every specimen"
-        return f"Review {self.reviewed:.0%}, and {np.floor(self.right * 100 + 1e-9):.0f}% of the rest are right"
+            return "You would check every specimen by eye"
+        return (
+            f"You would check {self.reviewed:.0%} of the specimens by eye. The model sorts the others alone, "
+            f"and gets {np.floor(self.right * 100 + 1e-9):.0f}% of those right"
+        )

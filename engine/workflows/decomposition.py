@@ -96,10 +96,7 @@ def collection_pca(project: Project, store: Store, progress: Progress = SILENT) 
     scores = cores.reshape(len(cores), -1)
     shares = (scores.astype(float) ** 2).sum(axis=0) / total
     largest = np.argsort(-shares)[:_COMPONENTS]
-    titles = tuple(
-        f"Core entry {'·'.join(str(i + 1) for i in np.unravel_index(entry, cores.shape[1:]))} ({shares[entry]:.0%})"
-        for entry in largest
-    )
+    titles = tuple(f"Pattern {n} ({shares[entry]:.0%} of the variation)" for n, entry in enumerate(largest, 1))
     ids = tuple(specimen.id for specimen in usable.sample.specimens)
     return CollectionPca(
         ids,

@@ -129,7 +129,7 @@ def grouped_set(
         groups, grouped = copies, False
     if twins:
         ids = tuple(specimens[position].id for position in sorted({each for pair in twins for each in pair}))
-        message = f"{count_of(len(ids), 'specimen')} are copies of one another; copies stay in one fold."
+        message = f"{count_of(len(ids), 'specimen')} are copies of one another, so they were held out together."
         findings.append(Finding("duplicate", message, ids))
     return TeachingSet(
         usable,

@@ -6,6 +6,7 @@ import numpy as np
 
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.settings import shown
+from morphosort.engine.learning.doubt import specimens_needed
 from morphosort.engine.learning.model import Member, Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.types import AUTO
@@ -62,6 +63,24 @@ def headline(validation: Validation) -> str:
     return f"Sorts correctly {score}." + (
         f" The hardest class: it finds {found(weakest)}." if confusion.accuracy < 1 else ""
     )
+
+
+def next_step(validation: Validation, confidence: float) -> str:
+    """What would help most."""
+    confusion, (low, high) = validation.confusion, validation.interval
+    scored = np.flatnonzero(confusion.sizes)
+    weakest, rarest = scored[confusion.recall[scored].argmin()], scored[confusion.sizes[scored].argmin()]
+    if validation.is_guessing:
+        return "Label more specimens of each class, from more trays or individuals, and validate again."
+    if confusion.sizes[rarest] < specimens_needed(confidence):
+        return f"Label more of “{validation.classes[rarest]}”: with so few, no answer can be called sure."
+    if confusion.recall[weakest] < confidence:
+        taken = np.where(np.arange(len(confusion.sizes)) == weakest, -1, confusion.counts[weakest]).argmax()
+        return (
+            f"“{validation.classes[weakest]}” is most often taken for “{validation.classes[taken]}”. "
+            "To do better, look at Mistakes, and label more of these two."
+        )
+    return "Save the model, or label more to make this figure firmer." if high - low > 0.1 else "Save the model."
 
 
 def cautions(validation: Validation) -> list[str]:

@@ -12,6 +12,8 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 
+_SCHEDULER = Path("/proc/thread-self/schedstat")
+
 
 @contextmanager
 def technician():
@@ -27,17 +29,25 @@ def technician():
         user.leave()
 
 
+def _clocks():
+    """The wall clock, less the time that this thread waited for a core where Linux tells; and the thread's CPU time."""
+    queued = int(_SCHEDULER.read_text().split()[1]) / 1e9 if _SCHEDULER.exists() else 0
+    return time.perf_counter() - queued, time.thread_time()
+
+
 @contextmanager
 def stalls(title):
-    """Prints the longest gap between the ticks of a 5 ms timer."""
-    ticks, timer = [time.perf_counter()], QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    """Prints the longest gap between the ticks of a 5 ms timer, and the most work that the window did in one."""
+    ticks, timer = [_clocks()], QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(_clocks()))
     timer.start()
     yield
     timer.stop()
-    gaps = np.diff([*ticks, time.perf_counter()])
-    longest, long = 1000 * gaps.max(), (gaps > 0.1).sum()
-    print(f"{title:44} took {gaps.sum():5.1f} s   longest stall {longest:4.0f} ms   {long} over 100 ms")
+    gaps, work = 1000 * np.diff([*ticks, _clocks()], axis=0).T
+    print(
+        f"{title:44} longest stall {gaps.max():4.0f} ms, {(gaps > 100).sum()} over 100 ms; "
+        f"the window's own work {work.max():4.0f} ms, {(work > 100).sum()} over"
+    )
 
 
 def _each_job(user, name, *buttons):
@@ -63,6 +73,29 @@ def landmarks():
         with stalls("leaves: import"):
             user.bring_in(real_sets.LEAVES)
         _each_job(user, "leaves", "validate", "shapes")
+
+
+def labelling():
+    """From a key press until the next question is selected, with every suggestion redrawn."""
+    with technician() as user:
+        preview = user.preview(real_sets.DATA / "images/knees")
+        user.choose("Class from", "None yet")
+        user.confirm(preview)
+        user.step("label")
+        user.settle()
+        step, seconds = user.workspace.label_step, []
+        with stalls("knees: 60 labels"):
+            for _ in range(60):
+                name = Path(user.project.by_id[user.wait_for(lambda: step.asked)].source).parent.name
+                start = time.perf_counter(), time.process_time()
+                user.workspace.labelling.give(name)
+                user.wait_for(lambda: step.asked)
+                seconds.append(np.subtract((time.perf_counter(), time.process_time()), start))
+        (wall, cpu), (most_wall, most_cpu) = np.median(seconds, axis=0), np.max(seconds, axis=0)
+        print(
+            f"Suggestions for {len(user.project.specimens):,} knees follow a label in {wall:.2f} s "
+            f"({most_wall:.2f} at most); of CPU, {cpu:.2f} s ({most_cpu:.2f})"
+        )
 
 
 def volumes():
@@ -113,4 +146,4 @@ def crop_drag():
         )
 
 
-PARTS = [xrays, landmarks, volumes, cancel, crop_drag]
+PARTS = [xrays, labelling, landmarks, volumes, cancel, crop_drag]

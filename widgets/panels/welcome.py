@@ -60,8 +60,12 @@ class Welcome(QWidget):
                 example, (position + 1) // 2, (position + 1) % 2 if position else 0, 1, 1 if position else 2
             )
         sort = command("sort-with", "Sort with a saved model…", "Open a model, then drop in today's lot", "card")
-        sort.setMinimumHeight(38)
-        left = column(label("Every day", style="lead"), sort, label("Try an example", style="lead"), examples, STRETCH)
+        past = command("lots", "Past lots…", "Find a lot that was sorted before", "card")
+        for each in (sort, past):
+            each.setMinimumHeight(38)
+        left = column(
+            label("Every day", style="lead"), row(sort, past), label("Try an example", style="lead"), examples, STRETCH
+        )
 
         self.recent = named(QListWidget(), "Recent projects")
         self.recent.itemActivated.connect(lambda: self._emit_current(self.project_chosen.emit))

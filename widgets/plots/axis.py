@@ -1,11 +1,15 @@
 """An axis that can carry names in place of numbers, however many or long they are."""
 
 from collections.abc import Sequence
+from html import escape
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
+
+from morphosort.widgets.common.theme import colour
 
 _LONGEST_BESIDE, _LONGEST_UPRIGHT, _NARROWEST_LEVEL, _GAP = 140, 84, 56, 5
 _FEW = 8
@@ -67,3 +71,22 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             else:
                 painter.drawText(QRectF(-self._room / 2, 3, self._room, line), Qt.AlignmentFlag.AlignHCenter, text)
             painter.restore()
+
+
+def add_colour_bar(layout: Any, title: str, colours: Any, low: float, high: float) -> None:
+    """To the right of the plot in a panel's layout."""
+    high = high if high > low else low + 1
+    box = pg.ViewBox(enableMenu=False, enableMouse=False, border=colour("line"))
+    box.setFixedWidth(14)
+    ramp = pg.ImageItem(np.linspace(0, 1, 256)[:, None], levels=(0, 1), axisOrder="row-major")
+    ramp.setColorMap(colours)
+    ramp.setRect(QRectF(0, low, 1, high - low))
+    box.addItem(ramp)
+    box.setRange(xRange=(0, 1), yRange=(low, high), padding=0)
+    axis = Axis("right", colour("faint"), colour("ink"), linkView=box)
+    axis.enableAutoSIPrefix(False)
+    axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
+    axis.setLabel(escape(title), color=colour("ink").name())
+    layout.addItem(box, 1, 2)
+    layout.addItem(axis, 1, 3)
+    layout.layout.setColumnSpacing(1, 10)

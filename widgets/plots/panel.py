@@ -14,7 +14,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell
 from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.common.theme import ink, paper
-from morphosort.widgets.plots.axis import Axis
+from morphosort.widgets.plots.axis import Axis, add_colour_bar
 from morphosort.widgets.plots.box import PlotBox, inside
 from morphosort.widgets.plots.captions import CellTexts, Key, Title
 
@@ -191,7 +191,7 @@ class Panel:
         hollow = np.zeros(count, bool) if hollow is None else hollow
         present = set(keys)
         for name in filter(present.__contains__, ("", *marks.classes)):
-            colour, symbol = faded(marks.colour(name), 0.85 if name else 0.5), marks.symbol(name) if name else "o"
+            colour, symbol = faded(marks.colour(name), 0.85 if name else 0.7), marks.symbol(name) if name else "o"
             for rows, pen, brush in ((hollow, pg.mkPen(colour, width=1.2), None), (~hollow, None, colour)):
                 if len(places := self._places[rows & (names == name)][::step]):
                     width = size if name else 0.7 * size
@@ -245,13 +245,16 @@ class Panel:
         picked: Callable[[int, int], object] | None = None,
         levels: tuple[float, float] | None = None,
         written: bool = True,
+        bar: str = "",
     ) -> None:
-        """A heat map whose cells, if few, are written in. The pointer reads out any cell."""
+        """A heat map whose cells, if few, are written in. The pointer reads out any cell. `bar` titles a colour bar."""
         low, high = levels or (float(np.nanmin(values)), float(np.nanmax(values)))
         colours = pg.ColorMap(
             [0, 0.5, 1], [faded(paper(), 1), "#56a0d3", "#083d66" if ink().lightness() < 128 else "#d6ecff"]
         )
         self.image(np.nan_to_num(values, nan=low), (low, high), colours, QRectF(-0.5, -0.5, *values.shape[::-1]))
+        if bar:
+            add_colour_bar(self.item, bar, colours, low, high)
         self.ticks("left", rows)
         self.ticks("bottom", columns)
         self.box.setMouseEnabled(False, False)

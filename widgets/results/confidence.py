@@ -32,4 +32,4 @@ class ConfidenceControl(QWidget):
     def _describe(self, percent: int) -> None:
         self._level.setText(f"Confidence {percent}%")
         tradeoff, shortfall = self._validation.tradeoff(percent / 100), self._validation.shortfall(percent / 100)
-        self.effect.setText(f"{tradeoff}. {shortfall}" if shortfall else f"{tradeoff}, going by validation.")
+        self.effect.setText(f"{tradeoff}. {shortfall}" if shortfall else f"{tradeoff}.")

@@ -136,12 +136,13 @@ class PcaPage(ResultPage):
             "Scatter": self._scatter,
             "Spectra": lambda: _draw_spectra(self.figure("Spectra"), pca.spectra, pca.rank),
         }
-        note = "A core entry is the weight on one principal vector of each axis. These vary most."
+        note = "These are the patterns in which the specimens differ most. Each is an entry of the Tucker core."
         self.lay_out(pca.verdict, tabs, ui.form(("Across", self.across), ("Up", self.up)), notes=[note])
 
     def _scatter(self) -> QWidget:
         pca, figure = self._pca, self.figure("Principal components")
         panel = figure.panel(x=self.across.currentText(), y=self.up.currentText())
+        panel.box.setAspectLocked(True)
         panel.specimens(
             pca.scores[:, [self.across.value, self.up.value]],
             pca.ids,

@@ -1,6 +1,7 @@
 """How well a model did."""
 
-from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -10,7 +11,7 @@ from morphosort.engine.core.blocks import Cell, Share, Table
 from morphosort.engine.core.palette import COLOURS
 from morphosort.engine.core.settings import Value, shown
 from morphosort.engine.learning.fitting import Trial
-from morphosort.engine.learning.model import Model
+from morphosort.engine.learning.model import Member, Model
 from morphosort.engine.project.types import Project
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.validation import class_table
@@ -18,8 +19,12 @@ from morphosort.engine.workflows import wording
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.tables import DataTable
 from morphosort.widgets.common.theme import ink
+from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.results.confidence import ConfidenceControl
-from morphosort.widgets.results.page import ResultPage
+from morphosort.widgets.results.page import Maker, ResultPage
+
+_SIDE_BY_SIDE = 4
+"""With more classes, the counts need the whole width."""
 
 
 class ValidationPage(ResultPage):
@@ -28,13 +33,22 @@ class ValidationPage(ResultPage):
         self._model, self._validation = model, model.validation
         self.confidence = ConfidenceControl(model.validation, project.confidence)
         self._searched, self._confidence = model.method, project.confidence
-        tabs = {
-            "Recall and confusion": self._overview,
+        self.advice.setText(wording.next_step(model.validation, project.confidence))
+        first: dict[str, Maker] = {
+            "Right and wrong": partial(self._overview, "Right and wrong", self._bars, self._matrix)
+        }
+        if len(model.classes) > _SIDE_BY_SIDE:
+            first = {
+                "Right and wrong": partial(self._overview, "Right and wrong", self._matrix),
+                "Found": partial(self._overview, "Found", self._bars),
+            }
+        self._classes_tab = len(first)
+        tabs = first | {
             "Classes": self._classes,
             "Mistakes": self._mistakes,
             "Review work": self._doubt,
-            "Methods tried": self._methods,
-            "Search": self._search,
+            "What it goes by": self._methods,
+            "Tuning": self._search,
         }
         cautions = wording.cautions(model.validation)
         self.lay_out(
@@ -50,15 +64,20 @@ class ValidationPage(ResultPage):
         self.confidence.show_confidence(confidence)
         if confidence != self._confidence:
             self._confidence = confidence
-            self.forget(1)
+            self.forget(self._classes_tab)
 
     def _pick(self, rows: Array) -> None:
         self.picked.emit(tuple(self._validation.ids[row] for row in np.flatnonzero(rows)))
 
-    def _overview(self) -> QWidget:
-        validation, classes = self._validation, self._model.classes
-        confusion, figure = validation.confusion, self.figure("Recall and confusion")
+    def _overview(self, name: str, *plots: Callable[[Figure], None]) -> QWidget:
+        figure = self.figure(name)
         figure.readout.setText("Click a bar or a cell to select its specimens.")
+        for plot in plots:
+            plot(figure)
+        return figure
+
+    def _bars(self, figure: Figure) -> None:
+        validation, classes, confusion = self._validation, self._model.classes, self._validation.confusion
         recall, low, high = 100 * np.transpose(validation.recall_intervals())
         bars, places = figure.panel(0, 0, x="Class", y="Found (recall, %)"), np.arange(len(classes))
         bars.bars(places, np.zeros(len(classes)), recall, [self.marks.colour(name) for name in classes], 0.7, "recall")
@@ -76,7 +95,10 @@ class ValidationPage(ResultPage):
             )
 
         bars.on_hover = read_out
-        matrix = figure.panel(0, 1, x="Answer", y="True class")
+
+    def _matrix(self, figure: Figure) -> None:
+        validation, classes, confusion = self._validation, self._model.classes, self._validation.confusion
+        matrix = figure.panel(0, len(figure.panels), x="Answer", y="True class")
         matrix.heat(
             confusion.counts / np.maximum(confusion.sizes, 1)[:, None],
             classes,
@@ -86,7 +108,6 @@ class ValidationPage(ResultPage):
             levels=(0, 1),
         )
         matrix.series[-1] = (*matrix.series[-1][:3], confusion.counts.ravel())
-        return figure
 
     def _classes(self) -> QWidget:
         table = DataTable(class_table(self._validation, self._confidence), self.marks)
@@ -107,37 +128,40 @@ class ValidationPage(ResultPage):
         figure, levels = self.figure("Review work"), np.array([*range(50, 90, 5), *range(90, 100)])
         tradeoffs = [self._validation.tradeoff(level / 100) for level in levels]
         panel = figure.panel(x="Confidence (%)", y="Specimens (%)")
-        panel.curve(levels, [100 * each.reviewed for each in tradeoffs], COLOURS[1], "go to review", symbol="t1")
+        panel.curve(levels, [100 * each.reviewed for each in tradeoffs], COLOURS[1], "checked by eye", symbol="t1")
         panel.curve(
             levels,
             [100 * (each.right or np.nan) for each in tradeoffs],
             COLOURS[0],
-            "of the rest are right",
+            "right, of those sorted alone",
             symbol="o",
         )
         panel.rule_lines()
         return figure
 
     def _methods(self) -> QWidget:
-        model, folds = self._model, Counter(choice.method for choice in self._validation.choices)
+        model, kind = self._model, kind_named(self._model.kind)
         best: dict[str, Trial] = {}
         for trial in sorted(model.trials, key=lambda trial: -trial.merit):
             best.setdefault(trial.method, trial)
-        rows: list[list[Cell]] = [
-            [
-                kind_named(model.kind).method(name).title,
-                name,
-                Share(trial.balanced_accuracy),
-                folds[name],
-                ("yes" if name == model.method else ""),
-            ]
-            for name, trial in best.items()
-        ]
+
+        def alone(member: Member) -> Cell:
+            own = (
+                t for t in model.trials if t.method == member.method and t.settings.items() <= member.settings.items()
+            )
+            return next((Share(trial.balanced_accuracy) for trial in own), None)
+
+        rows: list[list[Cell]] = [[Share(m.weight), alone(m), wording.member_text(model, m)] for m in model.members]
+        for name in best.keys() - {member.method for member in model.members}:
+            rows.append([Share(0), Share(best[name].balanced_accuracy), f"“{kind.method(name).title}”"])
+        rows[len(model.members) :] = sorted(rows[len(model.members) :], key=lambda row: str(row[2]))
         note = ui.label(
-            "Scores while tuning are each method's best of many tries, so they are not a validation.", style="quiet"
+            "The model looks at a specimen in these ways, and adds up what each says by its weight. "
+            "The figures for one way alone come from tuning, so they read higher than a validation.",
+            style="quiet",
         )
-        table = DataTable(Table("Methods", ["Method", "Name", "While tuning", "Chosen by folds", "In the model"], rows))
-        return ui.holding(ui.column(note, table, grow=table, margin=2))
+        table = DataTable(Table("What it goes by", ["Weight", "Right alone", "Way of looking"], rows))
+        return ui.holding(ui.column(note, table, grow=table, margin=6))
 
     def _search(self) -> QWidget:
         method = kind_named(self._model.kind).method(self._searched)
@@ -148,7 +172,7 @@ class ValidationPage(ResultPage):
         choice.setMinimumContentsLength(16)
         choice.show_value(method.name)
         choice.on_pick(lambda: self._show_search(choice.value))
-        figure = self.figure("Search", choice)
+        figure = self.figure("Tuning", choice)
         figure.readout.setText("Balanced accuracy (%) in the inner folds; ★ marks this method's choice.")
         values = {each: sorted({trial.settings[each.name] for trial in trials}) for each in method.settings}
         down, across = ([None, None, *sorted(values, key=lambda each: min(len(values[each]), 3))])[-2:]

@@ -132,7 +132,9 @@ class Browser(QWidget):
 
     def _fit_columns(self) -> None:
         """Each as wide as its content, or all narrower in proportion. Many columns scroll sideways."""
-        wanted = [max(64, self.table.sizeHintForColumn(position) + 8) for position in range(len(self.rows.texts))]
+        some, width_of = self.rows.rows[:: 1 + len(self.rows.rows) // 60], self.fontMetrics().horizontalAdvance
+        longest = [max(map(text, some), key=len, default="") for text in self.rows.texts]
+        wanted = [max(64, width_of(text) + (44 if position == 1 else 20)) for position, text in enumerate(longest)]
         room = self.width() - self.table.verticalScrollBar().sizeHint().width() - 14
         fitted = sum(wanted[: max(3, room // _NARROWEST_COLUMN - 1)])
         for position, width in enumerate(wanted):

@@ -8,7 +8,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.kinds.volumes import subspaces, transport
+from morphosort.engine.kinds.volumes import preparation, subspaces, transport
 from morphosort.engine.kinds.volumes.distances import (
     SETTINGS,
     ClassDistances,
@@ -35,12 +35,14 @@ class DistanceStudy:
     positions: Array
     """Volumes × 2, by classical multidimensional scaling."""
     classes: ClassDistances
+    cropped: bool = False
 
     @property
     def verdict(self) -> str:
         names, matrix = self.distances.names, self.distances.matrix
         first, second = np.unravel_index(matrix.argmax(), matrix.shape)
-        grid = "resampled to one grid" if self.distances.resampled else "taken as they are"
+        grid = "resampled to one grid" if self.distances.resampled else "compared on their own grid"
+        grid = f"cut to the crop box, and {grid}" if self.cropped else grid
         return (
             f"By {self.distances.name}, {names[first]} and {names[second]} differ most: {matrix.max():.4g}. "
             f"The {len(names):,} volumes were {grid}."
@@ -82,6 +84,7 @@ def study_distances(
         np.array(branches),
         vectors[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 0)),
         between_classes(usable, project.classes, progress.part(0.9, 1)),
+        preparation.box_of(usable.settings) != preparation.box_of({}),
     )
 
 

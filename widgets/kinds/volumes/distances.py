@@ -131,13 +131,14 @@ class DistancesPage(ResultPage):
         found, figure = self.study.distances, self.figure("Distance matrix")
         order = np.arange(len(found.ids)) if all(self.study.sequences) else self.study.order
         names, matrix = [found.names[row] for row in order], found.matrix[np.ix_(order, order)]
-        figure.readout.setText(f"From 0 (blank) to {matrix.max():.3g} (strongest). Click a cell to compare that pair.")
+        figure.readout.setText("Click a cell to compare that pair.")
         figure.panel(x="Volume", y="Volume").heat(
             matrix,
             names,
             names,
             lambda *at: f"{matrix[at]:.3g}",
             lambda row, column: self.pair_wanted.emit(order[row], order[column]),
+            bar=f"Distance ({found.name})",
         )
         return figure
 
@@ -158,8 +159,9 @@ class DistancesPage(ResultPage):
 
     def _map(self) -> QWidget:
         figure, ids = self.figure("Map"), self.study.distances.ids
-        figure.readout.setText("Classical scaling: volumes that are alike lie close together.")
+        figure.readout.setText("Volumes that are alike lie close together (classical scaling).")
         panel = figure.panel(x="First axis", y="Second axis")
+        panel.box.setAspectLocked(True)
         panel.specimens(self.study.positions, ids, self.labels_of(ids), self.marks, self.picked.emit)
         return figure
 
