@@ -13,6 +13,7 @@ from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.document.results import MODEL
+from morphosort.app.kinds.placing import Placing
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.core.progress import Progress
@@ -45,6 +46,7 @@ class LandmarkPresenter(Presenter):
         super().__init__(context)
         self.view = LandmarkView(may_outline=context.teaches)
         self.viewer.addWidget(self.view)
+        self.placing = Placing(context, self.view)
         self.view.points_changed.connect(self._move)
         self.view.links_changed.connect(
             lambda links: self._use_template("Draw the outline", replace(self.document.project.template, links=links))
@@ -61,6 +63,7 @@ class LandmarkPresenter(Presenter):
 
     def begin(self) -> None:
         self.view.take_keys_from(self.context.browser)
+        self.placing.refresh()
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         self._result_tabs = result_tabs
@@ -78,7 +81,8 @@ class LandmarkPresenter(Presenter):
     def first_specimen(self) -> Specimen | None:
         """Placing resumes where it stopped."""
         photos = [each for each in self.document.project.included if each.key_of(PHOTO) and each.points.missing]
-        return next((each for each in photos if each.points.missing > each.shape[0] / 2), super().first_specimen())
+        begun = (each for each in photos if each.points.missing > each.shape[0] / 2)
+        return (self.placing.first() if self.context.teaches else None) or next(begun, super().first_specimen())
 
     def thumbnail(self, preview: Array) -> QPixmap:
         if self._mean is not None and len(preview) == len(self._mean) and np.ptp(preview, axis=0).max() > 0:
@@ -126,7 +130,11 @@ class LandmarkPresenter(Presenter):
                 guide,
                 lambda found: self._show_guide(specimen, *found),
             )
-        own = [finding for finding in self.context.findings if finding.ids == (specimen.id,)]
+        own = [
+            finding
+            for finding in self.context.findings
+            if finding.ids == (specimen.id,) and finding.code != "unconfirmed"
+        ]
         self.view.show_faults(" ".join(each.message for each in own), [point for each in own for point in each.points])
 
     def _show_guide(self, specimen: Specimen, expected: Array | None, mean: Array | None) -> None:
@@ -139,13 +147,14 @@ class LandmarkPresenter(Presenter):
     def _move(self, text: str, points: Array) -> None:
         specimen = self.document.current
         if specimen and specimen.id == self._shown:
-            self.document.edit(
-                text, edits.substitute(self.document.project, [corrected(specimen, points, self.document.store)])
-            )
+            edited = [corrected(specimen, points, self.document.store)]
+            self.document.edit(text, edits.substitute(self.document.project, edited))
+            self.placing.learn_from(edited)
 
     def _next(self) -> None:
-        if self.document.current and (following := self.context.browser.following(self.document.current.id)):
-            self.document.select([following])
+        current = self.document.current
+        if current and (following := self.placing.following(current) or self.context.browser.following(current.id)):
+            self.context.pick([following], quietly=True)
 
     def _use_template(self, text: str, template: Template) -> None:
         self.document.edit(text, replace(self.document.project, template=template))

@@ -19,13 +19,17 @@ from morphosort.app.shell.steps import Step
 from morphosort.app.workspaces.teaching_steps import IMPORT, SAVE, VALIDATE, TeachingSteps
 from morphosort.app.workspaces.workspace import Workspace
 from morphosort.engine.core.problems import Finding, count_of
+from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.learning.model import FILTER, Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project import edits
+from morphosort.engine.project.assets import PHOTO
+from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import checks, wording
+from morphosort.engine.workflows.placing import with_placer
 from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.widgets.labelling.arranging import class_text
 from morphosort.widgets.panels.settings import SettingsPanel
@@ -114,7 +118,7 @@ class ProjectWorkspace(Workspace):
             "Name": lambda specimen: specimen.name,
             "Class": partial(class_text, lambda specimen: None),
             "Group": lambda specimen: specimen.group or specimen.sequence,
-            "Note": lambda s: "excluded" if s.excluded else "cut off" if s.cut_off else s.main.gap,
+            "Note": lambda s: "excluded" if s.excluded else "cut off" if s.cut_off else s.main.note,
         }
         specimens = self.document.project.specimens
         for title in ("Group", "Note"):
@@ -222,10 +226,13 @@ class ProjectWorkspace(Workspace):
             if page := self.result_tabs.pages.get(MODEL):
                 page.so_far.hide()
 
+        def teach(project: Project, store: Store, progress: Progress) -> Model:
+            share = 0.5 if any(each.key_of(PHOTO) for each in project.included) else 1
+            model = teach_model(project, store, progress.part(0, share), relay)
+            return with_placer(model, project, store, progress.part(share, 1))
+
         relay = self.jobs.relay(lambda: job, show_so_far)
-        job = self.result_tabs.run(
-            MODEL, "Validating", lambda project, store, progress: teach_model(project, store, progress, relay)
-        )
+        job = self.result_tabs.run(MODEL, "Validating", teach)
         job.on_cancel = job.on_failure = stopped
         self.window.steps.go(VALIDATE)
         self.teaching.validating.say("Validating…", "The first figures appear in a moment.")

@@ -12,19 +12,28 @@ FEWEST_DIGITISED = 3
 MOST_TRUSTED_ERROR = 0.02
 
 
+def error_text(error: float) -> str:
+    share = f"{error:.1%}" if error >= 0.01 else f"{error:.2%}"
+    warning = "" if error <= MOST_TRUSTED_ERROR else " That is too large to trust: check every point."
+    return f"Expected error: {share} of the specimen's length.{warning}"
+
+
 @dataclass(frozen=True, eq=False)
 class TaughtPlacer:
     arrays: Arrays
     digitised: int
     """How many photos taught it."""
     error: float | None
-    """The mean distance from a person's points on photos that were left out, as a share of the specimen's length."""
+    """The mean distance from a person's points on photos that were left out, as a share of the specimen's length.
+
+    None if too few taught it.
+    """
     suspects: tuple[str, ...] = ()
     """The names of the digitised photos that disagree with the others."""
 
     @property
     def trusted(self) -> bool:
-        return self.error is not None and self.error <= MOST_TRUSTED_ERROR and self.digitised >= FEWEST_DIGITISED
+        return self.error is not None and self.error <= MOST_TRUSTED_ERROR
 
     @cached_property
     def identity(self) -> str:
@@ -34,15 +43,11 @@ class TaughtPlacer:
     @property
     def verdict(self) -> str:
         photos = count_of(self.digitised, "digitised photo")
-        more = f"check every point, or digitise {FEWEST_DIGITISED} or more."
         if self.error is None:
-            return f"The error cannot be judged from {photos}: {more}"
-        stated = (
-            f"Expected error: {self.error:.{1 if self.error >= 0.01 else 2}%} of the specimen's length, from {photos}."
-        )
-        if self.digitised < FEWEST_DIGITISED:
-            return f"{stated} That is too few to trust: {more}"
-        return stated if self.trusted else f"{stated} That is too large to trust: check every point."
+            return (
+                f"The error cannot be judged from {photos}: check every point, or digitise {FEWEST_DIGITISED} or more."
+            )
+        return f"Learned from {photos}. {error_text(self.error)}"
 
     @property
     def problems(self) -> list[Problem]:

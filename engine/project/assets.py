@@ -91,6 +91,8 @@ class Points(Asset):
     """The points that were placed automatically, until a person confirms or moves them."""
     doubt: float = 0.0
     """Of an automatic placing: 1 or more is doubtful. It is 0 where a person placed every point."""
+    error: float | None = None
+    """That which the placer expected of itself, as a share of the specimen's length."""
     corrections: int = 0
     """How many automatically placed points a person moved."""
 
@@ -118,7 +120,7 @@ class Points(Asset):
     def note(self) -> str:
         if self.missing or not self.unconfirmed:
             return self.gap
-        return "unconfirmed, doubtful" if self.doubtful else "unconfirmed"
+        return "doubtful" if self.doubtful else "to confirm"
 
 
 @dataclass(frozen=True, slots=True)

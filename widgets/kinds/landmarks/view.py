@@ -1,6 +1,6 @@
 """One specimen's landmarks, on its photo if it has one, to be placed and corrected."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -60,7 +60,7 @@ class LandmarkView(QWidget):
         numbered = ui.tool("Numbers", "Show each landmark's number (T)", toggle=True)
         numbered.setChecked(True)
         numbered.toggled.connect(self.numbers.setVisible)
-        self.keys = {
+        self.keys: dict[str, Callable[[], object]] = {
             "S": self._skip,
             "N": self.next_wanted.emit,
             "U": self._take_away,
@@ -92,6 +92,10 @@ class LandmarkView(QWidget):
         self.take_keys_from(self)
         for key in (QKeySequence.StandardKey.Delete, "Backspace"):
             add_shortcut(self.canvas, "", key, self._take_away)
+
+    def add_key(self, key: str, pressed: Callable[[], object]) -> None:
+        self.keys[key] = pressed
+        add_shortcut(self, "", key, pressed)
 
     def take_keys_from(self, widget: QWidget) -> None:
         for key, pressed in self.keys.items():
@@ -186,7 +190,7 @@ class LandmarkView(QWidget):
         if self.outline.isChecked():
             return "Click landmarks in turn to join them, or to part them again. Click empty space to lift the pen."
         if self.next_point is None and self._unconfirmed:
-            return "Pink diamonds were placed automatically. Drag any that is wrong, then press Confirm."
+            return "Pink diamonds were placed automatically. Drag any that is wrong, then press C to confirm."
         if self.next_point is None:
             done = f"{missing} skipped. " if missing else ("All placed. " if self._height else "")
             if self._chosen is not None:

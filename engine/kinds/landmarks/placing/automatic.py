@@ -42,6 +42,20 @@ def place_points(
     except (ValueError, LookupError, TypeError) as error:
         raise MorphosortError(f"The model is damaged: {error}. Teach it again.") from error
 
+    frame = taught.arrays.get("frame", placer.shape).tobytes()
+
+    def placing_on(photo: Photo, specimen: Specimen, progress: Progress) -> Placing:
+        """A specimen that was found beyond doubt is not sought again after each correction, nor after Cancel."""
+        key = "view", photo_id(specimen, store), frame
+        earlier: list[tuple[str, View, float]] = store.cache.get(key, list)
+        for identity, view, found in earlier:
+            placing = placer.place(view, found * placer.usual_score)
+            if identity == taught.identity or (specimen.points.unconfirmed and placer.doubt(placing) < 1):
+                return placing
+        view, found = placer.look(photo, progress)
+        store.cache.put(key, [(taught.identity, view, found / placer.usual_score)])
+        return placer.place(view, found)
+
     def placed(specimen: Specimen, progress: Progress) -> Specimen:
         rows = open_points(specimen, store, unplaced=unplaced)
         if not rows or specimen.shape != (len(placer.shape), 2):
@@ -50,28 +64,17 @@ def place_points(
             photo = Photo(photo_of(specimen, store))
         except MorphosortError:
             return specimen
-        placing = _placing(placer, photo, specimen, store, progress)
+        placing = placing_on(photo, specimen, progress)
         points = store.get(specimen.data).astype(float)
         points[rows] = _stored(placing.points, photo)[rows]
         inside = (points[rows] >= 0).all() and (points[rows] <= (photo.width, photo.height)).all()
         doubt = placer.doubt(placing) + (not inside) + (not taught.trusted)
-        return with_points(specimen, points, store).with_main(unconfirmed=tuple(rows), doubt=round(doubt, 3))
+        return with_points(specimen, points, store).with_main(
+            unconfirmed=tuple(rows), doubt=round(doubt, 3), error=taught.error
+        )
 
     return in_parallel(placed, specimens, progress, "Placing landmarks")
 
 
 def _stored(points: Array, photo: Photo) -> Array:
     return np.stack([points.real, photo.height - points.imag], axis=1).round(2)
-
-
-def _placing(placer: Placer, photo: Photo, specimen: Specimen, store: Store, progress: Progress) -> Placing:
-    """A specimen that was found beyond doubt need not be sought again after each correction."""
-    key = "view", photo_id(specimen, store), placer.grid
-    earlier: list[tuple[View, float]] = store.cache.get(key, list)
-    if specimen.points.unconfirmed and earlier:
-        view, found = earlier[0]
-        if placer.doubt(placing := placer.place(view, found * placer.usual_score)) < 1:
-            return placing
-    view, found = placer.look(photo, progress)
-    store.cache.put(key, [(view, found / placer.usual_score)])
-    return placer.place(view, found)

@@ -1,11 +1,13 @@
 """Edits to landmarks on photos, which keep apart what a person placed and what the placer did."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.project import edits
+from morphosort.engine.project.assets import POINTS
 from morphosort.engine.project.specimens import usual_shape, with_points
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Template
@@ -18,6 +20,29 @@ def corrected(specimen: Specimen, points: Array, store: Store) -> Specimen:
     corrections = specimen.points.corrections + len(specimen.points.unconfirmed) - len(untouched)
     doubt = 0.0 if np.isnan(points).all() or corrections >= len(points) else specimen.points.doubt
     return with_points(specimen, points, store).with_main(unconfirmed=untouched, corrections=corrections, doubt=doubt)
+
+
+def without_unconfirmed(specimen: Specimen, store: Store) -> Specimen:
+    points = store.get(specimen.data).astype(float)
+    points[list(specimen.points.unconfirmed)] = np.nan
+    return corrected(specimen, points, store)
+
+
+def least_certain_first(specimens: Iterable[Specimen]) -> list[Specimen]:
+    """Those with unconfirmed points."""
+    return sorted((each for each in specimens if each.points.unconfirmed), key=lambda each: -each.points.doubt)
+
+
+def with_placings(project: Project, before: Sequence[Specimen], after: Sequence[Specimen]) -> Project:
+    """What a person has done to a specimen while the placer worked is kept."""
+    return edits.substitute(
+        project,
+        [
+            now.with_asset(POINTS, new.points)
+            for old, new in zip(before, after, strict=True)
+            if (now := project.by_id.get(old.id)) and now.assets == old.assets
+        ],
+    )
 
 
 def confirmed(specimen: Specimen) -> Specimen:

@@ -15,7 +15,7 @@ from morphosort.engine.features.network.weights import missing
 from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.kinds.landmarks.checks import FEWEST_POINTS
 from morphosort.engine.kinds.landmarks.placing import finding
-from morphosort.engine.kinds.landmarks.placing.frames import Photo, frame_for, length_of
+from morphosort.engine.kinds.landmarks.placing.frames import Photo, View, frame_for, length_of
 from morphosort.engine.kinds.landmarks.placing.placer import Example, example_of, taught_by
 from morphosort.engine.learning.placer import FEWEST_DIGITISED, TaughtPlacer
 from morphosort.engine.project.photos import as_stored, get_photo, photo_id
@@ -80,6 +80,8 @@ def teach_placer(project: Project, store: Store, progress: Progress = SILENT) ->
 def _taught(specimens: Sequence[Specimen], store: Store, progress: Progress) -> TaughtPlacer:
     x, y = store.get(specimens[0].data).T
     shape, grid = frame_for(x - 1j * y)
+    by_hand = [each for each in specimens if not each.points.doubt]
+    hand = tuple(each.data for each in by_hand)
 
     def example(specimen: Specimen, progress: Progress) -> Example:
         key = "example", specimens[0].data, specimen.data, photo_id(specimen, store)
@@ -88,20 +90,28 @@ def _taught(specimens: Sequence[Specimen], store: Store, progress: Progress) -> 
     def left_out(specimen: Specimen, progress: Progress) -> tuple[float, float, float]:
         """Its error, score and strain."""
         row = specimens.index(specimen)
-        others, (photo, points) = taught_by([*examples[:row], *examples[row + 1 :]]), _on_photo(specimen, store)
-        score = finding.score_at(others.atlas, photo, examples[row].pose)
-        placing = others.place(*replace(others, usual_score=score).look(photo, progress))
+        others = taught_by([*examples[:row], *examples[row + 1 :]])
+
+        def look() -> tuple[View, Array, float]:
+            photo, points = _on_photo(specimen, store)
+            score = finding.score_at(others.atlas, photo, examples[row].pose)
+            return replace(others, usual_score=score).look(photo, progress)[0], points, score
+
+        # Seeking it is slow, and is repeated only when the examples have doubled.
+        key = "left out", specimens[0].data, specimen.data, photo_id(specimen, store), hand, len(examples).bit_length()
+        view, points, score = store.cache.get(key, look)
+        placing = others.place(view, score)
         return float(np.abs(placing.points - points).mean() / length_of(points)), score, placing.strain
 
     examples = in_parallel(example, specimens, progress.part(0, 0.3), "Learning from the digitised photos")
-    placer = taught_by(examples)
+    placer, frame = taught_by(examples), {"frame": np.stack([shape.real, shape.imag])}
     if len(specimens) == 1:
-        return TaughtPlacer(placer.arrays, 1, None)
+        return TaughtPlacer(placer.arrays | frame, 1, None)
     # Points that were merely confirmed agree with the placer by their making, and would flatter it.
-    by_hand = [each for each in specimens if not each.points.doubt]
     tried = _spread(by_hand if len(by_hand) >= FEWEST_DIGITISED else specimens, _MOST_LEFT_OUT)
     errors, scores, strains = np.array(in_parallel(left_out, tried, progress.part(0.3, 1), "Measuring the error")).T
     placer = replace(placer, usual_score=max(np.median(scores), 0.1), usual_strain=max(np.median(strains), 0.005))
     limit = max(_SUSPECT * np.median(errors), 0.01)
     suspects = tuple(each.name for each, error in zip(tried, errors, strict=True) if error > limit)
-    return TaughtPlacer(placer.arrays, len(specimens), float(errors.mean()), suspects)
+    error = float(errors.mean()) if len(specimens) >= FEWEST_DIGITISED else None
+    return TaughtPlacer(placer.arrays | frame, len(specimens), error, suspects)

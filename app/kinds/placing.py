@@ -1,0 +1,185 @@
+"""Automatic placing in the window: place the rest, confirm the least certain first, and learn from corrections."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from morphosort.app.controllers.context import Context
+from morphosort.app.document.results import MODEL
+from morphosort.app.shell import network
+from morphosort.app.shell.commands import Command
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.features.network import weights
+from morphosort.engine.kinds.landmarks.placing import digitising
+from morphosort.engine.kinds.landmarks.placing.automatic import open_points, place_points
+from morphosort.engine.kinds.landmarks.placing.teaching import digitised, teach_placer
+from morphosort.engine.learning.placer import FEWEST_DIGITISED, MOST_TRUSTED_ERROR, TaughtPlacer, error_text
+from morphosort.engine.project import edits
+from morphosort.engine.project.assets import PHOTO
+from morphosort.engine.project.types import Project, Specimen
+from morphosort.widgets.kinds.landmarks.placing import PlacingBar
+from morphosort.widgets.kinds.landmarks.view import LandmarkView
+
+_PLACE = Command("place-rest", "Place the rest a&utomatically", "Place the landmarks on the photos that have none")
+_CONFIRM = Command("confirm-points", "Confirm the land&marks", "The selected specimens' placed landmarks are right")
+_LEARN = "learn-placing"
+_Outcome = tuple[TaughtPlacer | None, list[Specimen]]
+
+
+class Placing(QObject):
+    def __init__(self, context: Context, view: LandmarkView) -> None:
+        super().__init__(context)
+        self.context, self.document, self.bar = context, context.document, PlacingBar()
+        self._more_to_learn = False
+        self._counted: tuple[Project | None, list[Specimen], list[Specimen]] = None, [], []
+        view.below.insertWidget(0, self.bar)
+        context.offer(_PLACE, self._place, self._obstacle)
+        context.offer(_CONFIRM, self._confirm, lambda: "" if self._selected else "Select unconfirmed landmarks first.")
+        run = context.window.commands.run
+        view.add_key("P", partial(run, _PLACE.name))
+        view.add_key("C", partial(run, _CONFIRM.name))
+        self.bar.place_wanted.connect(partial(run, _PLACE.name))
+        self.bar.confirm_wanted.connect(partial(run, _CONFIRM.name))
+        self.bar.install_wanted.connect(partial(run, network.COMMAND))
+        self.bar.by_hand_wanted.connect(self._by_hand)
+        for signal in (self.document.changed, self.document.selection_changed, context.jobs.changed):
+            signal.connect(self.refresh)
+
+    def _count(self) -> tuple[list[Specimen], list[Specimen]]:
+        """The digitised specimens, and those with points that nobody has placed."""
+        project, store = self.document.project, self.document.store
+        if self._counted[0] is not project:
+            examples = digitised(project, store)
+            waiting = [
+                each
+                for each in project.included
+                if each.points.missing
+                and (not examples or each.shape == examples[0].shape)
+                and len(open_points(each, store)) > len(each.points.unconfirmed)
+            ]
+            self._counted = project, examples, waiting
+        return self._counted[1:]
+
+    @property
+    def _queue(self) -> list[Specimen]:
+        return digitising.least_certain_first(self.document.project.included)
+
+    @property
+    def _selected(self) -> list[Specimen]:
+        return [each for each in self.document.selected if each.points.unconfirmed]
+
+    @property
+    def _models_placer(self) -> TaughtPlacer | None:
+        return None if self.context.teaches else self.document.results[MODEL].value.placer
+
+    def _obstacle(self) -> str:
+        examples, waiting = self._count()
+        if not waiting:
+            return "No photo is waiting for its landmarks."
+        if weights.missing():
+            return "Automatic placing needs the pretrained network, which is not installed."
+        if len(examples) < FEWEST_DIGITISED and not self._models_placer:
+            more = count_of(FEWEST_DIGITISED - len(examples), "more photo" if examples else "photo")
+            return f"Digitise {more}, and the rest can be placed automatically."
+        return "Placing the landmarks…" if self.context.jobs.is_running(_PLACE.name) else ""
+
+    def refresh(self) -> None:
+        (examples, waiting), queue, current = self._count(), self._queue, self.document.current
+        obstacle, parts, warning = self._obstacle(), [], False
+        if queue:
+            error, doubtful = queue[0].points.error, sum(each.main.doubtful for each in queue)
+            untrusted = error is not None and error > MOST_TRUSTED_ERROR
+            warning = untrusted or bool(current and current.main.doubtful)
+            parts += ["This placing is doubtful."] if warning and not untrusted else []
+            parts += [
+                f"{len(queue):,} to confirm" + (f", {doubtful:,} doubtful." if doubtful and not untrusted else ".")
+            ]
+            parts += [] if error is None else [error_text(error)]
+        elif waiting and len(waiting) + len(examples) > 1:
+            parts += [obstacle or f"{count_of(len(examples), 'photo')} digitised, {len(waiting):,} to go."]
+        self.bar.show_state(
+            " ".join(parts) if (current and current.key_of(PHOTO)) or queue else "",
+            warning=warning,
+            may_place=not obstacle,
+            selected=len(self._selected),
+            needs_network=bool(waiting and weights.missing()),
+        )
+
+    def following(self, specimen: Specimen) -> str | None:
+        """After an unconfirmed specimen comes the next least certain."""
+        ids = [each.id for each in self._queue]
+        return ids[(ids.index(specimen.id) + 1) % len(ids)] if specimen.id in ids and len(ids) > 1 else None
+
+    def first(self) -> Specimen | None:
+        return next(iter(self._queue), None)
+
+    def _show_least_certain(self) -> None:
+        if first := self.first():
+            self.context.pick([first.id], quietly=True)
+
+    def _work(self, specimens: Sequence[Specimen], project: Project, unplaced: bool, progress: Progress) -> _Outcome:
+        store, share = self.document.store, 12 / (12 + len(specimens))
+        placer = self._models_placer or teach_placer(project, store, progress.part(0, share))
+        if placer is None:
+            return None, list(specimens)
+        return placer, place_points(placer, specimens, store, progress.part(share, 1), unplaced=unplaced)
+
+    def _place(self) -> None:
+        before = list({each.id: each for each in (*self._count()[1], *self._queue)}.values())
+
+        def done(outcome: _Outcome) -> None:
+            placed = digitising.with_placings(self.document.project, before, outcome[1])
+            self.document.edit("Place the rest", placed)
+            self._tell(outcome[0])
+            self._show_least_certain()
+
+        self.context.jobs.cancel(lambda job: job.key == _LEARN)
+        work = partial(self._work, before, self.document.project, True)
+        self.context.run("analysis", work, done, title="Placing landmarks", key=_PLACE.name)
+
+    def _tell(self, placer: TaughtPlacer | None) -> None:
+        notices = self.context.window.notices
+        notices.withdraw("placing")
+        notices.post_problems("placing", [p for p in placer.problems if p.specimens] if placer else [])
+
+    def _confirm(self) -> None:
+        specimens = list(map(digitising.confirmed, self._selected))
+        self.document.edit("Confirm the landmarks", edits.substitute(self.document.project, specimens))
+        if self.context.teaches:  # A lot has its own order of review.
+            self._show_least_certain()
+        self.learn_from(specimens)
+
+    def _by_hand(self) -> None:
+        cleared = [digitising.without_unconfirmed(each, self.document.store) for each in self._selected]
+        self.document.edit("Place by hand", edits.substitute(self.document.project, cleared))
+
+    def learn_from(self, edited: Sequence[Specimen]) -> None:
+        """Once a person has finished a specimen otherwise than the placer had it, the unconfirmed are placed anew."""
+        finished = (each.points for each in edited if not (each.points.missing or each.points.unconfirmed))
+        if any(each.corrections or not each.doubt for each in finished):
+            self._more_to_learn = True
+            self._learn()
+
+    def _learn(self) -> None:
+        jobs, before, examples = self.context.jobs, self._queue, self._count()[0]
+        if not self._more_to_learn or jobs.is_running(_LEARN) or jobs.is_running(_PLACE.name):
+            return
+        self._more_to_learn = False
+        if not before or len(examples) < FEWEST_DIGITISED or weights.missing() or self._models_placer:
+            return
+
+        def done(outcome: _Outcome) -> None:
+            project, shown = self.document.project, self.document.selection[:1]
+            # It is dropped if its lesson was undone. Points never move under the user's eyes.
+            if {(each.id, each.data) for each in examples} <= {(each.id, each.data) for each in self._count()[0]}:
+                after = [old if old.id in shown else new for old, new in zip(before, outcome[1], strict=True)]
+                placed = digitising.with_placings(project, before, after)
+                # It belongs to the edit that caused it, and is no step of its own to undo.
+                self.document.amend(lambda each: placed if each is project else each)
+                self._tell(outcome[0])
+            self._learn()
+
+        work = partial(self._work, before, self.document.project, False)
+        self.context.run("analysis", work, done, title="Learning from the correction", key=_LEARN)
