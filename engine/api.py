@@ -14,6 +14,8 @@ from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project.outputs import project_sources, require_free
 from morphosort.engine.project.storage import Opened
+from morphosort.engine.project.types import AUTO
+from morphosort.engine.registry.parts import StudyResult
 from morphosort.engine.reports import signing
 from morphosort.engine.reports.letterhead import letterhead_of
 from morphosort.engine.reports.register import write_register
@@ -27,6 +29,7 @@ from morphosort.engine.workflows.lots.register import Register, read_register
 from morphosort.engine.workflows.measuring import Measurements
 from morphosort.engine.workflows.placing import Placed
 from morphosort.engine.workflows.recipes import with_choices
+from morphosort.engine.workflows.studies import study_named
 from morphosort.engine.workflows.teaching.train import teach_model
 
 __all__ = [
@@ -56,6 +59,7 @@ __all__ = [
     "sort",
     "sort_again",
     "split",
+    "study",
     "suggest",
     "train",
 ]
@@ -180,6 +184,15 @@ def suggest(specimens: Opened, count: int = 10) -> NextLabels:
     """The unlabelled specimens to label next, and what the labels so far suggest. None need be labelled yet."""
     with carrying(specimens.problems):
         return next_labels(specimens.project, specimens.store, count)
+
+
+def study(
+    name: str, specimens: Opened, settings: Mapping[str, Value] | None = None, seed: int | None = None
+) -> StudyResult:
+    """Any study of the window, such as "shapes" or "anova". Its result has a `verdict`, and `tables()`."""
+    with carrying(specimens.problems):
+        project = with_choices(specimens.project, AUTO, settings or {}, seed)
+        return study_named(project.kind, name).run(project, specimens.store, SILENT)
 
 
 def split(specimens: Opened) -> Opened:

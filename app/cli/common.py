@@ -9,7 +9,7 @@ from typing import Any
 from morphosort.engine.core.blocks import Cell, cell_text
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.project.outputs import project_sources, require_distinct, require_free
+from morphosort.engine.project.outputs import Output, project_sources, require_distinct, require_free
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO
@@ -29,9 +29,10 @@ def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
     for path in paths:
         if path is not report and options.command == "train":
             require_free(path, "model", inputs)
-        elif options.command == "measure":
+        elif options.command in ("measure", "study") and path is not report:
             require_known_suffix(path)
-            require_free(path, "report" if path.suffix.lower() in PAGES else "measurement table", inputs)
+            table: Output = "study table" if getattr(options, "name", "measure") != "measure" else "measurement table"
+            require_free(path, "report" if path.suffix.lower() in PAGES else table, inputs)
         else:
             require_known_suffix(path)
             require_free(path, "report" if path is report or path.suffix.lower() in PAGES else "answer table", inputs)

@@ -110,6 +110,9 @@ def build_parser() -> ArgumentParser:
     add("folders", type=Path, nargs="+", metavar="FOLDER", help="lots, or folders of lots")
     add("--search", default="", metavar="WORDS", help="keep the lots that have all these words")
     add("-o", "--output", type=Path, metavar="FILE", help="a row for each lot, as .csv or .xlsx")
+    add = commands["study"].add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="its main table, such as the scores, as .csv or .xlsx")
+    add("--report", type=Path, metavar="FILE", help="all its tables: .pdf, .html, .xlsx or .csv")
     commands["suggest"].add_argument("--count", type=_number(int, 1, 1000), default=10, metavar="N", help="default 10")
     add = commands["split"].add_argument
     add("--kind", choices=("image", "volume"), help="volume, for a folder of slices")

@@ -8,12 +8,14 @@ import numpy as np
 
 from morphosort.app.cli.common import aligned, opened_inputs, records, warnings_of
 from morphosort.app.cli.outcome import Outcome
-from morphosort.engine.core.problems import MorphosortError, count_of
+from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.reports.studies import main_table, problems_of, study_report
+from morphosort.engine.reports.writers import write_report, write_table
 from morphosort.engine.workflows import checks, comparison
 from morphosort.engine.workflows.labelling.advice import next_labels
-from morphosort.engine.workflows.studies import studies_of
+from morphosort.engine.workflows.studies import study_named
 
 
 def inspect(options: Namespace, progress: Progress) -> Outcome:
@@ -57,16 +59,19 @@ def compare(options: Namespace, progress: Progress) -> Outcome:
 
 def study(options: Namespace, progress: Progress) -> Outcome:
     opened = opened_inputs(options, progress)
-    offered = studies_of(opened.project.kind)
-    if options.name not in offered:
-        raise MorphosortError(
-            f"There is no study “{options.name}” for these specimens. Choose from: {', '.join(offered)}."
-        )
-    found = offered[options.name].run(opened.project, opened.store, progress.part(0.1, 1))
-    tables = found.tables()
+    chosen = study_named(opened.project.kind, options.name)
+    found = chosen.run(opened.project, opened.store, progress.part(0.1, 1))
+    tables, lines = found.tables(), [found.verdict]
+    for table in tables:
+        long = f"{count_of(len(table.rows), 'row')}. --report saves them, and --json prints them."
+        lines += ["", table.title, *([long] if table.own_sheet else aligned(table.columns, table.rows))]
+    if options.output:
+        write_table(options.output, main_table(tables))
+    if options.report:
+        write_report(options.report, study_report(chosen.title, found))
+    lines += [f"Saved {path}" for path in (options.output, options.report) if path]
     result = {"verdict": found.verdict, "tables": {t.title: {"columns": t.columns, "rows": t.rows} for t in tables}}
-    lines = [line for table in tables for line in ("", table.title, *aligned(table.columns, table.rows))]
-    return Outcome(result, [found.verdict, *lines], opened.problems)
+    return Outcome(result, lines, [*opened.problems, *problems_of(found)])
 
 
 def suggest(options: Namespace, progress: Progress) -> Outcome:

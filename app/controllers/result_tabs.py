@@ -100,7 +100,7 @@ class ResultTabs(QObject):
     def refresh(self) -> None:
         for name, page in self.pages.items():
             page.project = self._document.project
-            page.stale.setVisible(page.outdated or self._document.is_stale(name))
+            page.stale.setVisible(self._document.is_stale(name))
 
     def show_selection(self) -> None:
         for page in self.pages.values():

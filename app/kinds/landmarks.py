@@ -2,11 +2,9 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
 from morphosort.app.controllers.context import Context
@@ -17,7 +15,7 @@ from morphosort.app.kinds.placing import Placing
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.kinds.landmarks import shape_study, shapes
+from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.kinds.landmarks.files import export_landmarks
 from morphosort.engine.kinds.landmarks.mending import whole_shapes
 from morphosort.engine.kinds.landmarks.outline import likely_links
@@ -29,15 +27,11 @@ from morphosort.engine.project.assets import PHOTO
 from morphosort.engine.project.photos import get_photo
 from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.project.types import Links, Specimen, Template
-from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.marks import thumbnail
-from morphosort.widgets.kinds.landmarks.residuals import residual_figure
-from morphosort.widgets.kinds.landmarks.shapes import ShapesPage
 from morphosort.widgets.kinds.landmarks.view import LandmarkView
 from morphosort.widgets.results.page import ResultPage
 from morphosort.widgets.specimens.template import TemplateDialog
 
-_SHAPES = "shapes"
 _FEWEST_FOR_A_GUIDE = 3
 
 
@@ -53,12 +47,10 @@ class LandmarkPresenter(Presenter):
         )
         self.view.next_wanted.connect(self._next)
         self.view.outline.toggled.connect(self.refresh)
-        self._result_tabs: ResultTabs | None = None
-        self._shown, self._studied = "", ("", Template())
+        self._shown = ""
         self._mean: Array | None = None
         self._guessed: Links = ()
         self._taught: Array | None = None
-        self._scores: Array | None = None
         context.bind("export-landmarks", self._export, context.without_specimens)
 
     def begin(self) -> None:
@@ -66,8 +58,6 @@ class LandmarkPresenter(Presenter):
         self.placing.refresh()
 
     def add_results(self, result_tabs: ResultTabs) -> None:
-        self._result_tabs = result_tabs
-        self.context.bind(_SHAPES, lambda: self._study(reveal=True), self.context.without_specimens)
         self.context.bind("template", self._edit_template, self.context.without_specimens)
 
     @property
@@ -175,61 +165,9 @@ class LandmarkPresenter(Presenter):
     def show_fixed(self) -> None:
         self.view.fit()
 
-    def settled(self) -> None:
-        if self._result_tabs and _SHAPES in self._result_tabs.pages and self._studied != self._state:
-            self._study(reveal=False)
-
-    @property
-    def _state(self) -> tuple[str, Template]:
-        return self.document.project.contents, self.document.project.template
-
-    def _study(self, *, reveal: bool) -> None:
-        """It is quick, so it follows edits."""
-        project, store, result_tabs = self.document.project, self.document.store, self._result_tabs
-        self._studied = self._state
-
-        def done(study: shape_study.ShapeStudy) -> None:
-            if result_tabs:
-                page, before = ShapesPage(project, study), result_tabs.pages.get(_SHAPES)
-                page.tabs.setCurrentIndex(before.tabs.currentIndex() if before else 0)
-                page.again_wanted.connect(lambda: self._study(reveal=True))
-                result_tabs.show(_SHAPES, "Shapes", page, reveal=reveal)
-
-        def stopped() -> None:
-            if result_tabs and _SHAPES in result_tabs.pages:
-                result_tabs.pages[_SHAPES].outdated = True
-                result_tabs.refresh()
-
-        if project.included:
-            work = partial(shape_study.study_shapes, project, store)
-            job = self.context.run("checks", work, done, title="Aligning shapes", key=_SHAPES)
-            job.on_cancel = job.on_failure = stopped
-        else:
-            stopped()
-
     def add_lot_views(self, page: ResultPage) -> None:
         model: Model = self.document.results[MODEL].value
         self._taught = model.references.likeness["references"]
-        means = shape_study.class_means(self._taught, model.references.labels, len(model.classes))
-
-        def draw() -> QWidget:
-            specimen, scores = self.document.current, self._scores
-            if (
-                not specimen
-                or scores is None
-                or specimen.points.missing
-                or specimen.main.flat
-                or specimen.shape[0] != len(means.T)
-            ):
-                return ui.hint("Select a sorted specimen to see it over the nearest class means.")
-            shape = shapes.preshapes(self.document.store.get(specimen.data))
-            return residual_figure(page, model, means, self._links, shape, scores)
-
-        self._redraw_residuals = partial(page.forget, page.add_tab("This specimen", draw))
-
-    def show_scores(self, scores: Array | None) -> None:
-        self._scores = scores
-        self._redraw_residuals()
 
     def _export(self) -> None:
         project, store = self.document.project, self.document.store

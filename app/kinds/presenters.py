@@ -2,11 +2,11 @@
 
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.kinds.images import ImagePresenter
-from morphosort.app.kinds.landmarks import LandmarkPresenter
+from morphosort.app.kinds.shapes import ShapePresenter
 from morphosort.app.kinds.volumes import VolumePresenter
 
 PRESENTERS: dict[str, type[Presenter]] = {
     "image": ImagePresenter,
-    "landmarks": LandmarkPresenter,
+    "landmarks": ShapePresenter,
     "volume": VolumePresenter,
 }

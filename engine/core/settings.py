@@ -31,6 +31,10 @@ class Setting:
     """Where given, `search` and `default` are multiples of this measure of the training descriptors."""
     in_words: Callable[[Value], str] | None = None
     """A value as a plain phrase, such as “whole picture”."""
+    optional: bool = False
+    """It is left out of a model's settings unless it was fixed or proposed."""
+    listed: bool = True
+    """Whether the form lists it. One that has a control of its own is not."""
 
     def checked(self, value: Value) -> Value:
         """The value in this setting's type, whether it came as a number or as typed text."""
@@ -41,6 +45,8 @@ class Setting:
             if text not in self.choices:
                 raise MorphosortError(f"{self.label} must be one of {', '.join(self.choices)}, not “{value}”.")
             return text
+        if isinstance(self.default, str):
+            return str(value).strip()
         try:
             number = float(text)
         except ValueError:

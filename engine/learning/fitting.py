@@ -22,7 +22,7 @@ _SCORING_ROWS = 2000
 def grid(settings: Iterable[Setting], values: Values, x: Array | None = None) -> list[Settings]:
     """Every combination, the last setting varying fastest."""
     axes = {}
-    for setting in settings:
+    for setting in (each for each in settings if each.name in values or not each.optional):
         axis = values.get(setting.name) or setting.search or (setting.default,)
         if setting.name not in values and setting.search_unit and x is not None:
             unit = setting.search_unit(x)

@@ -16,7 +16,7 @@ from morphosort.engine.project.layout import owner_of
 from morphosort.engine.project.types import Project
 
 Output: TypeAlias = Literal[
-    "model", "report", "answer table", "measurement table", "plot", "landmark export", "register"
+    "model", "report", "answer table", "measurement table", "plot", "landmark export", "register", "study table"
 ]
 
 MAKER = "Made by Morphosort"
@@ -24,7 +24,7 @@ MAKER = "Made by Morphosort"
 MODEL_FORMAT = "Morphosort model"
 
 _END_BYTES = 2**16
-_REPORT_TITLE = re.compile(r"(Lot report|Validation report|Crop study)(: .*)?", re.DOTALL)
+_REPORT_TITLE = re.compile(r"(Lot report|Validation report|Crop study|Study)(: .*)?", re.DOTALL)
 _MEASURED = re.compile(r"(length|centroid_size) \(\w+\)")
 # Other programs pad their decimals with zeros, or end their lines as Windows does.
 _TPS_NUMBER = rb"(-1|-1e0|-?\d+\.(0|\d*[1-9])|\S+e[-+]\d+)"
@@ -115,6 +115,9 @@ def _output_headed(cells: Sequence[str]) -> Output | None:
         return "answer table"
     if cells[:3] == ["lot", "revision", "status"]:
         return "register"
+    of_scores = cells[:3] == ["name", "class", "group"] and {"PC1", "CV1", "shape score"} & set(cells)
+    if of_scores or cells[:3] == ["Effect", "Specimens", "Individuals"] or cells[:2] == ["Landmark", "Moves by"]:
+        return "study table"
     if cells[:3] == ["name", "class", "group"] and "x1" in cells:
         return "landmark export"
     if cells[:3] == ["name", "class", "group"] and "note" in cells and any(map(_MEASURED.fullmatch, cells)):

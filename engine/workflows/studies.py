@@ -1,6 +1,7 @@
 """The studies on offer for a kind: those that all kinds share, and its own."""
 
 from morphosort.engine.core.arrays import KindName
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.registry.parts import Study
 from morphosort.engine.workflows.comparison import COMPARISON
@@ -11,3 +12,10 @@ def studies_of(name: KindName) -> dict[str, Study]:
     kind = kind_named(name)
     shared = (MEASUREMENTS, COMPARISON) if kind.measurements else (COMPARISON,)
     return {study.name: study for study in (*shared, *kind.studies)}
+
+
+def study_named(kind: KindName, name: str) -> Study:
+    offered = studies_of(kind)
+    if name not in offered:
+        raise MorphosortError(f"There is no study “{name}” for these specimens. Choose from: {', '.join(offered)}.")
+    return offered[name]

@@ -11,7 +11,7 @@ from small_projects import saved, simulated, simulated_project, taught
 from morphosort.engine import api
 from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.kinds.landmarks.files import export_landmarks
-from morphosort.engine.kinds.landmarks.shape_study import mended
+from morphosort.engine.kinds.landmarks.mending import mended
 from morphosort.engine.project import edits
 
 

@@ -109,7 +109,7 @@ def test_faults_are_shown_and_mended_in_one_click(user, tmp_path):
     assert {(each.shape, each.points.missing) for each in user.project.specimens} == {((15, 2), 0)}
 
 
-def test_the_outline_is_drawn_and_shape_space_is_linked(user, tmp_path):
+def test_the_outline_is_drawn_and_the_plots_use_it(user, tmp_path):
     user.bring_in(write_leaves(tmp_path))
     user.press("Outline")
     for point in (0, 4, 8):
@@ -117,13 +117,4 @@ def test_the_outline_is_drawn_and_shape_space_is_linked(user, tmp_path):
     assert user.project.template.links == ((0, 4), (4, 8))
     user.press("Shapes")
     user.settle()
-    page = user.workspace.result_tabs.pages["shapes"]
-    assert len(user.showing(Figure)[0].panels) == 4
-    user.open_tab(page.tabs, "Deformation")
-    user.open_tab(page.tabs, "Shape space")
-    figure = user.showing(Figure)[0]
-    _, x, y = figure.panels[0].series[0]
-    user.click_at(figure.panels[0].box, (x[x.argmax()], y[x.argmax()]))
-    QTest.mouseMove(*user.spot(figure.panels[0].box, (x[x.argmax()], y[x.argmax()])))
-    assert user.document.current.label == user.project.classes[0]
-    user.wait_for(lambda: figure.readout.text() == user.document.current.name, 5)
+    assert user.workspace.result_tabs.pages["shapes"].drawing.links == ((0, 4), (4, 8))

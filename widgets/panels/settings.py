@@ -57,6 +57,7 @@ class SettingsPanel(QWidget):
         self.setLayout(ui.column(ui.scrolling(ui.column(*parts, ui.STRETCH, margin=6))))
 
     def show_recipe(self, recipe: Recipe, settings: Mapping[str, Setting]) -> None:
+        settings = {name: each for name, each in settings.items() if each.listed}
         self.method.show_value(recipe.method)
         self._help.setText(self._helps.get(recipe.method, ""))
         self._error.hide()

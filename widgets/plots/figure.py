@@ -1,6 +1,6 @@
 """Plots that remember their numbers, so that each can be saved as PNG, SVG and CSV."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -67,6 +67,8 @@ class Figure(QWidget):
         self.readout = ui.Elided("quiet")
         self.specimens: Callable[[], Mapping[str, Specimen]] = dict
         """By id, for the names in an export and the columns to colour by."""
+        self.own_numbers: Callable[[], Iterable[Sequence[Cell]]] | None = None
+        """Saved in place of what is drawn, where more is known. The first two headings are plot and series."""
         self.colour_by = ui.Choice("Colour by", tooltip="Colour the specimens by a column of their sheet")
         self.colour_by.setMinimumContentsLength(12)
         self.colour_by.on_pick(self.recolour).hide()
@@ -122,6 +124,8 @@ class Figure(QWidget):
 
     def numbers(self) -> Iterator[Sequence[Cell]]:
         """What is drawn now. The rows may be taken later, and on another thread."""
+        if self.own_numbers:
+            return iter(self.own_numbers())
         drawn = [(panel.title, panel.numbers()) for panel in self.panels]
         rows = ((title, *row) for title, rows in drawn for row in rows)
         return chain([("plot", "series", "x", "y", "value", "name")], rows)

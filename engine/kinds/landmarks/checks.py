@@ -1,20 +1,32 @@
 """Which shapes can be used, and what looks wrong with them."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.matching import as_pairs
-from morphosort.engine.core.problems import Finding, count_of
+from morphosort.engine.core.problems import Finding, MorphosortError, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks.copies import first_copies
+from morphosort.engine.kinds.landmarks.curves import (
+    CURVE_COUNT,
+    FEWEST_SEMILANDMARKS,
+    SEMILANDMARKS,
+    Scheme,
+    usual_curve_count,
+    with_semilandmarks,
+    without_semilandmarks,
+)
 from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
 from morphosort.engine.kinds.landmarks.methods import POINTS
 from morphosort.engine.kinds.landmarks.shapes import layout_of
+from morphosort.engine.project.assets import CURVES
 from morphosort.engine.project.specimens import usual_shape
+from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Proposals
 
 FEWEST_POINTS = 3
@@ -22,7 +34,12 @@ FEWEST_POINTS = 3
 
 def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
     count, dimensions = usual_shape(sample.specimens)
-    return {"landmarks": (count,)} | ({} if dimensions == 2 else {"dimensions": (dimensions,)})
+    proposals: Proposals = {"landmarks": (count,)}
+    if dimensions != 2:
+        proposals["dimensions"] = (dimensions,)
+    if fixed.get(SEMILANDMARKS.name):
+        proposals[CURVE_COUNT.name] = (usual_curve_count(sample),)
+    return proposals
 
 
 def dimensions_of(settings: Settings) -> int:
@@ -31,31 +48,49 @@ def dimensions_of(settings: Settings) -> int:
 
 
 def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sample, list[Finding]]:
-    expected, admitted = settings["landmarks"], []
+    """Those that are admitted have their semilandmarks, evenly spaced, after their landmarks."""
+    scheme, admitted = Scheme.of(settings), []
     refused: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for position, specimen in enumerate(sample.specimens):
-        count, dimensions = specimen.shape
-        if dimensions != (usual := dimensions_of(settings)):
-            message = (
-                f"Has {dimensions}D landmarks where {usual}D ones are expected. The two cannot be analysed together."
-            )
-            refused["landmark-dimensions", message].append(specimen.id)
-        elif count != expected:
-            refused["landmark-count", f"Has {count_of(count, 'landmark')} where {expected} are expected."].append(
-                specimen.id
-            )
-        elif count < FEWEST_POINTS:
-            refused["landmark-count", f"A shape needs at least {FEWEST_POINTS} landmarks."].append(specimen.id)
-        elif specimen.points.missing:
-            refused["missing-landmarks", "Some landmarks are missing. Place or estimate them."].append(specimen.id)
+    for specimen in sample.specimens:
+        if reason := _refusal(specimen, scheme, dimensions_of(settings)):
+            refused[reason].append(specimen.id)
+        elif specimen.shape[0] == scheme.points:
+            admitted.append(specimen)
         else:
-            admitted.append(position)
-    return sample.subset(admitted), [Finding(*reason, tuple(ids)) for reason, ids in refused.items()]
+            try:
+                admitted.append(with_semilandmarks(specimen, scheme, sample.store))
+            except MorphosortError as error:
+                refused["curves", str(error)].append(specimen.id)
+    findings = [Finding(*reason, tuple(ids)) for reason, ids in refused.items()]
+    return replace(sample, specimens=tuple(admitted)), findings
+
+
+def _refusal(specimen: Specimen, scheme: Scheme, usual_dimensions: int) -> tuple[str, str] | None:
+    """A code and a message."""
+    count, dimensions = specimen.shape
+    if dimensions != usual_dimensions:
+        found = f"Has {dimensions}D landmarks where {usual_dimensions}D ones are expected."
+        return "landmark-dimensions", f"{found} The two cannot be analysed together."
+    if 0 < scheme.per_curve < FEWEST_SEMILANDMARKS:
+        return "curves", f"A curve needs at least {FEWEST_SEMILANDMARKS} semilandmarks. With 0, curves are not used."
+    if scheme.per_curve and not scheme.curves:
+        return "curves", "Has no curves to put semilandmarks on. Set semilandmarks to 0."
+    if count != scheme.landmarks and (count != scheme.points or CURVES in specimen.assets):
+        return "landmark-count", f"Has {count_of(count, 'landmark')} where {scheme.landmarks} are expected."
+    if scheme.points < FEWEST_POINTS:
+        remedy = " Put semilandmarks on its curves." if CURVES in specimen.assets else ""
+        return "landmark-count", f"A shape needs at least {FEWEST_POINTS} landmarks.{remedy}"
+    if specimen.points.missing:
+        return "missing-landmarks", "Some landmarks are missing. Place or estimate them."
+    return None
 
 
 def _found(sample: Sample, taught: Array | None, progress: Progress) -> list[tuple[Fault, Array]]:
     """Each fault, with the positions in `sample` to which its indices refer."""
+    taught = None if taught is None else without_semilandmarks(taught, sample)
     layout = usual_shape(sample.specimens) if taught is None else layout_of(taught)
+    if layout[0] < FEWEST_POINTS:
+        return []
     positions = np.flatnonzero([specimen.shape == layout for specimen in sample.specimens])
     if not positions.size:
         return []

@@ -1,35 +1,43 @@
 """Digitised curves, as evenly spaced semilandmarks after the landmarks."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError, count_of
 from morphosort.engine.core.settings import YES_NO, Setting, Settings
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.io.landmarks.tps_extras import key_of
 from morphosort.engine.io.tables.text import number
+from morphosort.engine.kinds.landmarks.shapes import first_points, layout_of
 from morphosort.engine.project.assets import CURVES
-from morphosort.engine.project.specimens import extras_of, with_points
+from morphosort.engine.project.specimens import extras_of, usual_shape, with_points
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Links, Specimen
 
 FEWEST_SEMILANDMARKS = 3
-SEMILANDMARKS = Setting(
+_MOST_COUNTED = 200
+_setting = partial(Setting, optional=True, listed=False)
+SEMILANDMARKS = _setting(
     "semilandmarks",
     "Semilandmarks",
     "So many evenly spaced points on each curve join the landmarks. With 0, curves are not used.",
     0,
-    unit="a curve",
     maximum=200,
 )
-SLIDE = Setting(
+SLIDE = _setting(
     "slide",
     "Slide them",
     "Semilandmarks slide along their curve until the shape is least bent from the mean shape.",
     "no",
     choices=YES_NO,
 )
+CURVE_COUNT = _setting("curves", "Curves", "How many curves a specimen must have. By default, as many as most have.", 0)
+CURVE_SETTINGS = (SEMILANDMARKS, SLIDE, CURVE_COUNT)
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,9 @@ class Scheme:
     @classmethod
     def of(cls, settings: Settings) -> "Scheme":
         per_curve = int(settings.get(SEMILANDMARKS.name, 0))
-        curves = int(settings.get("curves", 0)) if per_curve else 0
+        curves = int(settings.get(CURVE_COUNT.name, 0)) if per_curve else 0
         return cls(
-            int(settings.get("landmarks", 0)), curves, per_curve, bool(curves) and settings.get("slide") == "yes"
+            int(settings.get("landmarks", 0)), curves, per_curve, bool(curves) and settings.get(SLIDE.name) == "yes"
         )
 
     @property
@@ -82,6 +90,13 @@ def curves_of(specimen: Specimen, store: Store) -> list[Array]:
     return curves
 
 
+def usual_curve_count(sample: Sample) -> int:
+    """Among the specimens that have any; 0 if none has."""
+    having = [each for each in sample.specimens if CURVES in each.assets]
+    counts = (len(curves_of(having[row], sample.store)) for row in evenly_spaced(len(having), _MOST_COUNTED))
+    return next((count for count, _ in Counter(filter(None, counts)).most_common(1)), 0)
+
+
 def evenly_along(curve: Array, count: int) -> Array:
     """Points at equal steps along a polyline, from its first point to its last."""
     along = np.append(0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum())
@@ -104,3 +119,15 @@ def with_semilandmarks(specimen: Specimen, scheme: Scheme, store: Store) -> Spec
     key = "semilandmarks", specimen.data, specimen.key_of(CURVES), scheme.curves, scheme.per_curve
     others = {name: asset for name, asset in specimen.assets.items() if name != CURVES}
     return with_points(replace(specimen, assets=others), store.cache.get(key, points), store)
+
+
+def without_semilandmarks(taught: Array, sample: Sample) -> Array:
+    """A model's preshapes, cut to the landmarks of a lot whose curves are still curves."""
+    having = [each for each in sample.specimens if CURVES in each.assets]
+    if not having:
+        return taught
+    (count, dimensions), (points, taught_dimensions) = usual_shape(having), layout_of(taught)
+    curves = usual_curve_count(sample) if count < points and dimensions == taught_dimensions else 0
+    if not curves or (points - count) % curves or points - count < FEWEST_SEMILANDMARKS * curves or count < 3:
+        return taught
+    return first_points(taught, count)

@@ -11,6 +11,7 @@ from morphosort.engine.features.sample import Sample
 from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.io.landmarks import tps_extras
 from morphosort.engine.kinds.landmarks import repairs
+from morphosort.engine.kinds.landmarks.curves import without_semilandmarks
 from morphosort.engine.kinds.landmarks.methods import PRESHAPE
 from morphosort.engine.kinds.landmarks.shapes import from_points
 from morphosort.engine.project import edits
@@ -39,7 +40,10 @@ def whole_shapes(project: Project, store: Store, count: int, dimensions: int = 2
 def mended(project: Project, store: Store, findings: Sequence[Finding], taught: Array | None = None) -> list[Specimen]:
     """The specimens of `mirrored`, `swapped` and `missing-landmarks` findings, with the fault put right."""
     done: dict[str, Specimen] = {}
-    reference = whole_shapes(project, store, *usual_shape(project.included)) if taught is None else taught
+    if taught is None:
+        reference = whole_shapes(project, store, *usual_shape(project.included))
+    else:
+        reference = without_semilandmarks(taught, Sample(project.included, store))
     for finding in findings:
         specimen = done.get(finding.ids[0], project.by_id[finding.ids[0]])
         points = store.get(specimen.data).copy()

@@ -1,100 +1,107 @@
 """The ways of describing and sorting shapes."""
 
-import numpy as np
+from dataclasses import replace
 
-from morphosort.engine.core.arrays import Array, Arrays
-from morphosort.engine.core.settings import Settings
-from morphosort.engine.features.sample import Describer
+from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.features.vectors import EVENED, STANDARDISED, UNCHANGED, Embedding, chained
 from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.kinds.landmarks.sliding import SLID, after_sliding
 from morphosort.engine.learning.classifiers.linear import DISCRIMINANT, KERNEL_FISHER, LOGISTIC
 from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE, kernel_ridge
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
-from morphosort.engine.learning.method import Kernel, Method, through
+from morphosort.engine.learning.method import Classifier, Kernel, Method, through
 
 POINTS = Describer(lambda points, *_: points)
 PRESHAPE = Describer(lambda points, *_: shapes.preshapes(points))
 
 
-def _fit_mean(x: Array, settings: Settings) -> Arrays:
-    mean = shapes.extrinsic_mean(x)
+_ALIGNED = Embedding(
     # A fixed pose, so that scaling each coordinate cannot depend on how the first specimen lay.
-    return {"target": mean * np.exp(-1j * np.angle(mean[np.abs(mean).round(9).argmax()]))}
-
-
-_ALIGNED = Embedding(_fit_mean, lambda arrays, x, settings: shapes.aligned_coordinates(x, arrays["target"]))
+    lambda x, settings: {"target": shapes.upright(shapes.extrinsic_mean(x))},
+    lambda arrays, x, settings: shapes.aligned_coordinates(x, arrays["target"]),
+)
 _EXTRINSIC = shapes.squared_extrinsic_distances
+_NOT_PLANAR = (
+    "It treats each landmark as a complex number, which only a point in the plane is, and these shapes are 3D. "
+    "Choose Automatic (auto), or a method on aligned coordinates: lda, svm, kfda or glm."
+)
+
+
+def _method(name: str, title: str, text: str, classifier: Classifier | Kernel, *, planar: bool = False) -> Method:
+    def obstacle(sample: Sample) -> str:
+        return _NOT_PLANAR if planar and any(each.shape[1] == 3 for each in sample.specimens) else ""
+
+    if isinstance(classifier, Kernel):
+        classifier = replace(classifier, embedding=chained(SLID, classifier.embedding))
+    else:
+        classifier = after_sliding(classifier)
+    return Method(name, title, text, PRESHAPE, classifier, obstacle)
+
 
 METHODS = (
-    Method(
+    _method(
         "vw-krrc",
         "Shape kernel ridge",
         "The shape paper's method: kernel ridge regression with the Veronese–Whitney kernel.",
-        PRESHAPE,
         kernel_ridge(_EXTRINSIC),
+        planar=True,
     ),
-    Method(
+    _method(
         "lda",
         "Linear discriminant (CVA)",
         "Canonical variate analysis with shrinkage, on aligned shapes. Strong on small sets.",
-        PRESHAPE,
         through(_ALIGNED, DISCRIMINANT),
     ),
-    Method(
+    _method(
         "vw-svm",
         "Shape SVM",
         "A support vector machine with the Veronese–Whitney kernel.",
-        PRESHAPE,
         svm(_EXTRINSIC, gammas=(0.5, 2.0), costs=(10.0, 100.0, 1000.0)),
+        planar=True,
     ),
-    Method(
+    _method(
         "svm",
         "Gaussian SVM",
         "A support vector machine on aligned, standardised coordinates.",
-        PRESHAPE,
         through(_ALIGNED, through(STANDARDISED, svm(gammas=(0.3, 1.5), costs=(5.0, 50.0, 500.0)))),
     ),
-    Method(
+    _method(
         "kfda",
         "Kernel Fisher discriminant",
         "Fisher's discriminant with a Gaussian kernel, on aligned coordinates.",
-        PRESHAPE,
         through(_ALIGNED, KERNEL_FISHER),
     ),
-    Method(
+    _method(
         "riemann-krrc",
         "Geodesic kernel ridge",
         "Kernel ridge regression with the geodesic distance between shapes.",
-        PRESHAPE,
         kernel_ridge(shapes.squared_geodesic_distances),
+        planar=True,
     ),
-    Method(
+    _method(
         "ridge",
         "Linear ridge",
         "Ridge regression on the complex shape vectors, without a kernel.",
-        PRESHAPE,
         LINEAR_RIDGE,
+        planar=True,
     ),
-    Method(
+    _method(
         "glm",
         "Logistic regression",
         "Multinomial logistic regression with a ridge penalty, on aligned, standardised coordinates.",
-        PRESHAPE,
         through(_ALIGNED, through(STANDARDISED, LOGISTIC)),
     ),
-    Method(
+    _method(
         "outline-ridge",
         "Overall shape",
         "Kernel ridge regression on aligned coordinates.",
-        PRESHAPE,
         Kernel(_ALIGNED, gamma=0.4),
     ),
-    Method(
+    _method(
         "detail-ridge",
         "Finer points of shape",
         "The same, with small differences between shapes given more weight.",
-        PRESHAPE,
         Kernel(chained(_ALIGNED, EVENED), gamma=1.0),
     ),
 )

@@ -1,14 +1,18 @@
 """Sliding semilandmarks along their curves, to the least bending energy from a mean shape (Bookstein 1997)."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from morphosort.engine.core.arrays import Array
-from morphosort.engine.features.vectors import evenly_spaced
-from morphosort.engine.kinds.landmarks.curves import Scheme
+from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.vectors import Embedding, evenly_spaced
+from morphosort.engine.kinds.landmarks.curves import CURVE_SETTINGS, Scheme
 from morphosort.engine.kinds.landmarks.neighbours import blocks
-from morphosort.engine.kinds.landmarks.shapes import as_points, extrinsic_mean, preshapes, upright
+from morphosort.engine.kinds.landmarks.shapes import as_points, extrinsic_mean, layout_of, preshapes, upright
 from morphosort.engine.kinds.landmarks.warps import bending_matrix
+from morphosort.engine.learning.method import Classifier, through
 
 _MEAN_ROUNDS, _STEPS, _MOST_FOR_THE_MEAN = 2, 8, 200
 
@@ -30,6 +34,38 @@ def slid_points(points: Array, target: Array, scheme: Scheme) -> Array:
     """(n, k, 2 or 3) points in any pose, which they keep. Each specimen slides without regard to the others."""
     bending = bending_matrix(as_points(target))
     return np.concatenate([_slid(points[block], bending, scheme) for block in blocks(len(points), scheme.points**2)])
+
+
+def _scheme(x: Array, settings: Settings) -> Scheme:
+    scheme = Scheme.of(settings)
+    return replace(scheme, landmarks=layout_of(x)[0] - scheme.rows.size)
+
+
+def _fit(x: Array, settings: Settings) -> Arrays:
+    return {"slide_to": sliding_target(x, _scheme(x, settings))} if Scheme.of(settings).slide else {}
+
+
+def _apply(arrays: Arrays, x: Array, settings: Settings) -> Array:
+    return slid(x, arrays["slide_to"], _scheme(x, settings)) if Scheme.of(settings).slide else x
+
+
+SLID = Embedding(_fit, _apply, CURVE_SETTINGS)
+"""A model keeps the mean that its shapes slid to, so that a lot slides to the same one."""
+
+
+def after_sliding(classifier: Classifier) -> Classifier:
+    """Where nothing slides it is the classifier itself, with the arrays that saved models hold."""
+    sliding = through(SLID, classifier)
+
+    def chosen(settings: Settings) -> Classifier:
+        return sliding if Scheme.of(settings).slide else classifier
+
+    return replace(
+        classifier,
+        fit=lambda x, y, settings, shared: chosen(settings).fit(x, y, settings, shared),
+        score=lambda arrays, x, settings, shared: chosen(settings).score(arrays, x, settings, shared),
+        settings=sliding.settings,
+    )
 
 
 def _slid(points: Array, bending: Array, scheme: Scheme) -> Array:

@@ -6,17 +6,18 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.learning.method import Classifier
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.types import Links
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.widgets.common.theme import ink
-from morphosort.widgets.kinds.landmarks.shapes import draw_shapes
+from morphosort.widgets.kinds.landmarks.drawing import Drawing
 from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.results.page import ResultPage
 
 _CLOSEST = 3
 
 
-def residual_figure(page: ResultPage, model: Model, means: Array, links: Links, shape: Array, scores: Array) -> Figure:
+def residual_figure(
+    page: ResultPage, model: Model, means: Array, drawing: Drawing, shape: Array, scores: Array
+) -> Figure:
     figure, classes = page.figure("Residuals"), model.classes
     colours = [page.marks.colour(name) for name in classes]
     # Only the ridge classifiers' scores are residuals; for the others, the class mean stands in.
@@ -32,6 +33,6 @@ def residual_figure(page: ResultPage, model: Model, means: Array, links: Links, 
     bars.item.setMinimumWidth(340)
     for column, each in enumerate(np.argsort(-scores)[:_CLOSEST], 1):
         panel = figure.panel(0, column, title=f"Over {classes[each]}")
-        draw_shapes(panel, shapes.align(means[[each]], shape), links, colours[each], width=3)
-        draw_shapes(panel, shape[None], links, ink(), "this specimen", width=1.2)
+        drawing.shapes(panel, shapes.align(means[[each]], shape), colours[each], width=3)
+        drawing.shapes(panel, shape[None], ink(), "this specimen", width=1.2)
     return figure

@@ -14,16 +14,15 @@ from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.kinds.landmarks.curves import Scheme
 from morphosort.engine.kinds.landmarks.methods import POINTS
-from morphosort.engine.kinds.landmarks.outline import likely_links
 from morphosort.engine.kinds.landmarks.sliding import slid_points, sliding_target
 from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes
 from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace, class_means, shape_space
 from morphosort.engine.learning.folds import group_numbers
-from morphosort.engine.project.outputs import SPECIMEN_HEADINGS
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.usable import Usable, group_of, usable_specimens
 
+_HEADINGS = ("name", "class", "group")
 _FAULTS = {"mirrored": "be mirrored", "swapped": "have swapped landmarks", "outlier": "have a misplaced landmark"}
 
 
@@ -37,11 +36,9 @@ class Roster:
 
     @classmethod
     def of(cls, specimens: Sequence[Specimen]) -> "Roster":
-        extra = list(
-            dict.fromkeys(name for each in specimens for name in each.columns if name not in SPECIMEN_HEADINGS)
-        )
+        extra = list(dict.fromkeys(name for each in specimens for name in each.columns if name not in _HEADINGS))
         rows = ((s.name, s.label, s.group, *(s.columns.get(name, "") for name in extra)) for s in specimens)
-        return cls(tuple(each.id for each in specimens), (*SPECIMEN_HEADINGS, *extra), tuple(rows))
+        return cls(tuple(each.id for each in specimens), (*_HEADINGS, *extra), tuple(rows))
 
     @property
     def labels(self) -> list[str]:
@@ -79,7 +76,7 @@ class Aligned:
 
     def changes(self, axes: Sequence[Axis] = (), labels: Sequence[str] = ()) -> Changes:
         """Along these axes, and between the groups that `labels` name."""
-        mean, scheme, template = self.space.mean, Scheme.of(self.usable.settings), self.project.template
+        mean, scheme = self.space.mean, Scheme.of(self.usable.settings)
         order = {name: position for position, name in enumerate(self.project.classes)}
         names = sorted(set(labels) - {""}, key=lambda name: (order.get(name, len(order)), name))
         means = np.zeros((0, len(mean)), mean.dtype)
@@ -87,10 +84,7 @@ class Aligned:
             numbers = {name: number for number, name in enumerate(names)}
             rows = np.array([numbers.get(label, -1) for label in labels])
             means = shapes.align(class_means(self.shapes, rows, len(names)), mean)
-        links = tuple(link for link in template.links if max(link) < scheme.landmarks) + scheme.links
-        return Changes(
-            mean, links or likely_links(mean), scheme.names(template.points), tuple(axes), tuple(names), means
-        )
+        return Changes(mean, scheme, scheme.names(self.project.template.points), tuple(axes), tuple(names), means)
 
 
 def points_of(sample: Sample, settings: Settings, progress: Progress) -> Array:

@@ -37,7 +37,7 @@ def sizes_of(aligned: Aligned) -> Sizes:
     """Pixels and millimetres do not mix, so if some specimens have a scale, the others are left out."""
     centres = aligned.points.mean(axis=1, keepdims=True)
     raw = np.linalg.norm(aligned.points - centres, axis=(1, 2))
-    scales = np.array([each.points.scale or np.nan for each in aligned.specimens])
+    scales = np.array([each.points.millimetres or np.nan for each in aligned.specimens])
     known, problems = ~np.isnan(scales), []
     if not known.any():
         message = "No scale is known. Sizes can be compared only if all were digitised at one magnification."
@@ -66,6 +66,7 @@ class AllometryStudy:
     """Each shape's place along the change that goes with size (Drake and Klingenberg 2008)."""
     effects: tuple[Effect, ...]
     """Among all the specimens, and then within classes if there are any."""
+    permutations: int
     changes: Changes
     problems: tuple[Problem, ...]
 
@@ -110,6 +111,7 @@ def study_allometry(project: Project, store: Store, progress: Progress = SILENT)
         sizes.unit,
         x @ slope / max(float(np.linalg.norm(slope)), 1e-300),
         tuple(effects),
+        shuffling.count,
         aligned.changes([sizes.axis(aligned)]),
         (*aligned.problems, *sizes.problems),
     )

@@ -24,7 +24,9 @@ from morphosort.engine.kinds.landmarks.statistics.permutation import (
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 
-BY = Setting("by", "Compare by", "What the test between groups compares: class, or a column of the sheet.", "class")
+BY = Setting(
+    "by", "Compare by", "What the test between groups compares: class, or a column of the sheet.", "class", listed=False
+)
 MOST_PAIRED = 10
 _SHUFFLES_A_PAIR = 100
 """For each pair, so that an adjusted p can still be as small as 0.01."""
@@ -78,6 +80,17 @@ def comparable(project: Project) -> list[str]:
     return list(dict.fromkeys([str(BY.default), *(name for each in project.included for name in each.columns)]))
 
 
+def with_groups(project: Project) -> list[str]:
+    """Those of them in which there are two values or more, and some specimens share one."""
+
+    def divides(name: str) -> bool:
+        cells = (each.label if name == BY.default else each.columns.get(name, "") for each in project.included)
+        values = [cell for cell in cells if cell]
+        return 1 < len(set(values)) < len(values)
+
+    return list(filter(divides, comparable(project)))
+
+
 def shuffling_of(project: Project) -> Shuffling:
     return Shuffling(int(project.recipe.settings.get(PERMUTATIONS.name, PERMUTATIONS.default)), project.recipe.seed)
 
@@ -106,8 +119,9 @@ def _values(aligned: Aligned, wanted: str) -> tuple[str, list[str], list[Problem
 
 def study_anova(project: Project, store: Store, progress: Progress = SILENT) -> AnovaStudy:
     aligned, shuffling = align_project(project, store, progress.part(0, 0.3)), shuffling_of(project)
-    name, values, problems = _values(aligned, str(project.recipe.settings.get(BY.name, BY.default)))
-    found, others = set(values) - {""}, [each for each in comparable(project) if each != name]
+    offered = with_groups(project)
+    name, values, problems = _values(aligned, str(project.recipe.settings.get(BY.name, [*offered, BY.default][0])))
+    found, others = set(values) - {""}, [each for each in offered if each != name]
     if not 1 < len(found) < sum(map(bool, values)):
         cause = "No two specimens share a value of" if len(found) > 1 else "There are fewer than two values of"
         instead = f"Compare by another column: {', '.join(others)}." if others else "Give the specimens their classes."

@@ -20,6 +20,9 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 
 _LEAST_SHRINKAGE = 1e-3
+_WELL = 0.9
+_ERRORS = 2.5
+"""Standard errors above guessing. Folds share training specimens, so chance reaches further than the usual two."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,22 +82,23 @@ class CanonicalStudy:
     roster: Roster
     scores: Array
     explained: Array
-    confusion: Array
-    """How many of each class (row) fell nearest to each class's mean (column)."""
+    hits: Array
+    """The share of each class that fell nearest to its own mean."""
+    individuals: Array
+    """How many each class has."""
     plan: str
     changes: Changes
     problems: tuple[Problem, ...]
 
     @property
-    def hits(self) -> Array:
-        shares: Array = self.confusion.diagonal() / self.confusion.sum(axis=1)
-        return shares
-
-    @property
     def verdict(self) -> str:
+        right, guessed = float(self.hits.mean()), 1 / len(self.hits)
+        error = np.sqrt(guessed * (1 - guessed) * (1 / self.individuals).sum()) / len(self.hits)
+        lead = "The classes separate well" if right >= _WELL else "The classes differ, but overlap"
+        if right < guessed + _ERRORS * error:
+            lead = "The classes separate no better than chance could make them"
         return (
-            f"Held out, {self.hits.mean():.0%} of a class's shapes lie nearest to their own class, on average; "
-            f"guessing would give {1 / len(self.hits):.0%}."
+            f"{lead}: {right:.0%} of held-out shapes lie nearest their own class, where guessing gives {guessed:.0%}."
         )
 
     @property
@@ -102,10 +106,11 @@ class CanonicalStudy:
         return [f"CV{number + 1}" for number in range(len(self.explained))]
 
     def tables(self) -> list[Table]:
-        classes = zip(self.changes.groups, self.confusion.sum(axis=1).tolist(), map(Share, self.hits), strict=True)
+        counts = map(self.roster.labels.count, self.changes.groups)
+        classes = zip(self.changes.groups, counts, self.individuals.tolist(), map(Share, self.hits), strict=True)
         variates = zip(self.variates, map(Share, self.explained), strict=True)
         return [
-            Table("Classes", ("Class", "Specimens", "Nearest to it, held out"), list(classes)),
+            Table("Classes", ("Class", "Specimens", "Individuals", "Nearest to it, held out"), list(classes)),
             Table("Variates", ("Variate", "Share of the differences"), list(variates)),
             self.roster.table(self.variates, self.scores),
         ]
@@ -138,8 +143,6 @@ def canonical_study(aligned: Aligned, progress: Progress) -> CanonicalStudy:
     x, y = aligned.space.scores[rows], np.unique(everyone[rows], return_inverse=True)[1]
     whole, folds = canonical_variates(x, y), assign_folds(y, individuals[rows], recipe.folds, recipe.seed)
     scores, nearest = held_out_scores(x, y, folds, whole, progress.part(0.3, 1))
-    confusion = np.zeros((enough.sum(),) * 2, int)
-    np.add.at(confusion, (y, nearest), 1)
     count = len(np.unique(individuals[rows]))
     plan = f"{len(np.unique(folds))} folds, " + (
         f"{count:,} individuals kept whole" if count < len(y) else "no groups set"
@@ -149,7 +152,8 @@ def canonical_study(aligned: Aligned, progress: Progress) -> CanonicalStudy:
         Roster.of([aligned.specimens[row] for row in rows]),
         scores,
         whole.explained,
-        confusion,
+        np.bincount(y, nearest == y) / np.bincount(y),
+        groups_per_class(y, individuals[rows], enough.sum()),
         plan,
         aligned.changes(canonical_axes(aligned, rows, whole), used),
         (*aligned.problems, *problems),

@@ -7,6 +7,8 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.kinds.landmarks.curves import Scheme
+from morphosort.engine.kinds.landmarks.outline import likely_links
 from morphosort.engine.kinds.landmarks.shapes import align
 from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace
 from morphosort.engine.project.types import Links
@@ -43,13 +45,18 @@ class Change:
 @dataclass(frozen=True, eq=False)
 class Changes:
     mean: Array
-    links: Links
+    scheme: Scheme
     points: tuple[str, ...]
     """Their names."""
     axes: tuple[Axis, ...]
     groups: tuple[str, ...]
     means: Array
     """Each group's mean shape, aligned to the mean of all."""
+
+    def links(self, drawn: Links) -> Links:
+        """The outline that was `drawn` between landmarks, and the curves; a guess if there is neither."""
+        own = tuple(link for link in drawn if max(link) < self.scheme.landmarks)
+        return own + self.scheme.links or likely_links(self.mean)
 
     def along(self, axis: Axis) -> Change:
         return Change(f"along {axis.name}", self.mean, self.mean + np.outer([-1, 1], axis.step), axis.ends)

@@ -19,7 +19,11 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 
 ALONG = Setting(
-    "along", "Grid along", "The axis of a deformation grid: PC1, CV1, size, or two classes as “A to B”.", "PC1"
+    "along",
+    "Grid along",
+    "The axis of a deformation grid: PC1, CV1, size, or two classes as “A to B”.",
+    "PC1",
+    listed=False,
 )
 
 
@@ -44,11 +48,13 @@ class DeformationStudy:
     def tables(self) -> list[Table]:
         change, axes = self.change, "xyz"[: layout_of(self.change.source)[1]]
         columns = [f"{axis} ({caption})" for caption in change.captions for axis in axes]
-        points = zip(self.changes.points, np.hstack(list(as_points(change.ends))).tolist(), strict=True)
+        start, end = as_points(change.ends)
+        values = np.column_stack([np.linalg.norm(end - start, axis=1), start, end])
+        points = zip(self.changes.points, values.tolist(), strict=True)
         lines = zip(*(deformation_grid(change.source, end) for end in change.ends), strict=True)
         grid = [(number, *row) for number, pair in enumerate(lines, 1) for row in np.hstack(pair).tolist()]
         return [
-            Table("Landmarks", ("Landmark", *columns), [(name, *row) for name, row in points]),
+            Table("Landmarks", ("Landmark", "Moves by", *columns), [(name, *row) for name, row in points]),
             Table("Grid", ("Line", *columns), grid, own_sheet=True),
         ]
 

@@ -13,13 +13,20 @@ from morphosort.engine.core.settings import Setting
 from morphosort.engine.kinds.landmarks.neighbours import blocks
 
 LEVEL = 0.05
+_MOST_KEPT = 10_000
 PERMUTATIONS = Setting(
-    "permutations", "Permutations", "How many shuffles a test of shape makes.", 999, minimum=99, maximum=999_999
+    "permutations",
+    "Permutations",
+    "How many shuffles a test of shape makes.",
+    999,
+    minimum=99,
+    maximum=999_999,
+    listed=False,
 )
 EFFECT_COLUMNS = ("Effect", "Specimens", "Individuals", "df", "Residual df", "SS", "Residual SS", "R²", "F", "p")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Effect:
     """One line of a Procrustes ANOVA. The sums of squares run over every coordinate of every specimen."""
 
@@ -33,6 +40,8 @@ class Effect:
     p: float
     least_p: float
     """What `p` would be if no shuffle had beaten the real arrangement, though some repeat it."""
+    shuffled: Array
+    """The test's statistic in some of the shuffles. Between groups, that is `explained`."""
 
     @property
     def share(self) -> float:
@@ -63,10 +72,13 @@ class Shuffling:
     count: int = 999
     seed: int = 0
 
-    def p_values(
+    def chance(
         self, statistic: Callable[[Array], Array], strata: Array, width: int, progress: Progress
-    ) -> tuple[float, float]:
-        """`statistic` takes rows that each reorder the units within their `strata`. Large values are extreme."""
+    ) -> tuple[float, float, Array]:
+        """`statistic` takes rows that each reorder the units within their `strata`. Large values are extreme.
+
+        Returns an effect's last three fields.
+        """
         rng, places = np.random.default_rng(self.seed), np.argsort(strata, kind="stable")
         observed, found = statistic(np.arange(len(strata))[None])[0], []
         for block in progress.over(blocks(self.count, 4 * len(strata) + width)):
@@ -75,7 +87,7 @@ class Shuffling:
             found.append(statistic(orders))
         excess, rounding = np.concatenate(found) - observed, 1e-9 * observed + 1e-24
         as_large, equal = int((excess >= -rounding).sum()), int((np.abs(excess) <= rounding).sum())
-        return (1 + as_large) / (1 + self.count), (1 + equal) / (1 + self.count)
+        return (1 + as_large) / (1 + self.count), (1 + equal) / (1 + self.count), observed + excess[:_MOST_KEPT]
 
 
 def _totals(values: Array, numbers: Array) -> Array:
@@ -111,7 +123,7 @@ def between_groups(
         return squares
 
     strata = np.where(divided, individuals, -1)[first]
-    chance = shuffling.p_values(explained, strata, count * totals.shape[1], progress)
+    chance = shuffling.chance(explained, strata, count * totals.shape[1], progress)
     found = float(explained(np.arange(len(first))[None])[0])
     residual = max(float((x**2).sum()) - found, 0)
     return Effect(name, len(x), int(people), int(count - 1), int(len(x) - count), found, residual, *chance)
@@ -141,7 +153,7 @@ def along_values(
 
     strata = _numbered(classes[np.unique(individuals, return_index=True)[1]])
     means -= (_totals(means, strata) / np.bincount(strata)[:, None])[strata]
-    chance = shuffling.p_values(covariance, strata, x.shape[1], progress)
+    chance = shuffling.chance(covariance, strata, x.shape[1], progress)
     found = float(((both[:, 0] @ both[:, 1:]) ** 2).sum() / max(both[:, 0] @ both[:, 0], 1e-300))
     residual = max(float((both[:, 1:] ** 2).sum()) - found, 0)
     return Effect(name, len(x), len(means), 1, int(len(x) - classes.max() - 2), found, residual, *chance)

@@ -15,7 +15,7 @@ from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 
-NO_CLASS = "no class"
+UNCLASSED = "no class"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,5 +57,5 @@ def principal_axes(aligned: Aligned) -> list[Axis]:
 
 def study_shapes(project: Project, store: Store, progress: Progress = SILENT) -> ShapeStudy:
     aligned = align_project(project, store, progress)
-    changes = aligned.changes(principal_axes(aligned), [each.label or NO_CLASS for each in aligned.specimens])
+    changes = aligned.changes(principal_axes(aligned), [each.label or UNCLASSED for each in aligned.specimens])
     return ShapeStudy(Roster.of(aligned.specimens), aligned.shapes, aligned.space, changes, aligned.problems)

@@ -14,7 +14,6 @@ SHAPES = Study(
     "Class means, shape space, and the aligned coordinates.",
     study_shapes,
     ShapeStudy,
-    ignores=(BY.name, ALONG.name, PERMUTATIONS.name),
 )
 CANONICAL = Study(
     "canonical",
@@ -23,7 +22,6 @@ CANONICAL = Study(
     study_canonical,
     CanonicalStudy,
     Needs.TWO_CLASSES,
-    ignores=SHAPES.ignores,
 )
 ALLOMETRY = Study(
     "size",
@@ -32,7 +30,7 @@ ALLOMETRY = Study(
     study_allometry,
     AllometryStudy,
     Needs.TWO_SPECIMENS,
-    ignores=(BY.name, ALONG.name),
+    settings=(PERMUTATIONS,),
 )
 ANOVA = Study(
     "anova",
@@ -42,7 +40,6 @@ ANOVA = Study(
     AnovaStudy,
     Needs.TWO_SPECIMENS,
     settings=(BY, PERMUTATIONS),
-    ignores=(ALONG.name,),
 )
 DEFORMATION = Study(
     "grids",
@@ -52,6 +49,5 @@ DEFORMATION = Study(
     DeformationStudy,
     Needs.TWO_SPECIMENS,
     settings=(ALONG,),
-    ignores=(BY.name, PERMUTATIONS.name),
 )
 STUDIES = (SHAPES, CANONICAL, ALLOMETRY, ANOVA, DEFORMATION)

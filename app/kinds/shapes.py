@@ -1,0 +1,138 @@
+"""Landmarks as shapes: their curves, their studies, and how a sorted one lies over the classes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from morphosort.app.controllers import exports
+from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.result_tabs import ResultTabs, Work
+from morphosort.app.document.results import MODEL
+from morphosort.app.kinds.landmarks import LandmarkPresenter
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.progress import SILENT
+from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.kinds.landmarks.curves import Scheme, usual_curve_count
+from morphosort.engine.kinds.landmarks.outline import likely_links
+from morphosort.engine.kinds.landmarks.statistics.allometry import AllometryStudy
+from morphosort.engine.kinds.landmarks.statistics.anova import BY, AnovaStudy
+from morphosort.engine.kinds.landmarks.statistics.canonical import CanonicalStudy
+from morphosort.engine.kinds.landmarks.statistics.deformation import DeformationStudy
+from morphosort.engine.kinds.landmarks.statistics.principal import ShapeStudy
+from morphosort.engine.kinds.landmarks.statistics.space import class_means
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project import edits
+from morphosort.engine.project.types import Project
+from morphosort.engine.registry.parts import Study
+from morphosort.engine.reports.studies import study_report
+from morphosort.engine.reports.writers import write_table
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.kinds.landmarks.curves import CurveControls
+from morphosort.widgets.kinds.landmarks.drawing import Drawing
+from morphosort.widgets.kinds.landmarks.residuals import residual_figure
+from morphosort.widgets.kinds.landmarks.studies.comparing import (
+    AllometryPage,
+    AnovaPage,
+    CanonicalPage,
+    DeformationPage,
+)
+from morphosort.widgets.kinds.landmarks.studies.page import ShapePage
+from morphosort.widgets.kinds.landmarks.studies.principal import ShapesPage
+from morphosort.widgets.results.page import ResultPage
+
+_PAGES: dict[type, Any] = {
+    ShapeStudy: ShapesPage,
+    CanonicalStudy: CanonicalPage,
+    AllometryStudy: AllometryPage,
+    AnovaStudy: AnovaPage,
+    DeformationStudy: DeformationPage,
+}
+
+
+class ShapePresenter(LandmarkPresenter):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._scores: Array | None = None
+        self._study_pages: dict[str, ResultPage] = {}
+        self._outline = self.document.project.template.links
+        self._choices: Settings = {}
+        """Made on the studies' pages. They stay out of the recipe, where they would outdate the model."""
+        self.curves = CurveControls()
+        self.curves.chosen.connect(lambda values: context.fix_settings(values, "Change the semilandmarks"))
+        self.controls = ui.holding(ui.column(self.curves))
+        if not context.teaches:
+            self.controls.setParent(self.viewer)
+            self.controls.hide()
+
+    def add_results(self, result_tabs: ResultTabs) -> None:
+        super().add_results(result_tabs)
+        self._study_pages = result_tabs.pages
+        self.document.changed.connect(lambda: self.curves.show_settings(self.context.settings))
+        self.curves.show_settings(self.context.settings)
+
+    def settled(self) -> None:
+        super().settled()
+        project = self.document.project
+        sample = Sample(project.included, self.document.store)
+        if self.context.teaches:
+            self.load("curves", project.contents, lambda _: usual_curve_count(sample), self.curves.show_count)
+        if project.template.links != self._outline:
+            self._outline = project.template.links
+            for page in self._study_pages.values():
+                if isinstance(page, ShapePage):
+                    page.redraw()
+
+    def study_work(self, study: Study) -> Work:
+        own = {each.name: self._choices[each.name] for each in study.settings if each.name in self._choices}
+        return lambda project, store, progress: study.run(edits.fix_settings(project, own), store, progress)
+
+    def study_page(self, project: Project, result: Any) -> ResultPage:
+        if type(result) not in _PAGES:
+            return super().study_page(project, result)
+        page: ShapePage = _PAGES[type(result)](project, result)
+        title = next(study.title for study in self.context.kind.studies if study.result is type(result))
+        name = f"{self.document.name} {title.lower()}"
+        if isinstance(result, AnovaStudy):  # Also when the project is reopened.
+            self._choices[BY.name] = result.effect.name
+
+        def export() -> None:
+            write = partial(write_table, table=replace(page.main_table, title=title))
+            exports.export(self.context, "Export the table", name, exports.TABLE_FILTERS, write, output="study table")
+
+        def report() -> None:
+            make = partial(study_report, title, result, page.pictures(list(page.plots)))
+            exports.save_report(self.context, f"{name} report", make)
+
+        page.settings_chosen.connect(lambda values: self._choices.update(values))
+        page.settings_chosen.connect(page.again_wanted)
+        page.export_wanted.connect(export)
+        page.report_wanted.connect(report)
+        return page
+
+    def add_lot_views(self, page: ResultPage) -> None:
+        super().add_lot_views(page)
+        model: Model = self.document.results[MODEL].value
+        taught = model.references.likeness["references"]
+        means = class_means(taught, model.references.labels, len(model.classes))
+        if Scheme.of(model.settings).curves:
+            self._taught = shapes.first_points(taught, Scheme.of(model.settings).landmarks)
+        mean = shapes.extrinsic_mean(means)
+        drawing = Drawing(model.template.links + Scheme.of(model.settings).links or likely_links(mean))
+
+        def draw() -> QWidget:
+            specimen, scores, store = self.document.current, self._scores, self.document.store
+            if specimen and scores is not None and not specimen.main.flat and specimen.data in store:
+                for each in self.context.kind.admit(Sample((specimen,), store), model.settings, SILENT)[0].specimens:
+                    shape = shapes.align(shapes.preshapes(store.get(each.data)), mean)
+                    return residual_figure(page, model, means, drawing, shape, scores)
+            return ui.hint("Select a sorted specimen to see it over the nearest class means.")
+
+        self._redraw_residuals = partial(page.forget, page.add_tab("This specimen", draw))
+
+    def show_scores(self, scores: Array | None) -> None:
+        self._scores = scores
+        self._redraw_residuals()

@@ -1,0 +1,21 @@
+"""A study's result as a report, and the one table of it that other programs read."""
+
+from collections.abc import Sequence
+
+from morphosort.engine.core.blocks import Note, Picture, Report, Table
+from morphosort.engine.core.problems import Problem
+from morphosort.engine.registry.parts import StudyResult
+
+
+def problems_of(result: StudyResult) -> tuple[Problem, ...]:
+    return tuple(getattr(result, "problems", ()))
+
+
+def main_table(tables: Sequence[Table]) -> Table:
+    """That with a row for each specimen, or else the first."""
+    return next((table for table in tables if table.title == "Specimens"), tables[0])
+
+
+def study_report(title: str, result: StudyResult, pictures: Sequence[Picture] = ()) -> Report:
+    notes = [Note(result.verdict, lead=True), *(Note(problem.message) for problem in problems_of(result))]
+    return Report(f"Study: {title}", [*notes, *pictures, *result.tables()])

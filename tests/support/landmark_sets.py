@@ -1,0 +1,46 @@
+"""Simulated 3D landmarks and curves, written as files."""
+
+import csv
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+
+def skulls(count=40, seed=0):
+    """Twelve points in any pose. Class “long” has a longer snout, and larger ones a higher vault."""
+    base, rng = np.random.default_rng(7).normal(size=(12, 3)) * (5, 3, 2), np.random.default_rng(seed)
+    points, sizes = base + rng.normal(0, 0.08, (count, 12, 3)), rng.uniform(0.8, 1.25, count)
+    points[1::2, 0, 0] += 0.8
+    points[:, 1, 2] += 2 * np.log(sizes)
+    turned = points @ Rotation.random(count, rng).as_matrix() * sizes[:, None, None]
+    return turned + rng.normal(0, 20, (count, 1, 3)), ["short", "long"] * (count // 2)
+
+
+def write_skulls(folder, count=40, seed=0, change=lambda number, points: points):
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "skulls.csv").open("w", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["name", "class", "cage", *(f"{axis}{n + 1}" for n in range(12) for axis in "xyz")])
+        for number, (points, label) in enumerate(zip(*skulls(count, seed), strict=True)):
+            writer.writerow([f"skull {number}", label, "ABC"[number // 2 % 3], *change(number, points).ravel()])
+    return folder / "skulls.csv"
+
+
+def write_arches(folder, count=30, seed=0, change=lambda number, curve: curve):
+    """The classes share their four landmarks, and differ only in a curve, digitised with uneven steps."""
+    rng, lines = np.random.default_rng(seed), []
+    for number in range(count):
+        label, height = (("low", 0.25), ("high", 0.45))[number % 2]
+        along = np.sort(np.append(rng.random(rng.integers(25, 40)), [0, 1]))
+        curve = along + 1j * (height + rng.normal(0, 0.015)) * np.sin(np.pi * along)
+        corners = np.array([0, 1, 0.9 - 0.5j, 0.2 - 0.7j]) + rng.normal(0, 0.01, (4, 2)) @ [1, 1j]
+        pose = rng.uniform(80, 120) * np.exp(1j * rng.uniform(0, 6.3))
+        corners, curve = ([f"{z.real:.4f} {z.imag:.4f}" for z in 300 + each * pose] for each in (corners, curve))
+        curve = change(number, curve)
+        curves = ["CURVES=1", f"POINTS={len(curve)}", *curve] if curve else []
+        lines.append((label, ["LM=4", *corners, *curves, f"ID={label} {seed}-{number}"]))
+    for label in ("low", "high"):
+        (folder / label).mkdir(parents=True, exist_ok=True)
+        text = "".join(f"{line}\n" for own, record in lines if own == label for line in record)
+        (folder / label / f"{label}.tps").write_text(text)
+    return folder

@@ -1,0 +1,162 @@
+"""What the pages of the studies of shape share: deformation grids, tables and exports."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtWidgets import QWidget
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Cell, Table
+from morphosort.engine.core.palette import NO_CLASS
+from morphosort.engine.core.problems import Problem
+from morphosort.engine.kinds.landmarks.shapes import as_points, is_planar
+from morphosort.engine.kinds.landmarks.statistics.aligned import Roster
+from morphosort.engine.kinds.landmarks.statistics.changes import Change, Changes
+from morphosort.engine.project.types import Project
+from morphosort.engine.registry.parts import StudyResult
+from morphosort.engine.reports.studies import main_table
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.tables import DataTable
+from morphosort.widgets.common.theme import ink
+from morphosort.widgets.kinds.landmarks.drawing import PLANES, Drawing
+from morphosort.widgets.plots.figure import Figure
+from morphosort.widgets.plots.panel import Panel, faded
+from morphosort.widgets.results.page import Maker, ResultPage
+
+DEFORMATION = "Deformation"
+_TIMES = (1, 2, 4, 8, 16)
+_CLEAR_MOVE = 0.09
+"""Of the shape's length: as far as automatic exaggeration takes the landmark that moves most."""
+
+
+class ShapeResult(StudyResult, Protocol):
+    @property
+    def changes(self) -> Changes: ...
+
+    @property
+    def problems(self) -> tuple[Problem, ...]: ...
+
+
+class ShapePage(ResultPage):
+    export_wanted = Signal()
+    report_wanted = Signal()
+    settings_chosen = Signal(object)
+    """Of the study, which then runs again."""
+
+    def __init__(self, project: Project, result: ShapeResult, roster: Roster | None = None) -> None:
+        super().__init__(project)
+        self.result, self._roster, changes = result, roster, result.changes
+        self._tabs_of: dict[QWidget, Sequence[str]] = {}
+        self._form = ui.form()
+        self.plane = ui.Choice("Seen from", PLANES, "The mean shape is longest along x, and shortest along z.")
+        between = [("Between two groups", None)] if len(changes.groups) > 1 else []
+        axes = [(axis.name[0].upper() + axis.name[1:], axis) for axis in changes.axes]
+        self.along = ui.Choice("Along", [*axes[:1], *between, *axes[1:]])
+        self.source, self.target = (ui.Choice(name, ui.plain_options(changes.groups)) for name in ("From", "To"))
+        self.target.setCurrentIndex(1)
+        times = [("Automatic", 0), *((f"{each} ×", each) for each in _TIMES)]
+        self.exaggeration = ui.Choice("Exaggerate", times, "Magnify small differences.")
+        self.tabs.currentChanged.connect(self._show_controls)
+
+    @property
+    def drawing(self) -> Drawing:
+        return Drawing(self.result.changes.links(self.project.template.links), self.plane.value)
+
+    def control(self, choice: ui.Choice, *tabs: str) -> ui.Choice:
+        """It shows beside these tabs, which its picks draw again; with none, it shows beside all."""
+        self._form.addRow(ui.label(choice.accessibleName(), wrap=False), choice)
+        self._tabs_of[choice] = tabs
+        return choice.on_pick(self._follow_controls) if tabs else choice
+
+    def fill(
+        self, tabs: Mapping[str, Maker], *side: ui.Part, notes: Sequence[str] = (), with_shapes: Sequence[str] = ()
+    ) -> None:
+        """The grids and the tables follow `tabs`. `with_shapes` are those of them that draw shapes."""
+        for choice in (self.along, self.source, self.target, self.exaggeration):
+            self.control(choice, DEFORMATION)
+        if not is_planar(self.result.changes.mean):
+            self.control(self.plane, DEFORMATION, *with_shapes)
+        tables = self.result.tables()
+        self.main_table = main_table(tables)
+        if self._roster:
+            export = ui.button("Export scores…", "A named row for each specimen", self.export_wanted.emit)
+        else:
+            export = ui.button("Export table…", self.main_table.title, self.export_wanted.emit)
+        buttons = ui.row(export, ui.button("Report…", "Save the plots and every table", self.report_wanted.emit))
+        self.plots = {**tabs, DEFORMATION: self._deformation}
+        shown = (each for each in tables if each is self.main_table or not each.own_sheet)
+        makers = self.plots | {each.title: partial(self._table, each) for each in shown}
+        self.lay_out(
+            self.result.verdict, makers, self._form, *side, buttons, notes=notes, problems=self.result.problems
+        )
+        self._show_controls()
+
+    def scatter(self, figure: Figure, places: Array, x: str, y: str, *, equal_scales: bool = False) -> Panel:
+        """Of the result's specimens. The figure's numbers then carry every column of their table."""
+        roster, table = self._roster, self.main_table
+        assert roster
+        panel = figure.panel(0, 0, x=x, y=y)
+        panel.box.setAspectLocked(equal_scales)
+        labels = [label if label in self.marks.classes else "" for label in roster.labels]
+        panel.specimens(places, roster.ids, labels, self.marks, self.picked.emit)
+
+        def numbers() -> list[Sequence[Cell]]:
+            rows = zip(roster.labels, places.tolist(), table.rows, strict=True)
+            heading = ("plot", "series", "x", "y", *table.columns)
+            return [heading, *((figure.name, label, *place, *row) for label, place, row in rows)]
+
+        figure.own_numbers = numbers
+        return panel
+
+    def _follow_controls(self) -> None:
+        self._show_controls()
+        self.redraw()
+
+    def _show_controls(self) -> None:
+        current = self.tabs.tabText(self.tabs.currentIndex())
+        for widget, tabs in self._tabs_of.items():
+            idle = widget in (self.source, self.target) and self.along.value is not None
+            idle |= widget is self.along and self.along.count() < 2
+            self._form.setRowVisible(widget, not idle and (not tabs or current in tabs))
+
+    def _table(self, table: Table) -> QWidget:
+        view, roster = DataTable(table, self.marks), self._roster
+        if roster and table is self.main_table:
+            view.rows_picked.connect(lambda rows: self.picked.emit(tuple(roster.ids[row] for row in rows)))
+        return view
+
+    def _deformation(self) -> QWidget:
+        changes, axis, figure, drawing = self.result.changes, self.along.value, self.figure(DEFORMATION), self.drawing
+        change = changes.along(axis) if axis else changes.between(self.source.value, self.target.value)
+        times, corners = self.exaggeration.value or _telling_exaggeration(change), []
+        figure.readout.setText(
+            "Two standard deviations either way from the mean shape, which is grey."
+            if axis
+            else "From one mean shape, which stays in grey, to the other."
+        )
+        width, height = np.ptp(as_points(change.source)[:, drawing.plane], axis=0)
+        for number, (end, caption) in enumerate(zip(change.ends, change.captions, strict=True)):
+            shape = change.source + times * (end - change.source)
+            title = f"{caption}, exaggerated {times} ×" if times > 1 and (axis or number) else caption
+            panel = figure.panel(*((number, 0) if width > 2.2 * height else (0, number)), title=title)
+            corners.append(drawing.grid(panel, change.source, shape))
+            drawing.shapes(panel, change.source[None], faded(NO_CLASS, 0.8))
+            colour = self.marks.colour(caption) if caption in self.marks.classes else ink()
+            drawing.shapes(panel, shape[None], colour, width=2.2)
+        share_view(figure.panels, np.vstack(corners))
+        return figure
+
+
+def share_view(panels: Sequence[Panel], places: Array) -> None:
+    """One scale and one centre, so that what differs between the panels is shape."""
+    for panel in panels:
+        panel.box.setRange(QRectF(*places.min(axis=0), *np.ptp(places, axis=0)), padding=0.04)
+
+
+def _telling_exaggeration(change: Change) -> int:
+    source = as_points(change.source)
+    move = np.linalg.norm(as_points(change.ends) - source, axis=2).max() / np.ptp(source, axis=0).max()
+    return max(each for each in _TIMES if each == 1 or each * move <= _CLEAR_MOVE)
