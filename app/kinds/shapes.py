@@ -28,7 +28,6 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import Project
 from morphosort.engine.registry.parts import Study
-from morphosort.engine.reports.studies import study_report
 from morphosort.engine.reports.writers import write_table
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.landmarks.curves import CurveControls
@@ -103,14 +102,9 @@ class ShapePresenter(LandmarkPresenter):
             write = partial(write_table, table=replace(page.main_table, title=title))
             exports.export(self.context, "Export the table", name, exports.TABLE_FILTERS, write, output="study table")
 
-        def report() -> None:
-            make = partial(study_report, title, result, page.pictures(list(page.plots)))
-            exports.save_report(self.context, f"{name} report", make)
-
         page.settings_chosen.connect(lambda values: self._choices.update(values))
         page.settings_chosen.connect(page.again_wanted)
         page.export_wanted.connect(export)
-        page.report_wanted.connect(report)
         return page
 
     def add_lot_views(self, page: ResultPage) -> None:

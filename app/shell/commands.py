@@ -138,7 +138,6 @@ MENUS: dict[str, list[Command | None]] = {
         Command("measure", "&Measure", "A table of each specimen's size and shape", "F6", "Measure", "ruler-square"),
     ],
     "&Study": [
-        Command("shapes", "&Shapes", "Class means, shape space and deformation grids", "", "Shapes"),
         Command(
             "decompose", "D&ecompose", "Tucker decomposition, or image SVD, of the selected specimen", "", "Decompose"
         ),

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from morphosort.engine.core.blocks import Note, Picture, Report, Table
+from morphosort.engine.core.blocks import Note, Report, Table
 from morphosort.engine.core.problems import Problem
+from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.registry.parts import StudyResult
 
 
@@ -16,6 +17,6 @@ def main_table(tables: Sequence[Table]) -> Table:
     return next((table for table in tables if table.title == "Specimens"), tables[0])
 
 
-def study_report(title: str, result: StudyResult, pictures: Sequence[Picture] = ()) -> Report:
+def study_report(title: str, result: StudyResult) -> Report:
     notes = [Note(result.verdict, lead=True), *(Note(problem.message) for problem in problems_of(result))]
-    return Report(f"Study: {title}", [*notes, *pictures, *result.tables()])
+    return Report(f"Study: {title}", [*notes, *result.tables()], f"Made by Morphosort {SOFTWARE_VERSION}")

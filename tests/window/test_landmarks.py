@@ -9,7 +9,6 @@ from PySide6.QtTest import QTest
 
 from morphosort.engine import api
 from morphosort.widgets.importing.preview import ImportPreview
-from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.specimens.template import TemplateDialog
 
 CORNERS = np.array([(40, 30), (250, 40), (260, 160), (150, 120), (50, 170)], dtype=float)

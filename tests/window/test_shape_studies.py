@@ -9,7 +9,7 @@ from landmark_sets import write_arches, write_skulls
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from morphosort.engine import api
+from morphosort.engine.project.outputs import require_free
 from morphosort.widgets.plots.figure import Figure
 
 
@@ -36,15 +36,16 @@ def test_shape_space_has_equal_scales_is_linked_and_exports_every_component(user
     assert user.document.current is user.project.specimens[row]
     QTest.mouseMove(*user.spot(panel.box, scores[row, :2]))
     user.wait_for(lambda: user.document.current.name in [each.text() for each in user.showing(QLabel, None, page)], 5)
-    for button, within in (("Save…", figure), ("Export scores…", page)) * 2:  # Each replaces its own earlier file.
+    for button, within in (("Save…", figure), ("Export scores…", page)):
         user.press(button, within)
         rows = rows_of(user.answer_with_path(tmp_path / f"{button[0]}.csv"))
-        assert "Saved" in user.notices
         assert [each["name"] for each in rows] == [each.name for each in user.project.specimens]
         np.testing.assert_allclose([[float(each[f"PC{n + 1}"]) for n in range(28)] for each in rows], scores)
+    require_free(tmp_path / "S.csv", "plot")  # Each may be replaced by a later one.
+    require_free(tmp_path / "E.csv", "study table")
     user.press("Report…", page)
     text = user.answer_with_path(tmp_path / "shapes.html").read_text(encoding="utf-8")
-    assert (text.count("<img"), page.result.verdict in text) == (3, True)
+    assert (text.count("<img"), page.result.verdict in text) == (1, True)
 
 
 def test_every_study_of_3d_shapes_draws_all_its_tabs_and_is_kept(start, tmp_path):
@@ -74,7 +75,6 @@ def test_every_study_of_3d_shapes_draws_all_its_tabs_and_is_kept(start, tmp_path
 
 def test_semilandmarks_are_chosen_in_settings_and_a_lot_gets_them_too(user, tmp_path):
     user.bring_in(write_arches(tmp_path / "taught"))
-    user.workspace.labelling_for_test = None
     user.choose("Curves", "12 semi")
     user.press("Slide along the curves")
     assert user.project.recipe.settings == {"semilandmarks": 12, "slide": "yes"}

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from morphosort.engine.core.blocks import Picture
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
@@ -84,21 +83,6 @@ class ResultPage(QWidget):
     def figures(self) -> list[Figure]:
         """Those of the tabs that have been looked at."""
         return [slot.content for slot in self._slots if isinstance(slot.content, Figure)]
-    def pictures(self, titles: Sequence[str]) -> list[Picture]:
-        """The figures of these tabs as they stand, for a report."""
-        current, pictures = self.tabs.currentIndex(), []
-        for position, slot in enumerate(self._slots):
-            if (title := self.tabs.tabText(position)) in titles:
-                self.tabs.setCurrentIndex(position)
-                self._draw_current()
-                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-                if isinstance(figure := slot.content, Figure):
-                    figure.grab()  # Its plots take their places when they are first painted.
-                    pictures.append(
-                        Picture(title, figure.picture(".png"), (figure.canvas.width(), figure.canvas.height()))
-                    )
-        self.tabs.setCurrentIndex(current)
-        return pictures
 
     def redraw(self) -> None:
         """Draw the tabs again, after a control or the theme has changed."""

@@ -83,7 +83,8 @@ class AllometryStudy:
             else f", but no more than chance within classes ({each.p_text})"
             for each in self.effects[1:]
         )
-        return f"Shape changes with size, which accounts for {effect.share_text} of its variation ({effect.p_text}){within}."
+        share = f"{effect.share_text} of its variation ({effect.p_text})"
+        return f"Shape changes with size, which accounts for {share}{within}."
 
     def tables(self) -> list[Table]:
         values = np.column_stack([self.sizes, np.log(self.sizes), self.scores])

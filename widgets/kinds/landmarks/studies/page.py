@@ -42,7 +42,6 @@ class ShapeResult(StudyResult, Protocol):
 
 class ShapePage(ResultPage):
     export_wanted = Signal()
-    report_wanted = Signal()
     settings_chosen = Signal(object)
     """Of the study, which then runs again."""
 
@@ -85,13 +84,10 @@ class ShapePage(ResultPage):
             export = ui.button("Export scores…", "A named row for each specimen", self.export_wanted.emit)
         else:
             export = ui.button("Export table…", self.main_table.title, self.export_wanted.emit)
-        buttons = ui.row(export, ui.button("Report…", "Save the plots and every table", self.report_wanted.emit))
-        self.plots = {**tabs, DEFORMATION: self._deformation}
+        plots = {**tabs, DEFORMATION: self._deformation}
         shown = (each for each in tables if each is self.main_table or not each.own_sheet)
-        makers = self.plots | {each.title: partial(self._table, each) for each in shown}
-        self.lay_out(
-            self.result.verdict, makers, self._form, *side, buttons, notes=notes, problems=self.result.problems
-        )
+        makers = plots | {each.title: partial(self._table, each) for each in shown}
+        self.lay_out(self.result.verdict, makers, self._form, *side, export, notes=notes, problems=self.result.problems)
         self._show_controls()
 
     def scatter(self, figure: Figure, places: Array, x: str, y: str, *, equal_scales: bool = False) -> Panel:
