@@ -19,14 +19,15 @@ from morphosort.engine.registry.parts import StudyResult
 from morphosort.engine.reports import signing
 from morphosort.engine.reports.letterhead import letterhead_of
 from morphosort.engine.reports.register import write_register
-from morphosort.engine.workflows import measuring, placing, trays
-from morphosort.engine.workflows.cutout_export import export_cutouts
+from morphosort.engine.workflows import placing, trays
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
 from morphosort.engine.workflows.lots import keeping
 from morphosort.engine.workflows.lots.lot import SortedLot, sort_opened
 from morphosort.engine.workflows.lots.register import Register, read_register
-from morphosort.engine.workflows.measuring import Measurements
+from morphosort.engine.workflows.measuring import taking
+from morphosort.engine.workflows.measuring.cutout_export import export_cutouts
+from morphosort.engine.workflows.measuring.table import Measurements
 from morphosort.engine.workflows.placing import Placed
 from morphosort.engine.workflows.recipes import with_choices
 from morphosort.engine.workflows.studies import study_named
@@ -205,8 +206,8 @@ def split(specimens: Opened) -> Opened:
 def measure(specimens: Opened, distances: str = "") -> Measurements:
     """`distances` names pairs of landmarks to measure between, such as "1-2, 3-12"."""
     with carrying(specimens.problems):
-        project = measuring.with_distances(specimens.project, distances) if distances else specimens.project
-        return measuring.measure(project, specimens.store)
+        project = taking.with_distances(specimens.project, distances) if distances else specimens.project
+        return taking.measure(project, specimens.store)
 
 
 def save_cutouts(specimens: Opened, folder: str | PathLike[str]) -> int:

@@ -31,7 +31,7 @@ def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
             require_free(path, "model", inputs)
         elif options.command in ("measure", "study") and path is not report:
             require_known_suffix(path)
-            table: Output = "study table" if getattr(options, "name", "measure") != "measure" else "measurement table"
+            table: Output = "study table" if options.command == "study" else "measurement table"
             require_free(path, "report" if path.suffix.lower() in PAGES else table, inputs)
         else:
             require_known_suffix(path)

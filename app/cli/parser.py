@@ -119,7 +119,7 @@ def build_parser() -> ArgumentParser:
     add("--spacing", type=_numbers(float, 1e-12), metavar="Z,Y,X", help="in mm, for a scan that states none")
     add("-o", "--output", type=Path, metavar="FOLDER", help="save each specimen's cut-out and mask there")
     add = commands["measure"].add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="the table as .csv, .xlsx or .html")
+    add("-o", "--output", type=Path, metavar="FILE", help="the table as .csv or .xlsx, or a report as .html or .pdf")
     add("--distances", default="", metavar="1-2,3-12", help="also measure between these pairs of landmarks")
     add = commands["compare"].add_argument
     add("--methods", type=_names, default=(), metavar="A,B")

@@ -8,11 +8,12 @@ from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.reports.writers import write_table
+from morphosort.engine.reports.measurements import write_measurements
 from morphosort.engine.segment.layout import places
-from morphosort.engine.workflows import measuring, trays
-from morphosort.engine.workflows.cutout_export import export_cutouts
+from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
+from morphosort.engine.workflows.measuring import taking
+from morphosort.engine.workflows.measuring.cutout_export import export_cutouts
 
 
 def split(options: Namespace, progress: Progress) -> Outcome:
@@ -43,11 +44,11 @@ def split(options: Namespace, progress: Progress) -> Outcome:
 
 def measure(options: Namespace, progress: Progress) -> Outcome:
     opened = opened_inputs(options, progress)
-    project = measuring.with_distances(opened.project, options.distances) if options.distances else opened.project
-    found = measuring.measure(project, opened.store, progress.part(0.1, 1))
+    project = taking.with_distances(opened.project, options.distances) if options.distances else opened.project
+    found = taking.measure(project, opened.store, progress.part(0.1, 1))
     table = found.by_class() if options.output else found.table()
     lines = [found.verdict, *aligned(table.columns, table.rows)]
     if options.output:
-        write_table(options.output, found.table(for_programs=True))
+        write_measurements(options.output, found, project.classes)
         lines.append(f"Saved {options.output}")
     return Outcome({"units": found.units, "specimens": found.rows}, lines, [*opened.problems, *found.problems])

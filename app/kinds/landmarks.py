@@ -27,8 +27,10 @@ from morphosort.engine.project.assets import PHOTO
 from morphosort.engine.project.photos import get_photo
 from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.project.types import Links, Specimen, Template
+from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.marks import thumbnail
 from morphosort.widgets.kinds.landmarks.view import LandmarkView
+from morphosort.widgets.plots.pane import pane_over
 from morphosort.widgets.results.page import ResultPage
 from morphosort.widgets.specimens.template import TemplateDialog
 
@@ -40,6 +42,8 @@ class LandmarkPresenter(Presenter):
         super().__init__(context)
         self.view = LandmarkView(may_outline=context.teaches)
         self.viewer.addWidget(self.view)
+        pane_over(self.view.view).use(self.scaling.ruler)
+        self.view.below.addLayout(ui.row(ui.STRETCH, self.scaling.ruler))
         self.placing = Placing(context, self.view)
         self.view.points_changed.connect(self._move)
         self.view.links_changed.connect(

@@ -17,7 +17,7 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.icons import icon
 from morphosort.widgets.panels.step import StepPanel
 
-IMPORT, VALIDATE, SAVE, MEASURE, STUDY = "import", "validate", "save", "measure", "study"
+IMPORT, VALIDATE, SAVE, STUDY = "import", "validate", "save", "study"
 _BESIDE_RESULTS = Column(0.25, "Specimens", "Viewer", heights=(0.45, 0.55))
 
 
@@ -84,19 +84,10 @@ class TeachingSteps(QObject):
                 turn_to_model,
             ),
             Step(
-                MEASURE,
-                "Measure",
-                "ruler-square",
-                partial(self._around_study, MEASURE),
-                "A table of each specimen's size and shape",
-                entered=self._measure,
-                aside=True,
-            ),
-            Step(
                 STUDY,
                 "Study",
                 "chart-scatter-plot",
-                partial(self._around_study, ""),
+                self._around_study,
                 "Analyses that make no model",
                 aside=True,
                 menu=self._context.window.commands.menus["&Study"],
@@ -113,19 +104,12 @@ class TeachingSteps(QObject):
             return _BESIDE_RESULTS, Column(0.52, "Results"), side
         return Column(0.27, "Specimens"), Column(0.50, "Viewer"), side
 
-    def _around_study(self, name: str) -> Arrangement:
-        if name and name not in self._results.pages:
-            return Column(0.3, "Specimens"), Column(0.7, "Viewer")
+    def _around_study(self) -> Arrangement:
         return Column(0.29, ("Specimens", "Settings"), "Viewer", heights=(0.45, 0.55)), Column(0.71, "Results")
-
-    def _measure(self) -> None:
-        self._results.turn_to(MEASURE)
-        if MEASURE not in self._results.pages:
-            self._context.window.commands.run("measure")
 
     def _reveal(self, name: str) -> None:
         if name != MODEL:
-            self._bar.go(MEASURE if name == MEASURE else STUDY)
+            self._bar.go(STUDY)
         self._bar.refresh()
         if name != MODEL or self._bar.current in (VALIDATE, SAVE):  # Whoever has gone back to labelling is left to it.
             self._context.window.docks.reveal("Results")

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.measuring import Measuring
 from morphosort.app.document.document import Document
 from morphosort.app.document.results import MODEL
 from morphosort.app.kinds.presenters import PRESENTERS
@@ -68,7 +69,10 @@ class Workspace(Context):
         self.checks.fix_chosen.connect(self._fix)
         document.changed.connect(self.refresh)
         document.selection_changed.connect(self.follow_selection)
-        self.window.steps.fill("teach" if self.teaches else "sort", self.steps(), self.panels())
+        self.measuring = Measuring(self)
+        steps = [*self.steps()]
+        steps.insert(sum(not step.aside for step in steps), self.measuring.step())
+        self.window.steps.fill("teach" if self.teaches else "sort", steps, self.panels() | self.measuring.panels())
         self.window.steps.changed.connect(self._focus_on_work)
         self.presenter.begin()
         self.refresh()
@@ -102,6 +106,7 @@ class Workspace(Context):
     def refresh(self) -> None:
         self.browser.show_listing(self.listing())
         self.presenter.refresh()
+        self.measuring.refresh()
         self.show_commands()
         self.window.steps.refresh()
         self.window.notices.review()

@@ -12,6 +12,7 @@ from morphosort.engine.project.outputs import MAKER
 from morphosort.engine.project.specimens import column_titles
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
+from morphosort.engine.reports.measurements import lot_measurements
 from morphosort.engine.reports.pictures import tray_picture
 from morphosort.engine.reports.validation import model_facts
 from morphosort.engine.workflows.lots.acceptance import Assessment, Outcome
@@ -111,6 +112,7 @@ def lot_report(lot: SortedLot, letterhead: Letterhead | None = None, signed: str
         *_trays(lot),
         Table("How it was sorted", [], list(_method(lot))),
         Signature(f"Signature: {details.operator}" if details.operator else "Signature"),
+        *lot_measurements(project, lot.store, {each.specimen.id: each.final for each in lot.verdicts}, lot.classes),
         _specimens(lot),
     ]
     title = f"Lot report: {details.name}" if details.name else "Lot report"

@@ -27,9 +27,7 @@ def typed_lengths(text: str, counts: Sequence[int] = (1,)) -> Spacing:
         lengths = ()
     if len(lengths) not in counts or not all(_LEAST <= length <= _MOST for length in lengths):
         several = f", or {max(counts)} with spaces between" if max(counts) > 1 else ""
-        raise MorphosortError(
-            f"“{text}” is not a size. Type one number above 0{several}, in mm or with µm or cm after it."
-        )
+        raise MorphosortError(f"“{text}” is not a size. Type one number above 0{several}, in mm or with a unit.")
     return lengths
 
 

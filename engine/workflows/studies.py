@@ -5,13 +5,11 @@ from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.registry.parts import Study
 from morphosort.engine.workflows.comparison import COMPARISON
-from morphosort.engine.workflows.measuring import MEASUREMENTS
 
 
 def studies_of(name: KindName) -> dict[str, Study]:
     kind = kind_named(name)
-    shared = (MEASUREMENTS, COMPARISON) if kind.measurements else (COMPARISON,)
-    return {study.name: study for study in (*shared, *kind.studies)}
+    return {study.name: study for study in (COMPARISON, *kind.studies)}
 
 
 def study_named(kind: KindName, name: str) -> Study:

@@ -85,7 +85,7 @@ def test_a_line_of_known_length_sets_the_scale_of_the_whole_tray(user, tray):
     stroke(user, tray.pane, (100, 100), (400, 100))
     assert float(ruler.reading.removesuffix(" mm")) == pytest.approx(15, rel=0.015)
     user.menu("undo")
-    assert (ruler.choices.text(), ruler.reading[-6:]) == ("Scale: not set", "pixels")
+    assert (ruler.choices.text(), ruler.reading[-6:]) == ("Scale: not set ▾", "pixels")
 
 
 @pytest.mark.parametrize("opengl", [True, False], ids=["napari", "slices"])

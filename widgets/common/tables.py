@@ -1,15 +1,24 @@
 """Tables that sort, and copy into a spreadsheet."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView, QWidget
 
 from morphosort.engine.core.blocks import Cell, Table, cell_text
 from morphosort.engine.reports.writers import delimited
-from morphosort.widgets.common.controls import column, named
+from morphosort.widgets.common.controls import column, named, silenced
 from morphosort.widgets.common.marks import Marks
 
 Index = QModelIndex | QPersistentModelIndex
@@ -118,6 +127,35 @@ class DataTable(QWidget):
         )
         add_shortcut(self.view, "Copy the whole table", "", lambda: self._copy(self._rows.order))
         self.setLayout(column(self.view))
+
+    @property
+    def order(self) -> list[int]:
+        """Positions among the table's own rows, as they are sorted."""
+        return self._rows.order
+
+    def show_table(self, table: Table) -> None:
+        """Another with the same columns. It is sorted and scrolled as this one was."""
+        header, scrolled = self.view.horizontalHeader(), self.view.verticalScrollBar().value()
+        self._rows.table, self._rows.order = table, list(range(len(table.rows)))
+        self._rows.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        self.view.verticalScrollBar().setValue(scrolled)
+
+    def show_picked(self, rows: Sequence[int]) -> None:
+        """The first is brought into view."""
+        if set(rows) == set(self._picked()):
+            return
+        places, selection = {row: place for place, row in enumerate(self.order)}, QItemSelection()
+        for _, pairs in groupby(enumerate(sorted(places[row] for row in rows)), lambda pair: pair[1] - pair[0]):
+            run = [place for _, place in pairs]
+            selection.select(self._rows.index(run[0], 0), self._rows.index(run[-1], self._rows.columnCount() - 1))
+        flags, model = QItemSelectionModel.SelectionFlag, self.view.selectionModel()
+        with silenced(self):
+            model.select(selection, flags.ClearAndSelect)
+            if rows:
+                across = self.view.horizontalScrollBar().value()
+                model.setCurrentIndex(self._rows.index(places[rows[0]], 0), flags.NoUpdate)
+                self.view.scrollTo(model.currentIndex())
+                self.view.horizontalScrollBar().setValue(across)
 
     def _picked(self) -> list[int]:
         return [self._rows.order[row] for row in selected_rows(self.view)]

@@ -31,6 +31,7 @@ class Ruler(QWidget):
         self.measuring.toggled.connect(self._clear)
         self.choices, self.menu = ui.tool("Scale", "The size of one pixel. Set it here"), QMenu(self)
         self.choices.setMenu(self.menu)
+        self.choices.setStyleSheet("QToolButton::menu-indicator { image: none; }")
         self.choices.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setLayout(ui.row(self.measuring, self.choices))
 
@@ -39,7 +40,7 @@ class Ruler(QWidget):
         if subject != self._subject:
             self._line = None
         self._scale, self._subject = scale, subject
-        self.choices.setText(f"Scale: {length_text(*scale, digits=3) if scale else 'not set'}")
+        self.choices.setText(f"Scale: {length_text(*scale, digits=3) if scale else 'not set'} ▾")
         self.redrawn.emit()
 
     def ask_for_known_length(self) -> None:

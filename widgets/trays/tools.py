@@ -41,9 +41,10 @@ class _Bar(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         buttons, styles = [each for each in self.findChildren(QToolButton) if not each.isHidden()], Qt.ToolButtonStyle
-        named = sum(self.fontMetrics().horizontalAdvance(each.text()) + 42 for each in buttons) < self.width()
+        room = (self.width() - sum(self.fontMetrics().horizontalAdvance(b.text()) for b in buttons)) / len(buttons)
+        plain = styles.ToolButtonTextOnly if room > 22 else styles.ToolButtonIconOnly
         for each in buttons:
-            each.setToolButtonStyle(styles.ToolButtonTextBesideIcon if named else styles.ToolButtonIconOnly)
+            each.setToolButtonStyle(styles.ToolButtonTextBesideIcon if room > 42 else plain)
 
 
 class TrayTools(QObject):

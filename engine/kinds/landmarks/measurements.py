@@ -19,7 +19,7 @@ def _centroid_size(points: Array, specimen: Specimen, _: Settings) -> Array:
 CENTROID_SIZE = Measurement(
     (Quantity("centroid_size", "Centroid size", 1),),
     Describer(_centroid_size),
-    (Caution("missing", "points missing", "Some of its points are missing, so it has no centroid size."),),
+    (Caution("missing", "points missing", "With points missing, there is no centroid size."),),
 )
 
 

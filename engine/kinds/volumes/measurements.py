@@ -13,7 +13,7 @@ from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.parts import Measurement, Quantity
 from morphosort.engine.segment.calipers import empty_share, sizes_of
 from morphosort.engine.segment.contrast import averaged
-from morphosort.engine.workflows.outlined import CAUTIONS, outlined
+from morphosort.engine.workflows.measuring.outlined import CAUTIONS, outlined
 
 _MOST_VOXELS = 256**3
 """A larger volume is measured on a copy of this size."""

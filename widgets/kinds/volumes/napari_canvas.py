@@ -131,7 +131,7 @@ class NapariCanvas(VolumeCanvas):
             self.model.reset_view()
             if look.three_d:
                 self.model.scene.camera.angles = (-15, 25, -25)
-                self.model.scene.camera.zoom *= 0.8
+                self.model.fit_to_view()
         self.layer.mouse_pan = self.model.scene.camera.mouse_pan = not look.drawing
         self._scan, self._frame = scan, dims.current_step[0]
         self.panes[0].update()

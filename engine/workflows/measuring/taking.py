@@ -1,141 +1,39 @@
-"""One table of all the measurements that a kind registers."""
+"""Taking all the measurements that a kind registers."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Cell, Share, Table
-from morphosort.engine.core.problems import Finding, MorphosortError, Problem, count_of
+from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Tray
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.registry.parts import Caution, Measurement, Quantity, Study
+from morphosort.engine.registry.parts import Caution, Measurement, Quantity
 from morphosort.engine.segment.layout import Place, places
-from morphosort.engine.workflows.outlined import CUT_OFF
+from morphosort.engine.workflows.measuring.outlined import CUT_OFF
+from morphosort.engine.workflows.measuring.table import MILLIMETRES, Column, Measurements
 from morphosort.engine.workflows.scale import stated_scale
 from morphosort.engine.workflows.trays import layout_of
 from morphosort.engine.workflows.usable import sound
 
-MILLIMETRES = "mm"
 _POWERS = {1: "", 2: "²", 3: "³"}
 _NO_SCALE = Caution(
     "no-scale",
     "no scale",
-    "Its scale is not known, so its sizes stand in columns of their own. Set the scale to have them in millimetres.",
+    "With no scale, sizes stand in columns of their own. Set the scale to have them in millimetres.",
 )
 _STATED = Caution(
     "stated-scale",
     "",
-    "Its file states a resolution, which is not used unless you accept it, as it may be a mere print size. "
-    "If it comes from a scanner, accept it under Scale (--stated-scale).",
+    "The file states a resolution, which may be a mere print size. If a scanner made it, accept it under Scale "
+    "(--stated-scale).",
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    quantity: Quantity
-    unit: str
-    values: Array
-    """One for each specimen; NaN where there is none."""
-
-    def headed(self, text: str) -> str:
-        return f"{text} ({self.unit})" if self.unit else text
-
-    @property
-    def title(self) -> str:
-        return self.headed(self.quantity.title)
-
-    def cell(self, value: float) -> Cell:
-        return None if np.isnan(value) else Share(value) if self.quantity.share else float(value)
-
-
-@dataclass(frozen=True, eq=False)
-class Measurements:
-    """Each tuple has one entry for each specimen."""
-
-    ids: tuple[str, ...]
-    names: tuple[str, ...]
-    classes: tuple[str, ...]
-    groups: tuple[str, ...]
-    notes: tuple[str, ...]
-    extras: dict[str, tuple[str, ...]]
-    """The other columns of the specimens' sheet."""
-    columns: tuple[Column, ...]
-    positions: tuple[Column, ...]
-    """Where on its tray each was."""
-    problems: tuple[Problem, ...]
-
-    @property
-    def units(self) -> dict[str, str]:
-        return {column.quantity.name: column.unit for column in (*self.columns, *self.positions)}
-
-    @property
-    def rows(self) -> list[dict[str, object]]:
-        """For each specimen its name, class, group, note and sheet columns, and its measurements by their names."""
-        numbers = (*self.columns, *self.positions)
-        return [
-            {"name": name, "class": self.classes[row] or None, "group": self.groups[row] or None}
-            | {each.quantity.name: each.cell(each.values[row]) for each in numbers}
-            | {"note": self.notes[row], "columns": {title: texts[row] for title, texts in self.extras.items()}}
-            for row, name in enumerate(self.names)
-        ]
-
-    @property
-    def verdict(self) -> str:
-        measured = int(np.isfinite([column.values for column in self.columns]).any(axis=0).sum())
-        count = count_of(len(self.ids), "specimen")
-        count = count if measured == len(self.ids) else f"{measured:,} of {count}"
-        units = list(dict.fromkeys(column.unit.rstrip("²³") for column in self.columns if column.unit))
-        if not units or not measured:
-            return f"{count} measured."
-        return f"{count} measured, in {' or '.join(units)}" + (
-            "." if MILLIMETRES in units else ": the scale is not set."
-        )
-
-    def table(self, rows: Sequence[int] | None = None, *, for_programs: bool = False) -> Table:
-        """Of all the specimens, or of some. `for_programs` heads the columns with names that never change."""
-        numbers = (*self.columns, *self.positions)
-        texts = {"Name": self.names, "Class": self.classes}
-        if for_programs or any(self.groups):
-            texts["Group"] = self.groups
-        titles = [*texts, *(column.title for column in numbers), "Note"]
-        if for_programs:
-            titles = [*map(str.lower, texts), *(each.headed(each.quantity.name) for each in numbers), "note"]
-        taken = {title.casefold() for title in titles}
-        titles += [f"{title} (sheet)" if title.casefold() in taken else title for title in self.extras]
-        cells: list[list[Cell]] = [
-            [
-                *(each[row] for each in texts.values()),
-                *(each.cell(each.values[row]) for each in numbers),
-                *(each[row] for each in (self.notes, *self.extras.values())),
-            ]
-            for row in (range(len(self.ids)) if rows is None else rows)
-        ]
-        return Table("Measurements", titles, cells, own_sheet=True)
-
-    def by_class(self, classes: Sequence[str] | None = None, rows: Sequence[int] | None = None) -> Table:
-        """`classes` stands in for the specimens' own, with one entry for each."""
-        chosen = np.arange(len(self.ids)) if rows is None else np.array(rows, int)
-        names = np.array(classes or self.classes, dtype=object)[chosen]
-        cells: list[list[Cell]] = []
-        for column in self.columns:
-            for name in sorted(set(names), key=lambda name: (not name, name)):
-                values = column.values[chosen][names == name]
-                if len(values := values[np.isfinite(values)]):
-                    spread = values.std(ddof=1) if len(values) > 1 else np.nan
-                    figures = map(column.cell, (values.mean(), spread, *np.quantile(values, (0, 0.5, 1))))
-                    cells.append([column.title, name, len(values), *figures])
-        titles = ["Measurement", "Class", "Count", "Mean", "Standard deviation", "Least", "Median", "Most"]
-        return Table("Measurements by class", titles, cells)
-
-    def tables(self) -> list[Table]:
-        return [self.table(), self.by_class()]
 
 
 def measure(project: Project, store: Store, progress: Progress = SILENT) -> Measurements:
@@ -230,11 +128,6 @@ def with_distances(project: Project, text: str) -> Project:
             raise MorphosortError("Only landmarks have distances between points.")
         ends = [int(each) - 1 for each in part.split("-")] if re.fullmatch("[0-9]{1,6}-[0-9]{1,6}", part) else [0, 0]
         if ends[0] == ends[1] or not 0 <= min(ends) <= max(ends) < count:
-            raise MorphosortError(
-                f"“{part}” is not a pair of landmarks. Give two numbers from 1 to {count}, as in 1-2."
-            )
+            raise MorphosortError(f"“{part}” is not two landmarks. Give numbers from 1 to {count}, as in 1-2.")
         pairs.append((ends[0], ends[1]))
     return replace(project, template=replace(project.template, distances=tuple(dict.fromkeys(pairs))))
-
-
-MEASUREMENTS = Study("measure", "Measure", "Size, shape and colour of each specimen", measure, Measurements)

@@ -8,15 +8,13 @@ from morphosort.engine.registry.parts import Caution
 from morphosort.engine.segment.contrast import border_of
 from morphosort.engine.segment.outline import lone_outline
 
-CUT_OFF = Caution("cut-off", "cut by the edge", "It is cut by the edge, so it is larger than it measures.")
+CUT_OFF = Caution("cut-off", "cut by the edge", "Cut by the edge, and so larger than measured.")
 CAUTIONS = (
-    Caution(
-        "no-outline", "no outline", "Nothing stands out from a plain background, so there is no outline to measure."
-    ),
+    Caution("no-outline", "no outline", "Nothing stands out from a plain background, so no outline was measured."),
     Caution(
         "several-objects",
         "largest of several",
-        "It holds several objects, and only the largest was measured. To measure each, split it as a tray (--trays).",
+        "Only the largest of several objects was measured. To measure each, use Split tray (--trays).",
     ),
     CUT_OFF,
 )

@@ -1,0 +1,143 @@
+"""The Measure step of projects and lots. While it is in view, it follows every edit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QWidget
+
+from morphosort.app.controllers import exports
+from morphosort.app.controllers.context import Context
+from morphosort.app.shell.commands import Command
+from morphosort.app.shell.docks import Column
+from morphosort.app.shell.steps import Step
+from morphosort.engine.core.blocks import Table
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project.outputs import Output
+from morphosort.engine.reports.measurements import write_measurements
+from morphosort.engine.workflows.measuring.table import Measurements
+from morphosort.engine.workflows.measuring.taking import measure, with_distances
+from morphosort.widgets.common import controls as ui
+from morphosort.widgets.measuring.page import MeasurePage
+
+MEASURE, _PANEL = "measure", "Measurements"
+_EXPORT = Command(
+    "export-measurements",
+    "Export the m&easurements…",
+    "Save the rows in view as Excel or CSV",
+    button="Export the table",
+)
+
+
+class Measuring(QObject):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context, self._document = context, context.document
+        self._state: object = None
+        context.bind(MEASURE, lambda: context.window.steps.go(MEASURE), context.without_specimens)
+        context.offer(_EXPORT, self._export, self._without_table, "&File")
+        self._report = ui.button(
+            "Measurement report…", "Save the histograms and tables as PDF or HTML", self._save_report
+        )
+        self._exporting = ui.button("Export the table…", _EXPORT.help, self._export, style="primary")
+        self.page = MeasurePage([self._report, self._exporting], has_distances=context.kind.distances is not None)
+        self.page.installEventFilter(self)
+        self.page.picked.connect(context.pick)
+        self.page.save_wanted.connect(partial(exports.save_figure, context))
+        self.page.distances_typed.connect(self._take_distances)
+        context.browser.take_digits_from(self.page.rows_slot)
+        context.window.theme_changed.connect(self.page.redraw)
+        self._document.selection_changed.connect(self._show_selection)
+
+    def panels(self) -> dict[str, QWidget]:
+        return {_PANEL: self.page}
+
+    def step(self) -> Step:
+        return Step(
+            MEASURE,
+            "Measure",
+            "ruler-square",
+            lambda: (Column(0.62, _PANEL), Column(0.38, ("Viewer", "Specimens"))),
+            "A table of each specimen's size and shape",
+            aside=True,
+        )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show:
+            self.refresh()
+            self._show_selection()
+        return False
+
+    def _show_selection(self) -> None:
+        self.page.show_selection(self._document.selection)
+
+    def refresh(self) -> None:
+        if not self.page.isVisible():
+            return
+        context, project, store = self._context, self._document.project, self._document.store
+        classes = [context.class_of(each) for each in project.included]
+        if (state := (project.included, project.template, project.classes, classes)) == self._state:
+            return
+        self.page.distances.setText(", ".join(f"{a + 1}-{b + 1}" for a, b in project.template.distances))
+
+        def work(progress: Progress) -> tuple[Measurements, Table]:
+            found = replace(measure(project, store, progress), classes=tuple(classes))
+            return found, found.table()
+
+        def done(result: tuple[Measurements, Table]) -> None:
+            self.page.show_measurements(*result, context.marks, "no class" if context.teaches else "to review")
+            self._allow_saving(True)
+
+        def stopped(reason: str) -> None:
+            self._state = None
+            self.page.show_nothing(reason)
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, MorphosortError):
+                raise error
+            stopped(str(error))
+
+        def cancelled() -> None:
+            if self._state is state:
+                stopped("Stopped. Come back to Measure to go on.")
+
+        self._state = state
+        job = context.run("analysis", work, done, title="Measuring", key=MEASURE, failed=failed)
+        job.on_cancel = cancelled
+        self._allow_saving(False)
+
+    def _allow_saving(self, allowed: bool) -> None:
+        """What is in view is out of date while the next table is being made."""
+        for button in (self._report, self._exporting):
+            button.setEnabled(allowed)
+        self._context.window.commands.refresh()
+
+    def _without_table(self) -> str:
+        return "" if self.page.isVisible() and self._exporting.isEnabled() else "Open Measure first."
+
+    def _take_distances(self, text: str) -> None:
+        try:
+            project = with_distances(self._document.project, text)
+        except MorphosortError as error:
+            self._context.window.notices.post("error", str(error))
+            return
+        if project.template != self._document.project.template:
+            self._context.window.notices.withdraw("error")
+            self._document.edit("Choose the distances", project)
+
+    def _export(self) -> None:
+        self._save("Export the measurements", exports.TABLE_FILTERS, "measurement table")
+
+    def _save_report(self) -> None:
+        self._save("Save the report", exports.REPORT_FILTERS[:2], "report")
+
+    def _save(self, title: str, filters: Sequence[str], output: Output) -> None:
+        if found := self.page.found:
+            write = partial(
+                write_measurements, found=found, classes=self._document.project.classes, rows=self.page.rows_in_view
+            )
+            exports.export(
+                self._context, title, f"Measurements of {self._document.name}", filters, write, output=output
+            )

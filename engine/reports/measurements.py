@@ -1,0 +1,145 @@
+"""Measurements in reports: a summary by class, histograms, and each specimen's own."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Block, Note, Picture, Report, Table, cell_text
+from morphosort.engine.core.palette import colour_of
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.project.outputs import MAKER
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project
+from morphosort.engine.project.versions import SOFTWARE_VERSION
+from morphosort.engine.reports.writers import write_report, write_table
+from morphosort.engine.workflows.measuring.table import Column, Measurements
+from morphosort.engine.workflows.measuring.taking import measure
+from morphosort.engine.workflows.scale import round_length
+
+PAGE_SUFFIXES = (".html", ".pdf")
+_MOST_MEASURED = {2: 2000, 3: 300}
+"""Pictures and volumes of a lot that are measured for its report, which must not take minutes."""
+_WIDTH, _CELL_HEIGHT, _LINE, _MOST_HISTOGRAMS = 1500, 270, 32, 12
+_INK, _RULE = "#1d2329", "#d8dee3"
+
+
+def write_measurements(
+    path: Path, found: Measurements, classes: Sequence[str], rows: Sequence[int] | None = None
+) -> None:
+    """A table for other programs, or a report for people, by the file's extension."""
+    if path.suffix.lower() not in PAGE_SUFFIXES:
+        write_table(path, found.table(rows, for_programs=True))
+        return
+    blocks = measurement_blocks(found, classes, rows)
+    write_report(path, Report("Measurement report", blocks, f"{MAKER} {SOFTWARE_VERSION}"))
+
+
+def lot_measurements(project: Project, store: Store, finals: Mapping[str, str], classes: Sequence[str]) -> list[Block]:
+    """By the class that each is counted in. Nothing, for specimens that have no outline."""
+    specimens = [replace(each, label=finals[each.id]) for each in project.included if each.id in finals]
+    if not specimens:
+        return []
+    total, notes = len(specimens), []
+    if "pixels" in specimens[0].assets and total > (most := _MOST_MEASURED[len(specimens[0].shape)]):
+        specimens = [specimens[row] for row in np.sort(np.random.default_rng(0).choice(total, most, replace=False))]
+        notes = [Note(f"These are a random {most:,} of the lot's {total:,}. Measure gives them all.")]
+    found = measure(replace(project, specimens=tuple(specimens)), store)
+    if found.measured < len(specimens) / 2:
+        return []
+    lead, *others = measurement_blocks(found, classes, none="awaiting review")
+    return [lead, *notes, *others]
+
+
+def measurement_blocks(
+    found: Measurements, classes: Sequence[str], rows: Sequence[int] | None = None, none: str = "no class"
+) -> list[Block]:
+    chosen = np.arange(len(found.ids)) if rows is None else np.array(rows, int)
+    names = np.array([name or none for name in found.classes], dtype=object)
+    part = f" Of them, {len(chosen):,} are shown here." if len(chosen) < len(names) else ""
+    blocks: list[Block] = [Note(found.verdict + part, lead=True)]
+    blocks += [
+        Note(f"{count_of(len(each.specimens), 'specimen')}: {each.message}")
+        for each in found.problems
+        if each.code != "stated-scale"
+    ]
+    columns = [column for column in found.columns if np.isfinite(column.values[chosen]).any()]
+    if columns:
+        present = [name for name in dict.fromkeys([*classes, *names[chosen]]) if name in names[chosen]]
+        colours = {name: colour_of(name, classes) for name in present}
+        blocks += [_histograms(columns[:_MOST_HISTOGRAMS], chosen, names[chosen], colours)]
+        blocks += [found.by_class(names.tolist(), chosen.tolist())]
+    each = found.table(chosen.tolist())
+    return [*blocks, replace(each, on_paper=_on_paper(each, found))]
+
+
+def _on_paper(table: Table, found: Measurements) -> list[str]:
+    """The page has room for the first three measurements."""
+    kept = [0, *(table.columns.index(column.title) for column in found.columns[:3])]
+    head, *rows = (" · ".join(cell_text(row[at]) or "–" for at in kept) for row in (table.columns, *table.rows))
+    return [head, *(";  ".join(rows[start : start + 100]) for start in range(0, len(rows), 100))]
+
+
+def _histograms(columns: Sequence[Column], rows: Array, names: Array, colours: Mapping[str, str]) -> Picture:
+    from morphosort.engine.reports.fonts import REGULAR, own_letters
+
+    content = files("morphosort.resources").joinpath(f"fonts/{REGULAR}.ttf").read_bytes()
+    font, across = ImageFont.truetype(io.BytesIO(content), 21), min(max(len(columns), 2), 3)
+    keys, x, y = [], 20.0, 4
+    for number, (name, colour) in enumerate(colours.items(), 1):
+        text = name[:40] if own_letters() >= set(name) else f"class {number}"
+        width = font.getlength(text) + 60
+        x, y = (20, y + _LINE) if x + width > _WIDTH else (x, y)
+        keys.append((x, y, text, colour))
+        x += width
+    top = y + _LINE + 8
+    picture = Image.new("RGB", (_WIDTH, top + _CELL_HEIGHT * math.ceil(len(columns) / across)), "white")
+    draw = ImageDraw.Draw(picture, "RGBA")
+    for x, y, text, colour in keys:
+        draw.rectangle((x, y + 5, x + 20, y + 25), colour)
+        draw.text((x + 28, y), text, _INK, font)
+    for position, column in enumerate(columns):
+        left, upper = position % across * _WIDTH // across, top + position // across * _CELL_HEIGHT
+        area = left + 64, upper + 16, left + _WIDTH // across - 30, upper + _CELL_HEIGHT - 74
+        edges, bins = column.histogram(rows)
+        counts = {
+            c: np.bincount(bins[(names == n) & (bins >= 0)], minlength=len(edges) - 1) for n, c in colours.items()
+        }
+        _draw_histogram(draw, font, area, column.axis_title, edges, counts)
+    saved = io.BytesIO()
+    picture.save(saved, "PNG", compress_level=3)
+    return Picture("Histograms by class, in numbers of specimens", saved.getvalue(), picture.size)
+
+
+def _draw_histogram(
+    draw: ImageDraw.ImageDraw,
+    font: ImageFont.FreeTypeFont,
+    area: tuple[int, int, int, int],
+    title: str,
+    edges: Array,
+    counts: Mapping[str, Array],
+) -> None:
+    """`counts` are by colour."""
+    left, top, right, bottom = area
+    most = max(each.max() for each in counts.values())
+    for count in range(0, most + 1, max(1, int(round_length(most / 2)))):
+        y = bottom - (bottom - top) * count / most
+        draw.line((left, y, right, y), _RULE, 2)
+        draw.text((left - 8, y), f"{count:,}", _INK, font, "rm")
+    step = round_length((edges[-1] - edges[0]) / 2)
+    for tick in np.arange(math.ceil(edges[0] / step), math.floor(edges[-1] / step) + 1) * step:
+        x = float(np.interp(tick, edges[[0, -1]], (left, right)))
+        draw.line((x, bottom, x, bottom + 7), _INK, 2)
+        draw.text((x, bottom + 8), f"{tick + 0:,.7g}", _INK, font, "ma")
+    draw.text(((left + right) / 2, bottom + 36), title[:40], _INK, font, "ma")
+    xs = np.repeat(np.linspace(left, right, len(edges)), 2)
+    for colour, own in counts.items():
+        line = np.column_stack([xs, bottom - (bottom - top) / most * np.pad(np.repeat(own, 2), 1)]).ravel().tolist()
+        draw.polygon(line, f"{colour}38")
+        draw.line(line, colour, 3)

@@ -1,0 +1,133 @@
+"""The measurements of many specimens, as tables and histograms."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.problems import Problem, count_of
+from morphosort.engine.registry.parts import Quantity
+
+MILLIMETRES = "mm"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    quantity: Quantity
+    unit: str
+    values: Array
+    """One for each specimen; NaN where there is none."""
+
+    def headed(self, text: str) -> str:
+        return f"{text} ({self.unit})" if self.unit else text
+
+    @property
+    def title(self) -> str:
+        return self.headed(self.quantity.title)
+
+    def histogram(self, rows: Array) -> tuple[Array, Array]:
+        """The edges of the bins, with shares in per cent, and the bin of each of these rows; -1 for none."""
+        values = self.values[rows] * (100 if self.quantity.share else 1)
+        known = values[np.isfinite(values)]
+        if not len(known):
+            return np.array([0.0, 1.0]), np.full(len(rows), -1)
+        low, high = known.min(), known.max()
+        margin = 0 if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 0.5
+        count = 1 if margin else min(max(math.ceil(2 * len(known) ** 0.4), 5), 40)
+        edges = np.linspace(low - margin, high + margin, count + 1)
+        return edges, np.where(np.isfinite(values), np.digitize(values, edges[1:-1]), -1)
+
+    @property
+    def axis_title(self) -> str:
+        return f"{self.quantity.title} (%)" if self.quantity.share else self.title
+
+    def cell(self, value: float) -> Cell:
+        return None if np.isnan(value) else Share(value) if self.quantity.share else float(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """Each tuple has one entry for each specimen."""
+
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+    classes: tuple[str, ...]
+    groups: tuple[str, ...]
+    notes: tuple[str, ...]
+    extras: dict[str, tuple[str, ...]]
+    """The other columns of the specimens' sheet."""
+    columns: tuple[Column, ...]
+    positions: tuple[Column, ...]
+    """Where on its tray each was."""
+    problems: tuple[Problem, ...]
+
+    @property
+    def units(self) -> dict[str, str]:
+        return {column.quantity.name: column.unit for column in (*self.columns, *self.positions)}
+
+    @property
+    def rows(self) -> list[dict[str, object]]:
+        """For each specimen its name, class, group, note and sheet columns, and its measurements by their names."""
+        numbers = (*self.columns, *self.positions)
+        return [
+            {"name": name, "class": self.classes[row] or None, "group": self.groups[row] or None}
+            | {each.quantity.name: each.cell(each.values[row]) for each in numbers}
+            | {"note": self.notes[row], "columns": {title: texts[row] for title, texts in self.extras.items()}}
+            for row, name in enumerate(self.names)
+        ]
+
+    @property
+    def measured(self) -> int:
+        return int(np.isfinite([column.values for column in self.columns]).any(axis=0).sum())
+
+    @property
+    def verdict(self) -> str:
+        measured = self.measured
+        count = count_of(len(self.ids), "specimen")
+        count = count if measured == len(self.ids) else f"{measured:,} of {count}"
+        units = list(dict.fromkeys(column.unit.rstrip("²³") for column in self.columns if column.unit))
+        if not units or not measured:
+            return f"{count} measured."
+        said = f"{count} measured, in {' or '.join(units)}"
+        return said + ("." if MILLIMETRES in units else ": the scale is not set.")
+
+    def table(self, rows: Sequence[int] | None = None, *, for_programs: bool = False) -> Table:
+        """Of all the specimens, or of some. `for_programs` heads the columns with names that never change."""
+        numbers = (*self.columns, *self.positions)
+        texts = {"Name": self.names, "Class": self.classes}
+        if for_programs or len(set(self.groups)) > 1:
+            texts["Group"] = self.groups
+        titles = [*texts, *(column.title for column in numbers), "Note"]
+        if for_programs:
+            titles = [*map(str.lower, texts), *(each.headed(each.quantity.name) for each in numbers), "note"]
+        taken = {title.casefold() for title in titles}
+        titles += [f"{title} (sheet)" if title.casefold() in taken else title for title in self.extras]
+        cells: list[list[Cell]] = [
+            [
+                *(each[row] for each in texts.values()),
+                *(each.cell(each.values[row]) for each in numbers),
+                *(each[row] for each in (self.notes, *self.extras.values())),
+            ]
+            for row in (range(len(self.ids)) if rows is None else rows)
+        ]
+        return Table("Measurements", titles, cells, own_sheet=True)
+
+    def by_class(
+        self, classes: Sequence[str] | None = None, rows: Sequence[int] | None = None, heading: str = "Class"
+    ) -> Table:
+        """`classes` stands in for the specimens' own, with one entry for each."""
+        chosen = np.arange(len(self.ids)) if rows is None else np.array(rows, int)
+        names = np.array(classes or self.classes, dtype=object)[chosen]
+        cells: list[list[Cell]] = []
+        for column in self.columns:
+            for name in sorted(set(names), key=lambda name: (not name, name)):
+                values = column.values[chosen][names == name]
+                if len(values := values[np.isfinite(values)]):
+                    spread = values.std(ddof=1) if len(values) > 1 else np.nan
+                    figures = map(column.cell, (values.mean(), spread, *np.quantile(values, (0, 0.5, 1))))
+                    cells.append([column.title, name or ("none" if any(names) else "all"), len(values), *figures])
+        titles = ["Measurement", heading, "Count", "Mean", "Standard deviation", "Least", "Median", "Most"]
+        return Table(f"Measurements by {heading.lower()}", titles, cells)
