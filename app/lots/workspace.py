@@ -38,6 +38,7 @@ class LotWorkspace(LotContext):
     def __init__(self, window: Frame, document: Document, doors: Doors) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self._confidence, self._fresh = 0.0, True
+        self._being_sorted = ""
         self._warned: list[Problem] = []
         self._urgency: dict[str, int] = {}
         super().__init__(window, document, doors)
@@ -63,6 +64,7 @@ class LotWorkspace(LotContext):
         self.registrar = Registrar(self, window, self._open_lot, document.project.classes)
         self.offer(SUBFOLDERS, lambda: self.registrar.sort_subfolders(self.model, self.show_lots), menu="&File")
         self.imported.connect(self._begin_review)
+        self.imported.connect(self.settled)
 
     @property
     def settings(self) -> Settings:
@@ -188,7 +190,7 @@ class LotWorkspace(LotContext):
         elif self.details.answers and self.details.answers not in self.document.store:
             text = "The answers that were saved with this lot are missing or damaged. New ones may differ from them."
             self.window.notices.post("sort", text, {"Sort again": self._sort}, lasting=True)
-        else:
+        elif not (self.jobs.is_running("sort") and self._being_sorted == self.document.project.contents):
             self._sort()
 
     def _show_warnings(self, lot: lots.SortedLot) -> None:
@@ -202,6 +204,7 @@ class LotWorkspace(LotContext):
 
     def _sort(self) -> None:
         project, store = self.document.project, self.document.store
+        self._being_sorted = project.contents
 
         def done(lot: lots.SortedLot) -> None:
             self.answers, self.verdicts = lot.answers, {}

@@ -76,7 +76,7 @@ def _heading(report: Report) -> Flowable:
 
 
 def _room_for_pictures(report: Report) -> Sequence[float]:
-    """The height that is left for them on a first page which holds everything, and on one that ends at the signature."""
+    """The height that is left on a first page which holds everything, and on one that ends at the signature."""
     blocks = [block for block in report.blocks if not (isinstance(block, Picture) and block.paired)]
     signed = [number + 1 for number, block in enumerate(blocks) if isinstance(block, Signature)]
     rooms = []

@@ -96,7 +96,7 @@ def test_the_register_searches_exports_and_counts_a_copy_once(models, tmp_path):
     for words, names in (("ĄŽUOLAS signed", ["=1+1"]), ("sack ana", ["Elm"]), ("sack signed", [])):
         assert [line.entry.name for line in register.search(words).lines] == names
     for _ in range(2):
-        listed = command("lots", tmp_path / "lots", "--search", "signed", "-o", tmp_path / "all.csv")["lots"]
+        listed = command("lots", tmp_path / "lots", "--search", "signed", "-o", tmp_path / "all.csv", exits=1)["lots"]
     assert listed[0]["shares"]["bad"] == {"estimate": 1, "low": 1, "high": 1}
     (row,) = csv.DictReader((tmp_path / "all.csv").read_text("utf-8-sig").splitlines())
     assert (row["lot"], row["specimens"], float(row["share bad"]), float(row["high good"])) == ("'=1+1", "10", 1, 0)

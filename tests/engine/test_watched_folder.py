@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from small_projects import picture, saved, simulated_project, taught
+from small_projects import saved, simulated_project, taught
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.project.storage import Opened
@@ -18,7 +18,7 @@ from morphosort.engine.workflows.lots.watching import Ledger, Watcher
 
 def content(seed, form="PNG"):
     stream = io.BytesIO()
-    Image.fromarray(np.tile(picture(np.random.default_rng(seed), 1), (4, 4))).save(stream, form)
+    Image.fromarray(np.random.default_rng(seed).integers(1, 255, (40, 40), np.uint8)).save(stream, form)
     return stream.getvalue()
 
 
