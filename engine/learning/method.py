@@ -11,7 +11,7 @@ from morphosort.engine.core.cache import Cache
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
 from morphosort.engine.features.sample import Describer, Sample
-from morphosort.engine.features.vectors import STANDARDISED, Embedding, squared_euclidean
+from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, Embedding, squared_euclidean
 
 T = TypeVar("T")
 
@@ -47,6 +47,8 @@ class Classifier:
     """The most training specimens that it takes, where time and memory grow with their square."""
     gives_residuals: bool = False
     """One minus a score is the squared residual from that class."""
+    embedding: Embedding = UNCHANGED
+    """What it does to the descriptors first."""
 
 
 RIDGE = Setting(
@@ -131,4 +133,4 @@ def through(embedding: Embedding, classifier: Classifier) -> Classifier:
         inner = {name[5:]: array for name, array in arrays.items() if name.startswith("then.")}
         return classifier.score(inner, embedded, settings, shared.nested(key(settings)))
 
-    return Classifier(fit, score, (*embedding.settings, *classifier.settings), classifier.capacity)
+    return Classifier(fit, score, (*embedding.settings, *classifier.settings), classifier.capacity, embedding=embedding)

@@ -10,6 +10,7 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays, KindName
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.learning.doubt import Calibration
+from morphosort.engine.learning.drift.usual import Usual
 from morphosort.engine.learning.fitting import Trial
 from morphosort.engine.learning.placer import TaughtPlacer
 from morphosort.engine.learning.validation import Validation
@@ -89,6 +90,11 @@ class Model:
     """What a lot must meet to pass."""
     placer: TaughtPlacer | None = None
     """Places the points on a lot's bare photos."""
+    usual: Usual | None = None
+    """For noticing drift. Format 1 has only `intake`."""
+    taught_data: tuple[str, ...] = ()
+    taught_groups: tuple[str, ...] = ()
+    """The keys of the taught specimens' data, and their groups, so that it is not scored on them."""
 
     def __post_init__(self) -> None:
         """A file may hold anything. The learned arrays are tried when the model first sorts."""
@@ -116,11 +122,12 @@ class Model:
             raise ValueError("its parts do not fit together")
         learned = (array for member in self.members for array in member.arrays.values())
         measured = (self.calibration.scores, validation.scores, validation.p_values, *references.likeness.values())
-        if not all(
-            np.isfinite(array).all()
-            for array in (*measured, *learned, *(self.placer.arrays.values() if self.placer else ()))
-        ):
+        placing = self.placer.arrays.values() if self.placer else ()
+        if not all(np.isfinite(array).all() for array in (*measured, *learned, *placing, *self._usual_numbers())):
             raise ValueError("some of its values are not numbers")
+
+    def _usual_numbers(self) -> list[Array]:
+        return list(self.usual.numbers()) if self.usual else []
 
     @property
     def method(self) -> str:
@@ -148,6 +155,8 @@ class Model:
                 digest.update(array.tobytes())
         if self.placer:
             digest.update(self.placer.identity.encode())
+        for array in self._usual_numbers():
+            digest.update(array.tobytes())
         return digest.hexdigest()[:12]
 
     def save(self, path: Path | str) -> None:

@@ -64,7 +64,9 @@ def rename_classes(project: Project, names: Mapping[str, str]) -> Project:
 
     trays = tuple(replace(tray, picture=renamed(tray.picture)) for tray in project.trays)
     project = with_recipe(project, good=names.get(project.recipe.good, project.recipe.good))
-    return replace(project, classes=classes, specimens=tuple(map(renamed, project.specimens)), trays=trays)
+    project = replace(project, classes=classes, specimens=tuple(map(renamed, project.specimens)), trays=trays)
+    limits = (replace(limit, label=names.get(limit.label, limit.label)) for limit in project.limits or ())
+    return replace(project, limits=project.limits and tuple(limit for limit in limits if limit.label))
 
 
 def case_variants(labels: Sequence[str]) -> dict[str, str]:

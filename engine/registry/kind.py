@@ -17,6 +17,7 @@ from morphosort.engine.learning.novelty import FLAGGED, Sense, remoteness_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Specimen, Template
 from morphosort.engine.registry.parts import Decomposing, Fix, Heat, Measurement, OnPhotos, Study, Surroundings
+from morphosort.engine.registry.traits import Traits
 from morphosort.engine.segment.layout import Layout
 
 Proposals: TypeAlias = dict[str, tuple[Value, ...]]
@@ -70,6 +71,7 @@ class Kind:
     surroundings: Surroundings | None = None
     where_to_look: Callable[[Blend, Specimen, Store, int, int], Heat] | None = None
     """The parts of a specimen that speak for the first class of two against the second."""
+    traits: Traits | None = None
 
     def sense_named(self, name: str) -> Sense:
         if self.sense and self.sense.method.name == name:

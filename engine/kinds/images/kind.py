@@ -7,6 +7,7 @@ from morphosort.engine.kinds.images import checks, cropping, methods
 from morphosort.engine.kinds.images.crop_study.study import CROP_STUDY
 from morphosort.engine.kinds.images.measurements import OUTLINE
 from morphosort.engine.kinds.images.seeing import heat, patches, preview, surroundings, view
+from morphosort.engine.kinds.images.traits import TRAITS
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import Decomposing
 from morphosort.engine.segment.finder import add_at, find_specimens
@@ -32,6 +33,7 @@ KIND = Kind(
     twins=checks.twins,
     faults=checks.faults,
     settings=(cropping.CENTRE, *cropping.PLACE),
+    traits=TRAITS,
     measurements=(OUTLINE,),
     studies=(CROP_STUDY, PRINCIPAL_COMPONENTS),
     decomposing=Decomposing(

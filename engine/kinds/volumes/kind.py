@@ -4,6 +4,7 @@ from morphosort.engine.importing.batch import with_pixels
 from morphosort.engine.kinds.volumes import methods, preparation
 from morphosort.engine.kinds.volumes.distance_study import DISTANCES
 from morphosort.engine.kinds.volumes.measurements import OUTLINE
+from morphosort.engine.kinds.volumes.traits import TRAITS
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.parts import Decomposing
 from morphosort.engine.segment.scan import add_object_at, find_objects
@@ -21,6 +22,7 @@ KIND = Kind(
     propose=preparation.propose,
     admit=preparation.admit,
     twins=methods.twins,
+    traits=TRAITS,
     measurements=(OUTLINE,),
     find_on_tray=find_objects,
     add_on_tray=lambda layout, volume, point: add_object_at(layout, volume, *point),

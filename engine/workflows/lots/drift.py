@@ -5,14 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from morphosort.engine.core.problems import Finding
-from morphosort.engine.learning.model import Intake
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.learning.model import Intake, Model
 from morphosort.engine.project.assets import Raster
 from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.project.types import Specimen
+from morphosort.engine.workflows.lots.shift import Shift
 
 SPACING_TOLERANCE = 1.05
 UNLIKE = "unlike anything taught"
 _MANY, _MOST = 0.3, 0.5
+_SAID_BY = {"drift-spacing": ("drift-size",), "drift": ("drift-distance", "drift-shift")}
 
 
 def _exposures(specimens: Sequence[Specimen]) -> list[float]:
@@ -34,7 +38,25 @@ def intake_of(specimens: Sequence[Specimen]) -> Intake:
     )
 
 
-def drift(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
+def worth_of(sample: Sample, twins: Sequence[tuple[int, int]]) -> float:
+    """How many different specimens would give as steady a mean as these, some of which are copies."""
+    sizes = np.bincount(group_numbers([specimen.data for specimen in sample.specimens], twins)) if len(sample) else [1]
+    return float(np.sum(sizes) ** 2 / np.square(sizes).sum())
+
+
+def lot_drift(
+    model: Model, specimens: Sequence[Specimen], shift: Shift, unlike: int, misnumbered: int, worth: float
+) -> list[Finding]:
+    """Every notice of drift. So many of the specimens are unlike the taught ones, and mirrored or swapped."""
+    findings = _of_files(model.intake, specimens) + ([] if model.usual else _of_exposure(model.intake, specimens))
+    strange = _strangeness(unlike, misnumbered, len(specimens), _most_strange(model, len(specimens), worth))
+    said = {each.code for each in (*findings, *strange)}
+    repeats = {code for each in said for code in _SAID_BY.get(each, ())}
+    shifted = shift.findings(explained=bool(said - {"drift", "drift-wrong-model"}))
+    return [*findings, *(each for each in shifted if each.code not in repeats), *strange]
+
+
+def _of_files(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
     findings = []
     other_depth = [specimen for specimen in specimens if _bits(specimen) not in intake.bits]
     if other_depth:
@@ -51,7 +73,12 @@ def drift(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
                 f"{' to '.join(dict.fromkeys(f'{size:.3g}' for size in intake.spacing))} mm. Check the magnification."
             )
             findings.append(Finding("drift-spacing", message, tuple(sizes)))
-    exposures = _exposures(specimens)
+    return findings
+
+
+def _of_exposure(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
+    """For format 1, which knows no class's own exposure."""
+    findings, exposures = [], _exposures(specimens)
     if intake.exposure and exposures:
         mean, spread = intake.exposure
         shift = float(np.mean(exposures)) - mean
@@ -65,12 +92,21 @@ def drift(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:
     return findings
 
 
-def strangeness(unlike: int, misnumbered: int, count: int) -> list[Finding]:
-    """What it means that so many of the lot's specimens are unlike the taught ones, or mirrored or swapped."""
+def _most_strange(model: Model, count: int, worth: float) -> float:
+    """How many of an unchanged lot may be strange. It may all be of the class that is most often so."""
+    if model.usual is None:
+        return max(2, _MANY * count)
+    validation = model.validation
+    rate = (np.bincount(validation.truth, validation.unlike) / (np.bincount(validation.truth) + 2)).max()
+    by_chance = rate + 2.5 * np.sqrt(rate * (1 - rate) / worth)
+    return float(max(min(2 * count / worth, max(2, count - 1)), min(max(_MANY, by_chance), _MOST) * count))
+
+
+def _strangeness(unlike: int, misnumbered: int, count: int, most: float) -> list[Finding]:
     if misnumbered > max(2, _MANY * count):
         message = "Many shapes look mirrored or swapped. The lot may follow another landmark layout than the model."
         return [Finding("drift-layout", message)]
-    if unlike <= max(2, _MANY * count):
+    if unlike <= most:
         return []
     findings = [
         Finding("drift", f"{unlike / count:.0%} of the lot is {UNLIKE}. Check that this is the right model for it.")

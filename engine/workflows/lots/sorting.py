@@ -24,7 +24,8 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.checks import duplicates, without_repeats
-from morphosort.engine.workflows.lots.drift import UNLIKE, drift, strangeness
+from morphosort.engine.workflows.lots.drift import UNLIKE, lot_drift, worth_of
+from morphosort.engine.workflows.lots.shift import Shift, shift_of, views_of
 from morphosort.engine.workflows.placing import placing_warnings
 from morphosort.engine.workflows.usable import sound
 
@@ -72,7 +73,7 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
     if earlier.contents == project.contents:
         return earlier
     whole, findings = sound(project.included, store)
-    sample, faults = whole, []
+    sample, faults, twins = whole, [], []
     if whole.specimens:
         with _blaming_the_model():
             for method, settings in [(model.method, model.settings), (model.method, references.settings)] + [
@@ -88,13 +89,14 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
             )
             findings += [each for each in refusals if each not in findings]
         faults = kind.faults(whole, references.likeness["references"], progress.part(0.1, 0.15))
-        faults += duplicates(whole, kind.twins(whole, progress.part(0.15, 0.25)))
+        twins = kind.twins(whole, progress.part(0.15, 0.25))
+        faults += duplicates(whole, twins)
     versions = {specimen.id: _version(specimen) for specimen in project.specimens}
     kept = [row for row, each in enumerate(earlier.ids) if versions.get(each) in (None, earlier.versions[each])]
     done = {earlier.ids[row] for row in kept}
     waiting = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in done))
     odd = {each for fault in faults if fault.code in kind.misreadings for each in fault.ids}
-    new = _scored(model, waiting, odd, progress.part(0.25, 1))
+    new = _scored(model, waiting, odd, progress.part(0.25, 0.95))
     ids, findings = (*(earlier.ids[row] for row in kept), *new.ids), [*findings, *new.findings]
     arrays = {
         name: np.concatenate([getattr(earlier, name)[kept], getattr(new, name)])
@@ -106,11 +108,13 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
     unlike = included.intersection(compress(ids, arrays["unlike"])) | {
         s.id for s in whole.specimens if s.id in refused and not s.main.gap
     }
+    scored = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in left_out))
+    worth = worth_of(whole, twins)
+    shift = _shift(model, scored, worth, progress.part(0.95, 1))
     findings = [
         *without_repeats(findings, faults),
         *faults,
-        *drift(model.intake, whole.specimens),
-        *strangeness(len(unlike), len(odd), len(whole)),
+        *lot_drift(model, whole.specimens, shift, len(unlike), len(odd), worth),
     ]
     today = [f"{date.today().isoformat()}, by Morphosort {SOFTWARE_VERSION}"] if new.ids else []
     return Answers(
@@ -152,15 +156,29 @@ def blend_of(model: Model) -> Blend:
     return Blend(tuple(members), tuple(each.weight for each in model.members))
 
 
+def _require_parts(model: Model, sample: Sample) -> None:
+    if obstacle := kind_named(model.kind).likeness_named(model.references.measure).obstacle():
+        raise MorphosortError(f"This model cannot sort here. {obstacle}")
+    for member in blend_of(model).members:
+        if obstacle := member.method.obstacle(sample):
+            raise MorphosortError(f"This model goes by “{member.method.title}”, which cannot be used. {obstacle}")
+
+
+def _shift(model: Model, scored: Sample, worth: float, progress: Progress) -> Shift:
+    if len(scored) and model.usual:
+        _require_parts(model, scored)
+        scored.prepare(views_of(model), progress)
+        with _blaming_the_model():
+            shift_of(model, scored.subset([0]), 1)
+    return shift_of(model, scored, worth)
+
+
 def _scored(model: Model, sample: Sample, odd: set[str], progress: Progress) -> Answers:
     kind, references = kind_named(model.kind), model.references
     likeness = kind.likeness_named(references.measure)
     blend, alike = blend_of(model), (likeness.describer, references.settings)
-    if len(sample) and (obstacle := likeness.obstacle()):
-        raise MorphosortError(f"This model cannot sort here. {obstacle}")
-    for member in blend.members if len(sample) else ():
-        if obstacle := member.method.obstacle(sample):
-            raise MorphosortError(f"This model goes by “{member.method.title}”, which cannot be used. {obstacle}")
+    if len(sample):
+        _require_parts(model, sample)
     failures = tuple(sample.prepare([*blend.views, alike], progress.part(0, 0.6)))
     failed = {each for failure in failures for each in failure.ids}
     sample = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in failed))

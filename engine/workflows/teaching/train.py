@@ -29,6 +29,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Recipe, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.workflows.lots.drift import intake_of
+from morphosort.engine.workflows.lots.shift import usual_of
 from morphosort.engine.workflows.teaching import good_only
 from morphosort.engine.workflows.teaching.backdrop import backdrop_findings
 from morphosort.engine.workflows.tutors import missing_parts, teacher_of, unused_settings
@@ -85,7 +86,7 @@ def teach_model(
         *_approximations(taught.blend.members[0].method, len(data.y)),
     )
     counts = groups_per_class(data.y, teaching.copies, data.classes)
-    return Model(
+    model = Model(
         kind=project.kind,
         classes=teaching.classes,
         members=members,
@@ -112,8 +113,14 @@ def teach_model(
         channel=project.channel,
         y_down=project.y_down,
         confidence=project.confidence,
-        ungrouped_gain=_ungrouped_gain(validation, teaching, teacher, progress.part(0.87, 1)) if test is None else None,
+        ungrouped_gain=_ungrouped_gain(validation, teaching, teacher, progress.part(0.87, 0.97))
+        if test is None
+        else None,
+        limits=project.limits or (),
+        taught_data=tuple(sorted({specimen.data for specimen in data.sample.specimens})),
+        taught_groups=tuple(sorted({group_of(specimen) for specimen in data.sample.specimens} - {""})),
     )
+    return replace(model, usual=usual_of(model, data, progress.part(0.97, 1)))
 
 
 def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:

@@ -1,0 +1,61 @@
+"""How much a mean varies by chance, when specimens come in classes and groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+
+_BORROWED = 3
+"""A class's spread is drawn towards the common one, as if by this many specimens."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    spreads: Array
+    """For each class, the mean squared distance of a specimen from the mean of the class's other groups."""
+    errors: Array
+    """The expected squared error of each class's mean."""
+    alike: float
+    """The share of that spread which the specimens of a group have in common."""
+    group_size: float
+
+    def sampling(self, worth: float) -> float:
+        """The share of the spread that is left in a lot's mean, if its groups are as large as the taught ones."""
+        return (1 - self.alike) / worth + self.alike * min(1.0, self.group_size / worth)
+
+    def expected(self, mix: Array, worth: float) -> float:
+        """The squared distance between such a lot's mean and that mix of the class means."""
+        return float(self.sampling(worth) * mix @ self.spreads + mix**2 @ self.errors)
+
+
+def scatter_of(x: Array, y: Array, groups: Array, judges: Array | None = None) -> Scatter | None:
+    """None if no class has two groups. With `judges`, only the groups at those positions show the spread."""
+    # A group that holds several classes counts as one group of each.
+    keys, kin = np.unique(groups * (y.max() + 1) + y, return_inverse=True)
+    labels, sizes, counts = keys % (y.max() + 1), np.bincount(kin), np.bincount(y)
+    sums, others = sums_by(x, kin), counts[labels] - sizes
+    fair = (others > 0) & np.isin(np.arange(len(keys)), kin if judges is None else kin[judges])
+    if not fair.any():
+        return None
+    apart = sums / sizes[:, None] - (sums_by(sums, labels)[labels] - sums) / np.maximum(others, 1)[:, None]
+    between = np.einsum("gd,gd->g", apart, apart) * fair
+    within = (np.bincount(kin, np.einsum("nd,nd->n", x, x)) - np.einsum("gd,gd->g", sums, sums) / sizes) * fair
+    squares = np.maximum(within + sizes * between, 0)
+    spread = squares.sum() / sizes[fair].sum()
+    spreads = (np.bincount(labels, squares) + _BORROWED * spread) / (np.bincount(labels, sizes * fair) + _BORROWED)
+    pairs = (sizes * (sizes - 1))[fair].sum() * spread
+    alike = float(np.clip((sizes**2 * between - squares).sum() / pairs, 0, 1)) if pairs else 0.0
+    company = np.bincount(labels, sizes * (sizes - 1)) / counts
+    return Scatter(spreads, spreads * (1 + alike * company) / counts, alike, float((sizes**2).sum() / sizes.sum()))
+
+
+def class_means(x: Array, y: Array) -> Array:
+    means: Array = sums_by(x, y) / np.bincount(y)[:, None]
+    return means
+
+
+def sums_by(x: Array, numbers: Array) -> Array:
+    """The sum of the rows with each number; every number from 0 up must occur."""
+    order = np.argsort(numbers, kind="stable")
+    return np.add.reduceat(x[order], np.flatnonzero(np.diff(numbers[order], prepend=-1)))
