@@ -13,6 +13,7 @@ from small_projects import answers_of, project_of, simulated, simulated_project,
 from morphosort.engine.learning.drift.baseline import baseline_of
 from morphosort.engine.learning.drift.usual import folded
 from morphosort.engine.learning.model import load_model
+from morphosort.engine.project import edits
 
 pytestmark = pytest.mark.usefixtures("no_network")
 
@@ -114,3 +115,13 @@ def test_few_lots_of_new_groups_exceed_the_baseline_and_shifted_ones_do(classes)
 def test_folding_keeps_distances():
     x = np.random.default_rng(0).normal(1, 1, (20, 5000))
     assert np.linalg.norm(folded(x), axis=1) == pytest.approx(np.linalg.norm(x, axis=1), rel=0.12)
+
+
+@pytest.mark.parametrize("tested", [False, True])
+def test_defects_are_not_drift_to_a_model_of_good_specimens_and_a_darker_lot_is(tested):
+    pictures, labels = banded(80, 0)
+    opened = project_of("image", pictures, labels) if tested else project_of("image", pictures[::2], labels[::2])
+    model = taught(replace(opened, project=edits.with_recipe(opened.project, good="good")), "auto")
+    lot = banded(40, 1)[0]
+    assert not notices(model, lot[::2] + lot[1:14:2])
+    assert "drift-exposure" in notices(model, [(each * 0.8).astype(np.uint8) for each in lot[::2]])

@@ -1,6 +1,7 @@
 """Noticing that a lot was not imaged as the taught specimens were."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,7 +54,11 @@ def lot_drift(
     said = {each.code for each in (*findings, *strange)}
     repeats = {code for each in said for code in _SAID_BY.get(each, ())}
     shifted = shift.findings(explained=bool(said - {"drift", "drift-wrong-model"}))
-    return [*findings, *(each for each in shifted if each.code not in repeats), *strange]
+    shifted = [each for each in shifted if each.code not in repeats]
+    if model.validation.good_only:
+        other = " Many defects of a sort that the model has not seen would look the same."
+        shifted = [replace(each, message=each.message + other) for each in shifted]
+    return [*findings, *shifted, *strange]
 
 
 def _of_files(intake: Intake, specimens: Sequence[Specimen]) -> list[Finding]:

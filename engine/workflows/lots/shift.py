@@ -26,6 +26,7 @@ from morphosort.engine.registry.traits import Trait
 
 _MOST_TAUGHT, _MOST_OF_LOT, _ROWS = 1200, 400, 200
 _FEWEST_IN_BATCH, _MOST_BATCHES = 5, 100
+_ENOUGH_PASSED = 0.3
 _LIKENESS_WEIGHT = 0.3
 """Beside the members, whose weights add up to 1. It sees shifts that they take for another mix of classes."""
 _DISTANCE = Trait(
@@ -132,6 +133,15 @@ class Shift:
             "this is the right model, and that the specimens were prepared and recorded as the taught ones were."
         )
         return [Finding("drift-shift", message)]
+
+
+def telling(model: Model, scores: dict[str, Array]) -> set[str]:
+    """The ids by which drift is judged. A model that has seen few defects cannot tell them from drift."""
+    if not model.validation.knows_misses:
+        passed = {each for each, row in scores.items() if row.argmax() == 0}
+        if len(passed) >= _ENOUGH_PASSED * len(scores):
+            return passed
+    return set(scores)
 
 
 def views_of(model: Model) -> list[tuple[Describer, Settings]]:

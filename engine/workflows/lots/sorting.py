@@ -25,7 +25,7 @@ from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.checks import duplicates, without_repeats
 from morphosort.engine.workflows.lots.drift import UNLIKE, lot_drift, worth_of
-from morphosort.engine.workflows.lots.shift import Shift, shift_of, views_of
+from morphosort.engine.workflows.lots.shift import Shift, shift_of, telling, views_of
 from morphosort.engine.workflows.placing import placing_warnings
 from morphosort.engine.workflows.usable import sound
 
@@ -108,9 +108,12 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
     unlike = included.intersection(compress(ids, arrays["unlike"])) | {
         s.id for s in whole.specimens if s.id in refused and not s.main.gap
     }
-    scored = replace(sample, specimens=tuple(s for s in sample.specimens if s.id not in left_out))
-    worth = worth_of(whole, twins)
-    shift = _shift(model, scored, worth, progress.part(0.95, 1))
+    judged = telling(model, {each: row for each, row in zip(ids, arrays["scores"], strict=True) if each in included})
+    scored, worth = (
+        replace(sample, specimens=tuple(s for s in sample.specimens if s.id in judged)),
+        worth_of(whole, twins),
+    )
+    shift = _shift(model, scored, max(1, worth * len(scored) / max(len(whole), 1)), progress.part(0.95, 1))
     findings = [
         *without_repeats(findings, faults),
         *faults,

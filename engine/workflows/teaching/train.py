@@ -86,6 +86,7 @@ def teach_model(
         *_approximations(taught.blend.members[0].method, len(data.y)),
     )
     counts = groups_per_class(data.y, teaching.copies, data.classes)
+    gain = _ungrouped_gain(validation, teaching, teacher, progress.part(0.85, 0.95)) if test is None else None
     model = Model(
         kind=project.kind,
         classes=teaching.classes,
@@ -95,7 +96,7 @@ def teach_model(
         references=References(
             names=tuple(specimen.name for specimen in shown.specimens),
             labels=data.y[lesson.references],
-            previews=shown.described(usable.kind.preview, settings, progress.part(0.85, 0.87)),
+            previews=shown.described(usable.kind.preview, settings, progress.part(0.95, 0.97)),
             likeness=lesson.likeness,
             settings=settings,
             measure=teacher.likeness.name,
@@ -113,14 +114,13 @@ def teach_model(
         channel=project.channel,
         y_down=project.y_down,
         confidence=project.confidence,
-        ungrouped_gain=_ungrouped_gain(validation, teaching, teacher, progress.part(0.87, 0.97))
-        if test is None
-        else None,
+        ungrouped_gain=gain,
         limits=project.limits or (),
         taught_data=tuple(sorted({specimen.data for specimen in data.sample.specimens})),
         taught_groups=tuple(sorted({group_of(specimen) for specimen in data.sample.specimens} - {""})),
     )
-    return replace(model, usual=usual_of(model, data, progress.part(0.97, 1)))
+    # Defects that only test a model still show that a lot with many of them has not drifted.
+    return replace(model, usual=usual_of(model, everything if recipe.good else data, progress.part(0.97, 1)))
 
 
 def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:
