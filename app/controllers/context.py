@@ -15,6 +15,7 @@ from morphosort.engine.core.settings import Settings, Value
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows.teaching import good_only
 from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.panels.checks import CheckPanel
 from morphosort.widgets.specimens.browser import Browser
@@ -93,6 +94,10 @@ class Context(QObject):
             self.without_specimens()
             or "To validate, give the specimens at least two classes: select some, then choose their class."
         )
+
+    def cannot_teach(self) -> str:
+        project = self.document.project
+        return good_only.obstacle(project) if project.recipe.good else self.without_classes()
 
     def pick(self, ids: Sequence[str], *, quietly: bool = False) -> None:
         """Select from a plot or a list of findings, lifting any filter that would hide them."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers.evidence import Evidence
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import load
 from morphosort.app.lots.context import Doors, LotContext
@@ -50,6 +51,7 @@ class LotWorkspace(LotContext):
         self.browser.digit_pressed.connect(self._press_digit)
         self.browser.enter_pressed.connect(lambda: self.decide(None))
         self.review = ReviewPanel()
+        self._evidence = Evidence(self, self.presenter, self.model, self.review.evidence)
         self.review.decided.connect(self.decide)
         self.bind("new-lot", lambda: doors.start_lot(self.model, ()))
         self.bind(
@@ -175,11 +177,8 @@ class LotWorkspace(LotContext):
             return
         taught = self.model.references
         nearest = [] if verdict.row is None else self.answers.nearest[verdict.row].tolist()
-        tiles = [
-            (self.presenter.thumbnail(taught.previews[n]), self.model.classes[taught.labels[n]], taught.names[n])
-            for n in nearest
-        ]
-        self.review.show_verdict(verdict, self.marks, tiles)
+        self.review.show_verdict(verdict, self.marks, [self.model.classes[taught.labels[n]] for n in nearest])
+        self._evidence.show(verdict.specimen, self.model.classes[1] if verdict.anomaly else verdict.best, "", nearest)
 
     def settled(self) -> None:
         if lot := self.lot:  # Undo can lead back here while another state is being sorted.

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
+from morphosort.app.controllers.evidence import Evidence
 from morphosort.app.controllers.label_step import LabelStep
 from morphosort.app.controllers.labelling import Labelling
 from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
@@ -33,6 +34,7 @@ from morphosort.engine.workflows.placing import with_placer
 from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.widgets.labelling.arranging import class_text
 from morphosort.widgets.panels.settings import SettingsPanel
+from morphosort.widgets.results.mistakes import Mistakes
 from morphosort.widgets.results.validation import ValidationPage
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text, sheet_columns
@@ -58,7 +60,7 @@ class ProjectWorkspace(Workspace):
         )
         self.settings_panel.setting_fixed.connect(lambda name, value: self.fix_settings({name: value}))
         self.bind("check", self._check, self.without_specimens)
-        self.bind("validate", self.validate, self.without_classes)
+        self.bind("validate", self.validate, self.cannot_teach)
         self.bind("save-model", self._save_model, self._without_model)
         self.bind("sort", lambda: start_lot(self.model), self._without_model)
         self.bind("report", self._report, self._without_model)
@@ -242,7 +244,20 @@ class ProjectWorkspace(Workspace):
         page.confidence.chosen.connect(
             lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
         )
+        page.mistakes_drawn.connect(partial(self._explain, model))
         return page
+
+    def _explain(self, model: Model, mistakes: Mistakes) -> None:
+        evidence = Evidence(self, self.presenter, model, mistakes.evidence)
+
+        def examine(specimen_id: str, answer: str, truth: str) -> None:
+            if specimen := self.document.project.by_id.get(specimen_id):
+                evidence.show(specimen, *(model.classes[::-1] if model.validation.good_only else (answer, truth)))
+
+        mistakes.examined.connect(examine)
+        mistakes.evidence.alike_picked.connect(
+            lambda name: self.pick([each.id for each in self.document.project.specimens if each.name == name])
+        )
 
     def _save_model(self) -> None:
         model, inputs = self.model, self.document.results[MODEL].inputs

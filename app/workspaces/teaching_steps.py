@@ -12,6 +12,7 @@ from morphosort.app.controllers.result_tabs import ResultTabs
 from morphosort.app.document.results import MODEL
 from morphosort.app.shell.docks import STEP, Arrangement, Column
 from morphosort.app.shell.steps import Step
+from morphosort.app.workspaces.teaching_choices import TeachingChoices
 from morphosort.engine.core.problems import count_of
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.icons import icon
@@ -34,7 +35,8 @@ class TeachingSteps(QObject):
         )
         self._validate = button("validate", primary=True)
         self._to_saving = ui.button("Go on to save it  ›", "", partial(self._bar.go, SAVE), style="primary")
-        self.validating = StepPanel(primary=ui.column(self._validate, self._to_saving))
+        self.choices = TeachingChoices(context)
+        self.validating = StepPanel(self.choices, primary=ui.column(self._validate, self._to_saving))
         self.saving = StepPanel(button("report"), button("sort"), primary=button("save-model", primary=True))
         results.revealed.connect(self._reveal)
 
@@ -119,7 +121,8 @@ class TeachingSteps(QObject):
         return len(specimens) > 1 and not all(each.main.gap for each in specimens)
 
     def _labelled(self) -> bool:
-        every = not self._context.without_classes() and all(each.label for each in self._document.project.included)
+        project = self._document.project
+        every = not self._context.cannot_teach() and all(each.label or project.recipe.good for each in project.included)
         return every or self._validated()
 
     def _validated(self) -> bool:
@@ -149,6 +152,7 @@ class TeachingSteps(QObject):
         )
         self._onward.setText("Go on to validate  ›" if self._labelled() else "Go on to label  ›")
         validated = self._validated()
+        self.choices.refresh()
         self._to_saving.setVisible(validated)
         ui.restyle(self._validate, look="row" if validated else "primary")
         self._validate.setIcon(icon("school-outline", "ink" if validated else "on_accent"))
@@ -166,7 +170,7 @@ class TeachingSteps(QObject):
             )
 
     def _validating_words(self) -> tuple[str, str]:
-        if obstacle := self._context.without_classes():
+        if obstacle := self._context.cannot_teach():
             return "Label some specimens first", obstacle
         if self._validated():
             return "The model is tested", "If it does well enough, save it. If not, label more."

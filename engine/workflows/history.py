@@ -33,6 +33,10 @@ def record_validation(history: str, validated: Project, model: Model, store: Sto
         each: (model.classes[truth], known[each].group if each in known else "")
         for each, truth in zip(validation.ids, validation.truth.tolist(), strict=True)
     }
+    if validation.good_only:  # Its second class stands for all the others.
+        scored = {each: (known[each].label, known[each].group) for each in scored.keys() & known.keys()}
+    if not validation.knows_misses:
+        return history
     if history in store and scored.keys() <= first.specimens.keys():
         return history
     return put_record(History(first.date, first.balanced_accuracy, scored | first.specimens), store)

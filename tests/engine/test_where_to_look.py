@@ -2,26 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from planted import ROWS, seed
 from small_projects import codes, project_of
 
 from morphosort.engine import api
 from morphosort.engine.features.network.tokens import Tokens
 from morphosort.engine.kinds.images.seeing.network import pooled, pooled_without_each
 from morphosort.engine.workflows.evidence import heat_of, most_alike
-
-ROWS, COLUMNS = np.indices((110, 130))
-
-
-def seed(random, backdrop=30, *, holed=False):
-    """A mottled ellipse off centre, and the place of its hole."""
-    row, column, angle = random.uniform(45, 65), random.uniform(50, 80), random.uniform(0, np.pi)
-    turned = ((ROWS - row) + 1j * (COLUMNS - column)) * np.exp(-1j * angle)
-    mottle = 60 * ndimage.gaussian_filter(random.normal(size=ROWS.shape), 3)
-    picture = np.where((turned.real / 38) ** 2 + (turned.imag / 28) ** 2 < 1, 180 + mottle, backdrop)
-    hole = row + 1j * column + 16 * np.exp(2j * np.pi * random.random())
-    picture[holed & (np.abs(ROWS + 1j * COLUMNS - hole) < 5)] = 95
-    return (picture + random.normal(0, 2, picture.shape)).clip(0, 255).astype(np.uint8), hole
 
 
 @pytest.mark.usefixtures("no_network")

@@ -2,28 +2,16 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QGridLayout, QLabel, QLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from morphosort.engine.workflows.lots.sorting import Verdict
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.common.marks import THUMBNAIL, Marks
+from morphosort.widgets.common.marks import Marks
+from morphosort.widgets.results.evidence import EvidencePanel
 
 KEYED_CLASSES = 9
 _MOST_BUTTONS = 6
-
-
-def _tile(picture: QPixmap, *lines: str) -> QLayout:
-    image = QLabel()
-    image.setPixmap(picture)
-    image.setToolTip("".join(map(ui.tip, lines)))
-    texts = [ui.label(wrap=False, style="quiet" if number else "") for number in range(len(lines))]
-    for text, line in zip(texts, lines, strict=True):
-        text.setText(text.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, THUMBNAIL))
-    layout = ui.column(image, *texts)
-    layout.setSpacing(0)
-    return layout
 
 
 class ReviewPanel(QWidget):
@@ -32,15 +20,16 @@ class ReviewPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._content = ui.Slot()
-        self.setLayout(ui.column(ui.scrolling(ui.column(self._content, ui.STRETCH, margin=6))))
+        self._content, self.evidence = ui.Slot(), EvidencePanel()
+        self.setLayout(ui.column(ui.scrolling(ui.column(self._content, self.evidence, grow=self.evidence, margin=6))))
         self.show_nothing()
 
     def show_nothing(self) -> None:
         self._content.put(ui.hint("Select a specimen to review it."))
+        self.evidence.hide()
 
-    def show_verdict(self, verdict: Verdict, marks: Marks, neighbours: list[tuple[QPixmap, str, str]]) -> None:
-        """Each neighbour is a picture, a class and a name."""
+    def show_verdict(self, verdict: Verdict, marks: Marks, nearest: list[str]) -> None:
+        """`nearest` are the classes of the most alike taught specimens."""
         decision = verdict.specimen.decision
         parts: list[ui.Part] = [
             ui.label(
@@ -52,7 +41,7 @@ class ReviewPanel(QWidget):
             parts.append(ui.row(ui.label(f"You decided: {decision}"), back))
         buttons = QGridLayout()
         buttons.setSpacing(3)
-        likely = dict.fromkeys([*verdict.offered, *(name for _, name, _ in neighbours)][:3])
+        likely = dict.fromkeys([*verdict.offered, *nearest][:3])
         names = list(marks.classes if len(marks.classes) <= _MOST_BUTTONS else likely)
         longest = max(map(len, names), default=0)
         across = 3 if longest < 11 else 2 if longest < 18 else 1
@@ -76,9 +65,5 @@ class ReviewPanel(QWidget):
                 )
             )
         parts += [buttons, *([other] if len(names) < len(marks.classes) else [])]
-        if neighbours:
-            parts += [
-                ui.label("The nearest taught specimens", style="quiet"),
-                ui.row(*(_tile(*each) for each in neighbours), ui.STRETCH),
-            ]
+        self.evidence.show()
         self._content.put(ui.holding(ui.column(*parts)))

@@ -22,6 +22,9 @@ class ConfidenceControl(QWidget):
         self.slider.sliderMoved.connect(self._describe)
         self.slider.valueChanged.connect(lambda percent: self.chosen.emit(percent / 100))
         self.setLayout(ui.column(ui.row(self._level, self.slider), self.effect))
+        if validation.good_only:
+            self._level.hide()
+            self.slider.hide()
         self.show_confidence(confidence)
 
     def show_confidence(self, confidence: float) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
@@ -21,6 +22,7 @@ from morphosort.widgets.common.tables import DataTable
 from morphosort.widgets.common.theme import ink
 from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.results.confidence import ConfidenceControl
+from morphosort.widgets.results.mistakes import Mistakes
 from morphosort.widgets.results.page import Maker, ResultPage
 
 _SIDE_BY_SIDE = 4
@@ -28,6 +30,8 @@ _SIDE_BY_SIDE = 4
 
 
 class ValidationPage(ResultPage):
+    mistakes_drawn = Signal(object)
+
     def __init__(self, project: Project, model: Model) -> None:
         super().__init__(project)
         self._model, self._validation = model, model.validation
@@ -50,6 +54,8 @@ class ValidationPage(ResultPage):
             "What it goes by": self._methods,
             "Tuning": self._search,
         }
+        if model.validation.good_only:  # Nothing was tuned, and the confidence changes nothing.
+            tabs = dict(list(tabs.items())[:3])
         cautions = wording.cautions(model.validation)
         self.lay_out(
             wording.headline(model.validation),
@@ -115,14 +121,12 @@ class ValidationPage(ResultPage):
         return table
 
     def _mistakes(self) -> QWidget:
-        validation, classes = self._validation, self._model.classes
-        wrong = np.flatnonzero(validation.truth != validation.answers)
-        if not wrong.size:
+        if (self._validation.truth == self._validation.answers).all():
             return ui.hint("Every held-out specimen was sorted correctly.")
-        rows = [[validation.names[n], classes[validation.truth[n]], classes[validation.answers[n]]] for n in wrong]
-        table = DataTable(Table("Mistakes", ["Specimen", "Class", "Taken for"], rows), self.marks)
-        table.rows_picked.connect(lambda rows: self.picked.emit(tuple(validation.ids[wrong[row]] for row in rows)))
-        return table
+        mistakes = Mistakes(self._validation, self.marks)
+        mistakes.picked.connect(self.picked)
+        self.mistakes_drawn.emit(mistakes)
+        return mistakes
 
     def _doubt(self) -> QWidget:
         figure, levels = self.figure("Review work"), np.array([*range(50, 90, 5), *range(90, 100)])

@@ -12,9 +12,9 @@ from morphosort.engine.learning.ridge import BASIS, regress, space_of
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import AUTO, Project, Recipe
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.registry.parts import Fix
 from morphosort.engine.workflows.usable import TeachingSet
 
+BACKDROP = "backdrop"
 _KERNEL, _RIDGE = Kernel(rank=100), 0.3
 _MARGIN = 0.05
 """Even the low end of its interval must be this far above guessing."""
@@ -49,18 +49,9 @@ def backdrop_findings(teaching: TeachingSet, recipe: Recipe, progress: Progress 
         return [Finding("masked-surroundings", f"{told} {advice}")]
     setting = " ".join(f"--set {name}={value}" for name, value in masking.items())
     remedy = f"{'Mask' if can_mask else 'Choose Automatic and mask'} the backdrop ({setting})"
-    return [Finding("backdrop", f"{told} The model may be sorting backdrops. {remedy}, or take all pictures alike.")]
+    return [Finding(BACKDROP, f"{told} The model may be sorting backdrops. {remedy}, or take all pictures alike.")]
 
 
-def _masked(project: Project, *_: object) -> Project:
+def with_backdrop_masked(project: Project) -> Project:
     surroundings = kind_named(project.kind).surroundings
     return edits.with_recipe(edits.fix_settings(project, surroundings.masking if surroundings else {}), method=AUTO)
-
-
-MASK_BACKDROP = Fix(
-    "Mask the backdrop",
-    "Hide all but the specimen from the model, in teaching and in every lot.",
-    lambda finding: finding.code == "backdrop",
-    _masked,
-    changes_all=True,
-)
