@@ -81,6 +81,8 @@ def test_settings_follow_what_the_pictures_are_like(tmp_path):
     assert proposed(written(tmp_path / "a", {"a": seed(), "b": seed(BROWN)})) == ["yes", "fixed", "yes"]
     filled = written(tmp_path / "b", {str(n): Image.fromarray(each) for n, each in enumerate(noise)})
     assert proposed(filled) == ["no", "fixed", "no"]
+    pair = Image.fromarray(np.hstack([seed(), seed(BROWN, size=0.8)]))
+    assert proposed(written(tmp_path / "c", {"a": pair, "b": pair.rotate(180)})) == ["no", "fixed", "yes"]
     assert proposed(api.split(api.read(write_tray(tmp_path / "tray.png")))) == ["yes", "any", "no"]
 
 

@@ -23,14 +23,19 @@ def outline_in(image: Array, colour: Array | None, mask: Array | None) -> Array:
 
     A cut-out brings its mask. Any other specimen is the largest thing on a plain backdrop.
     """
+    if mask is not None and mask.any():
+        return _coarse(mask * np.uint8(255)) > 127
+    return _largest_thing(image, colour)[0]
+
+
+def _largest_thing(image: Array, colour: Array | None) -> tuple[Array, int]:
+    """Its outline, and how many other things of some size there are."""
     # Imported here because it takes long to load, and the window's start does not need it.
     from morphosort.engine.segment.outline import lone_outline
 
-    if mask is not None and mask.any():
-        return _coarse(mask * np.uint8(255)) > 127
     small = _coarse(image.astype(np.float32) if colour is None else colour)
     lone = lone_outline(small.astype(np.float32), 2)
-    return lone.mask if lone and lone.mask.sum() >= _FEWEST_CELLS else np.zeros(small.shape[:2], bool)
+    return lone if lone and lone.mask.sum() >= _FEWEST_CELLS else (np.zeros(small.shape[:2], bool), 0)
 
 
 def _coarse(values: Array) -> Array:
@@ -44,12 +49,14 @@ OUTLINE = Describer(
 )
 
 
-def _lies_free(outline: Array, *_: object) -> Array:
+def _lies_free(image: Array, *_: object, colour: Array | None) -> Array:
+    """Alone, too: to look only at the largest of several things would be to overlook the others."""
+    outline, rivals = _largest_thing(image, colour)
     rim = np.concatenate([outline[0], outline[-1], outline[:, 0], outline[:, -1]])
-    return np.array(outline.any() and rim.mean() < 0.05)
+    return np.array(outline.any() and rim.mean() < 0.05 and not rivals)
 
 
-_LIES_FREE = Describer(_lies_free, after=OUTLINE, name="lies free 1")
+_LIES_FREE = Describer(_lies_free, assets=(COLOUR,), name="lies free 2")
 
 
 def lie_on_a_backdrop(sample: Sample, progress: Progress = SILENT) -> bool:

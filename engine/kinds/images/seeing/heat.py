@@ -5,6 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.network.tokens import Tokens
 from morphosort.engine.kinds.images.seeing import contrast, frames, network, patches, view
 from morphosort.engine.learning.fitting import Blend, Fitted
@@ -35,7 +36,7 @@ def where_to_look(blend: Blend, specimen: Specimen, store: Store, answer: int, r
     seen = view.view_of(specimen, store, member.settings)
     glances = network.glances(seen.picture, member.settings)
     if member.method.describer is network.NETWORK:
-        scores = member.scores_of(_without_each_patch(glances), SharedWork(store.cache))
+        scores = member.scores_of(_without_each_patch(glances, seen.picture, member.settings), SharedWork(store.cache))
         values = (scores[:, rival] - scores[:, answer]).reshape(glances[0].patches.shape[1:3])
     else:
         values = patches.patch_distances(member.arrays, patches.patches_of(glances))
@@ -48,9 +49,9 @@ def where_to_look(blend: Blend, specimen: Specimen, store: Store, answer: int, r
     return Heat(picture, frames.laid_back(heat, seen.frame, specimen.shape, picture.shape[:2]), note)
 
 
-def _without_each_patch(glances: list[Tokens]) -> Array:
+def _without_each_patch(glances: list[Tokens], picture: Array, settings: Settings) -> Array:
     """The descriptors that the picture would have with each patch left out in turn."""
-    descriptors: Array = np.mean([network.pooled_without_each(each) for each in glances], axis=0)
+    descriptors = network.summed_up([network.pooled_without_each(each) for each in glances], picture, settings)
     return descriptors.reshape(len(descriptors), -1)
 
 

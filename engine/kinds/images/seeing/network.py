@@ -4,15 +4,17 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.features.network.tokens import Tokens, tokens_of
+from morphosort.engine.features.network.tokens import PATCH, Tokens, grid_for, tokens_of
 from morphosort.engine.features.sample import Describer
 from morphosort.engine.kinds.images.cropping import WIDTH
-from morphosort.engine.kinds.images.seeing.view import POSE, VIEW
+from morphosort.engine.kinds.images.seeing.frames import Frame, cut_out
+from morphosort.engine.kinds.images.seeing.view import POSE, VIEW, finds
 from morphosort.engine.project.types import Specimen
 
 LAYERS = (6, 9)
 """The last three layers would take a third longer, and sorted neither knees nor coffee any better."""
 _SUMMARIES = 3
+_CLOSE_UP, _CLOSE_UP_PATCHES = 0.6, 144
 
 
 def glances(picture: Array, settings: Settings) -> list[Tokens]:
@@ -38,9 +40,21 @@ def pooled_without_each(tokens: Tokens) -> Array:
     return np.stack([np.broadcast_to(tokens.whole, mean.shape), mean, np.sqrt(np.maximum(square - mean**2, 0))], axis=2)
 
 
+def summed_up(summaries: list[Array], picture: Array, settings: Settings) -> Array:
+    """The mean of the glances' summaries. Where no specimen is looked for, a close-up of the middle joins them."""
+    if not finds(settings):
+        height, width = picture.shape[:2]
+        rows, columns = grid_for(picture.shape, _CLOSE_UP_PATCHES)
+        middle = Frame(height / 2, width / 2, _CLOSE_UP * height, _CLOSE_UP * width)
+        close_up = cut_out(picture.squeeze(), middle, (rows * PATCH, columns * PATCH))
+        summaries = [*summaries, pooled(tokens_of(close_up / np.float32(255), LAYERS))]
+    return np.asarray(sum(summaries) / len(summaries))
+
+
 def _descriptor(view: Array, specimen: Specimen, settings: Settings) -> Array:
-    mean: Array = np.mean([pooled(each) for each in glances(view[..., :-1], settings)], axis=0)
-    return mean.ravel().astype(np.float16)
+    picture = view[..., :-1]
+    summaries = [pooled(each) for each in glances(picture, settings)]
+    return summed_up(summaries, picture, settings).ravel().astype(np.float16)
 
 
 NETWORK = Describer(_descriptor, after=VIEW, name="network 2")

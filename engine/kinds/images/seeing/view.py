@@ -31,7 +31,6 @@ POSE = Setting(
     "Each specimen is found and turned upright before it is judged. On for those cut from trays.",
     "fixed",
     choices=("fixed", "any"),
-    in_words=lambda pose: "at any angle" if pose == "any" else "as they lie",
 )
 FIND = Setting(
     "find",
