@@ -141,7 +141,7 @@ def read_for(
 ) -> Batch:
     """Read for a project of this kind and template. Pictures alone are photos to place its points on, if it has any."""
     batch = read_batch(paths, replace(options, kind=options.kind or kind.name), store, progress)
-    if kind.on_photos and not batch.entries and not batch.problems:
+    if kind.on_photos and not batch.entries and not batch.skipped:
         return read_batch(paths, replace(options, kind=kind.on_photos.read_as), store, progress)
     with carrying(batch.problems):
         specimens = [entry.specimen for entry in batch.entries]

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.importing.batch import Incoming
-from morphosort.engine.io.landmarks.landmark_files import LANDMARK_SUFFIXES
-from morphosort.engine.io.rasters.formats import MODULES
+from morphosort.engine.io.readers import SUFFIXES
 from morphosort.engine.io.tables.sheets import Sheet
 
 # Known extensions only: the end of "wing.left" is part of the name.
-_EXTENSION = re.compile(f"({'|'.join(map(re.escape, [*MODULES, *LANDMARK_SUFFIXES]))})$")
+_EXTENSION = re.compile(f"({'|'.join(map(re.escape, sorted(SUFFIXES)))})$")
 _NAME_TITLE = re.compile(r"file|name|image|photo|picture|path|specimen|sample|scan|\bid\b", re.IGNORECASE)
 
 Parts = tuple[str, ...]

@@ -87,3 +87,8 @@ class ChannelError(MorphosortError):
 
 class NotSpecimensError(Exception):
     """The file is of another sort, such as notes or a label sheet, and is passed over without complaint."""
+
+    def __init__(self, cause: str, *, is_doubtful: bool = False) -> None:
+        """`is_doubtful` is for a file that might hold specimens, and so is always named."""
+        super().__init__(cause)
+        self.is_doubtful = is_doubtful

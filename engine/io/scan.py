@@ -1,52 +1,54 @@
 """Read every specimen among files and folders. A bad file is reported, and the rest carry on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from morphosort.engine.core import limits
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.io.folders import slices
+from morphosort.engine.io.folders.passed_over import Aside, passed_over, unread
+from morphosort.engine.io.folders.sets import FileSet, Sets
+from morphosort.engine.io.folders.slice_numbers import numbered_runs
 from morphosort.engine.io.landmarks.point_names import matched
-from morphosort.engine.io.rasters import formats, slices
+from morphosort.engine.io.photos import Photos
+from morphosort.engine.io.rasters import formats
 from morphosort.engine.io.rasters.file_array import readings, unreadable
-from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
+from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, Reading, ReadOptions
+from morphosort.engine.io.readers import DICOM, PICTURES, TIFF, Reader
+from morphosort.engine.io.records import read_records, record_readers
 from morphosort.engine.io.walk import is_clutter, walk
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
-HEADER_SUFFIXES = (".mhd", ".nhdr", ".hdr")
-RAW_SUFFIXES = (".raw", ".zraw", ".img", ".vol")
-# These hold specimens, so passing over them in silence would lose some.
-FOREIGN_SUFFIXES = ".gif .webp .heic .avif .jp2 .pgm .psd .dng .czi .nd2 .lif .lsm .txm .h5 .hdf5 .mnc .mgz"
-
-Found = list[RawSpecimen | Problem]
+_HEADER_SHARE = 0.3
 
 
 def read_inputs(
     paths: Sequence[Path],
     options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
     progress: Progress = SILENT,
-) -> Iterator[RawSpecimen | Problem]:
-    """Each specimen as it is read, and a Problem with the code "unreadable" for each that is skipped."""
-    return matched(_read_all(paths, options, progress))
-
-
-def _read_all(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> Iterator[RawSpecimen | Problem]:
+) -> Iterator[Reading]:
+    """Each specimen as it is read, and a Problem for each file that is "unreadable" or "passed-over"."""
     folders, problems = walk(paths, progress)
     yield from problems
-    total, done, specimens = sum(map(len, folders)), 0, 0
-    for files in folders:
-        part = progress.part(done / total, (done + len(files)) / total)
-        for item in _Folder(files, options, part).read():
-            specimens += isinstance(item, RawSpecimen)
-            if isinstance(item, RawSpecimen) and specimens > limits.MAX_SPECIMENS:
-                cause = f"it and all after it pass the limit of {limits.MAX_SPECIMENS:,} specimens."
-                yield unreadable(item.source.name, f"{cause} Divide them among projects.", item.name)
-                return
+    specimens, asides = 0, []
+    for item in matched(_Scan(folders, options, progress).read()):
+        specimens += isinstance(item, RawSpecimen)
+        if isinstance(item, RawSpecimen) and specimens > limits.MAX_SPECIMENS:
+            cause = f"it and all after it pass the limit of {limits.MAX_SPECIMENS:,} specimens."
+            yield unreadable(item.source.name, f"{cause} Divide them among projects.", item.name)
+            return
+        if isinstance(item, Aside):
+            asides.append(Problem(item.code, item.message, item.specimens))
+        else:
+            problems += [item] if isinstance(item, Problem) else []
             yield item
-        done += len(files)
+    if not specimens and not problems:
+        yield from asides
 
 
 def find_sheets(paths: Sequence[Path]) -> list[Path]:
@@ -60,119 +62,129 @@ def find_sheets(paths: Sequence[Path]) -> list[Path]:
 
 
 @dataclass
-class _Folder:
-    """The files of one folder, of which several may make one specimen."""
-
-    files: list[Path]
+class _Scan:
+    folders: list[list[Path]]
     options: ReadOptions
     progress: Progress
+    readers: dict[Path, Reader | None] = field(default_factory=dict)
+    """That of each file's arrays."""
     taken: set[Path] = field(default_factory=set)
-    """Files that were read as part of a set."""
-    done: int = 0
+    """The files that are dealt with, or belong to others."""
+    spoilt: set[Path] = field(default_factory=set)
+    """The folders with a header that could not be read, whose data files then need no message of their own."""
+    done: float = 0
 
-    def read(self) -> Iterator[RawSpecimen | Problem]:
-        modules: dict[Path, str | None] = {}
-        for path in self.files:
-            self._share(0)(0, f"Looking in {path.parent.name}")
-            try:
-                with formats.plain_errors():
-                    modules[path] = formats.format_of(path)
-            except MorphosortError as error:
-                yield unreadable(path.name, error, formats.name_of(path))
-        pictures = {path: module for path, module in modules.items() if module in ("pictures", "tiff")}
-        if self.options.kind == "volume":
-            is_all = len(pictures) == sum(map(bool, modules.values()))
-            for name, run in slices.volumes_among(pictures, is_all).items():
-                yield from _attempt(name, name, partial(self._slices, run, name))
-        dicom_files = [path for path, module in modules.items() if module == "dicom"]
-        if dicom_files and self.options.kind != "landmarks":
-            yield from self._dicom(dicom_files)
-        suspects: set[Path] = set()
-        if self.options.kind is None:
-            runs = slices.numbered_runs(list(pictures))
-            suspects = {path for run in runs if slices.look_like_slices(list(run)) for path in run}
-        for path, module in modules.items():
-            if path in self.taken:
-                continue
-            self._share(1)(0, f"Reading {path.name}")
-            read = partial(self._arrays, path, module) if module else partial(self._other, path)
-            for item in _attempt(path.name, formats.name_of(path), read):
-                if path in suspects and isinstance(item, RawSpecimen):
-                    notice = replace(slices.MAYBE_SLICES, specimens=(item.name,))
-                    item = replace(item, notices=(*item.notices, notice))
-                yield item
+    def read(self) -> Iterator[Reading]:
+        for path in (path for files in self.folders for path in files):
+            self.progress(0, f"Looking in {path.parent.name}")
+            yield from _attempt(path, formats.name_of(path), partial(self._recognise, path))
+        sets = Sets(self.readers, self.options, taken=self.taken)
+        yield from sets.find(self._share(_HEADER_SHARE * sum(reader is DICOM for reader in self.readers.values())))
+        starting = defaultdict(list)
+        for each in sets.found:
+            starting[each.files[0].parent].append(each)
+        for files in filter(None, self.folders):
+            for each in starting[files[0].parent]:
+                share = self._share(len(each.files) * (1 - _HEADER_SHARE * (self.readers[each.files[0]] is DICOM)))
+                yield from _attempt(each.source, each.name, partial(self._set, each, share))
+            yield from self._singles([path for path in files if path in self.readers and path not in self.taken])
+        for path in (path for path in self.readers if path not in self.taken):
+            yield from _attempt(path, formats.name_of(path), partial(self._left_over, path))
 
-    def _share(self, count: int) -> Progress:
-        """The progress of the next `count` files."""
-        self.done += count
-        return self.progress.part((self.done - count) / len(self.files), self.done / len(self.files))
-
-    def _arrays(self, path: Path, module: str) -> Found:
-        if self.options.kind == "landmarks":
-            if module in ("pictures", "tiff", "dicom"):
-                return []
-            raise MorphosortError("it holds an image or a volume, not landmarks. Import it on its own.")
-        stacks = formats.read_arrays(path, module)
-        found: Found = []
-        for number, stack in enumerate(stacks, 1):
-            self.taken |= {path.with_name(part.name) for part in stack.parts}
-            name = formats.name_of(path) + (f" series {number}" if len(stacks) > 1 else "")
-            found += _attempt(path.name, name, partial(readings, stack, name, path, self.options))
-        return found
-
-    def _other(self, path: Path) -> Found:
-        """Landmarks, or else nothing unless the file holds pictures that cannot be read."""
-        suffix = path.suffix.lower()
-        if self.options.kind in (None, "landmarks"):
-            from morphosort.engine.io.landmarks import landmark_files
-
-            if suffix in landmark_files.LANDMARK_SUFFIXES:
-                with suppress(NotSpecimensError):
-                    return landmark_files.read_landmarks(path, self.options)
-        if self.options.kind == "landmarks":
-            return []
-        if suffix in FOREIGN_SUFFIXES.split():
-            raise MorphosortError(f"{suffix} files cannot be read. Save it as TIFF, for example with Fiji.")
-        if suffix in RAW_SUFFIXES and not any(file.suffix.lower() in HEADER_SUFFIXES for file in self.files):
-            raise MorphosortError("raw data does not state its size. Add its .mhd or .nhdr header file.")
+    def _recognise(self, path: Path) -> list[Reading]:
+        self.readers[path] = formats.format_of(path)
         return []
 
-    def _dicom(self, files: list[Path]) -> Iterator[RawSpecimen | Problem]:
-        from morphosort.engine.io.dicom import dicom_files as dicom
-        from morphosort.engine.io.dicom import dicom_series
+    def _share(self, count: float) -> Progress:
+        """The progress of the next `count` files."""
+        total, self.done = max(1, len(self.readers)), self.done + count
+        return self.progress.part((self.done - count) / total, self.done / total)
 
-        self.taken |= set(files)
-        share, planes, is_whole = self._share(len(files)), [], True
-        for path in share.part(0, 0.3).over(files, f"Looking in {files[0].parent.name}"):
+    def _set(self, files: FileSet, progress: Progress) -> list[Reading]:
+        progress(0, f"Reading {files.name}")
+        stack = files.read(progress)
+        return readings(
+            replace(stack, notices=(*files.notices, *stack.notices)), files.name, files.source, self.options
+        )
+
+    def _singles(self, files: list[Path]) -> Iterator[Reading]:
+        """Those of one folder."""
+        suspects: set[Path] = set()
+        if self.options.kind is None:
+            runs = numbered_runs([path for path in files if self.readers[path] in (PICTURES, TIFF)])
+            suspects = {path for run in runs if slices.look_like_slices(list(run)) for path in run}
+        for path in files:
+            if (reader := self.readers[path]) and path not in self.taken:
+                self._share(1)(0, f"Reading {path.name}")
+                for item in _attempt(path, formats.name_of(path), partial(self._arrays, path, reader)):
+                    if isinstance(item, Problem):
+                        self.spoilt |= set() if reader.mark else {path.parent}
+                    elif path in suspects:
+                        item = replace(
+                            item, notices=(*item.notices, replace(slices.MAYBE_SLICES, specimens=(item.name,)))
+                        )
+                    yield item
+        if lists := [path for path in files if path not in self.taken and record_readers(path, self.options.kind)]:
+            yield from self._lists(lists)
+
+    def _arrays(self, path: Path, reader: Reader) -> list[Reading]:
+        self.taken.add(path)
+        if not reader.serves(self.options.kind):
+            if reader in (PICTURES, TIFF, DICOM):  # They may be the photos behind the specimens.
+                return []
+            raise MorphosortError(f"it holds an image or a volume, not {self.options.kind}. Import it on its own.")
+        stacks = formats.read_arrays(path, reader)
+        found: list[Reading] = []
+        for number, stack in enumerate(stacks, 1):
+            self.taken |= {each for part in stack.parts for each in (part, path.with_name(part.name))}
+            name = formats.name_of(path) + (f" series {number}" if len(stacks) > 1 else "")
+            found += _attempt(path, name, partial(readings, stack, name, path, self.options))
+        return found
+
+    def _lists(self, files: list[Path]) -> Iterator[Reading]:
+        """The files of one folder that may list specimens."""
+        folder, others, alone = files[0].parent, {}, defaultdict(list)
+        may_be_log = self.options.kind is None and folder in self._array_folders
+        photos = Photos(folder)
+
+        def read(path: Path) -> list[Reading]:
             try:
-                with formats.plain_errors():
-                    planes += dicom.planes(path)
-            except MorphosortError as error:
-                is_whole = False
-                yield unreadable(path.name, error, formats.name_of(path))
+                return read_records(path, self.options, photos, may_be_log=may_be_log)
+            except NotSpecimensError as error:
+                others[path] = error
+                return []
 
-        def read(series: dicom_series.Series, progress: Progress) -> Found:
-            progress(0, f"Reading {series.name}")
-            stack = dicom_series.read(series, progress)
-            if not is_whole and series.source.is_dir():
-                stack = stack.noting(dicom_series.MAYBE_SHORT)
-            return readings(stack, series.name, series.source, self.options)
+        for path in files:
+            self.taken.add(path)
+            self._share(1)(0, f"Reading {path.name}")
+            yield from (found := _attempt(path, formats.name_of(path), partial(read, path)))
+            alone[path.suffix] += [path.stem] * (len(found) == 1)
+        for path, error in others.items():
+            # Among files of one specimen each, it is either their sheet or a specimen that would be lost.
+            is_odd = len(alone[path.suffix]) > 1 and not _mentions(path, alone[path.suffix])
+            yield passed_over(path, error, quietly=not (error.is_doubtful or is_odd))
 
-        gathered, share = dicom_series.gather(planes, self.options.kind), share.part(0.3, 1)
-        for index, series in enumerate(gathered):
-            part = share.part(index / len(gathered), (index + 1) / len(gathered))
-            label = series.name if series.source.is_dir() else series.source.name
-            yield from _attempt(label, series.name, partial(read, series, part))
+    @cached_property
+    def _array_folders(self) -> set[Path]:
+        """Those with pictures or volumes in them, or just below."""
+        return {folder for path, reader in self.readers.items() if reader for folder in path.parents[:2]}
 
-    def _slices(self, run: dict[Path, int], name: str) -> Found:
-        self.taken |= set(run)
-        stack = slices.read(run, self.options, self._share(len(run)))
-        return readings(stack, name, next(iter(run)).parent, self.options)
+    def _left_over(self, path: Path) -> list[Reading]:
+        problem = unread(path, self.options.kind, may_be_data=path.parent in self.spoilt)
+        return [problem] if problem else []
 
 
-def _attempt(label: str, name: str, read: Callable[[], Found]) -> Found:
+def _mentions(path: Path, names: Sequence[str]) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        text = file.read(2**20).replace(b"\0", b"").lower()
+        return any(name.encode(errors="replace").lower() in text for name in names[:100])
+    return False
+
+
+def _attempt(path: Path, name: str, read: Callable[[], list[Reading]]) -> list[Reading]:
+    """`path` is a file, or the folder of a set."""
     try:
-        with formats.plain_errors():
+        with formats.plain_errors(path=path):
             return read()
     except MorphosortError as error:
-        return [unreadable(label, error, name)]
+        return [unreadable(name if path.is_dir() else path.name, error, name)]

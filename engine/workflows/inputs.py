@@ -25,7 +25,11 @@ from morphosort.engine.workflows.scale import with_stated_scale
 class NothingReadError(MorphosortError):
     def __init__(self, problems: Sequence[Problem], kind: KindName | None = None) -> None:
         advice = f"No {kind or 'picture, landmark or volume'} file was found there."
-        super().__init__(f"Nothing could be read. {problems[0].message if problems else advice}")
+        causes = [each.message for each in problems if each.code != "passed-over"]
+        others = "".join(
+            f" {each.message.removesuffix('.')} ({each.specimens[0]})." for each in problems[:1] if not causes
+        )
+        super().__init__(f"Nothing could be read. {causes[0] if causes else advice}{others}")
         self.problems = tuple(problems)
 
 

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.landmarks.landmark_files import read_landmarks
 from morphosort.engine.io.raw_specimen import ReadOptions
+from morphosort.engine.io.records import read_records
 from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
 from morphosort.engine.kinds.landmarks.repairs import estimate_missing, reflect
 from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes
@@ -116,7 +116,7 @@ def test_estimates_follow_the_specimens_own_class():
 
 
 def real_faults(real_data, file):
-    readings = read_landmarks(real_data / "landmarks" / file, ReadOptions())
+    readings = read_records(real_data / "landmarks" / file, ReadOptions())
     return [(readings[fault.index].name, fault) for fault in find_faults(np.array([r.data for r in readings]))]
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.export import landmark_text
-from morphosort.engine.io.landmarks.landmark_files import read_landmarks
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions
+from morphosort.engine.io.records import read_records
 
 A, B = [[1.5, 2], [3, -4], [5, 6]], [[7, 8], [9, 10], [11, 12.5]]
 ROWS = "a,1.5,2,3,-4,5,6\nb,7,8,9,10,11,12.5\n"
@@ -52,7 +52,7 @@ def read(tmp_path):
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_landmarks(path, ReadOptions(**options))
+        return read_records(path, ReadOptions(**options))
 
     return read
 
@@ -102,7 +102,7 @@ def test_each_worksheet_of_landmarks_is_read(tmp_path):
         sheet.append(["name", "x1", "y1", "x2", "y2", "x3", "y3"])
         sheet.append([name, *np.ravel(points).tolist()])
     book.save(tmp_path / "f.xlsx")
-    found = [(r.name, r.fields, r.data.tolist()) for r in read_landmarks(tmp_path / "f.xlsx", ReadOptions())]
+    found = [(r.name, r.fields, r.data.tolist()) for r in read_records(tmp_path / "f.xlsx", ReadOptions())]
     assert found == [("7", {"worksheet": "oak"}, A), ("b", {"worksheet": "elm"}, B)]
 
 
@@ -181,7 +181,7 @@ def test_roi_zips_hold_specimens_or_the_points_of_one(tmp_path, members, names):
         archive.writestr("outline.roi", roi(B, roifile.ROI_TYPE.POLYGON))
         for name, points in members.items():
             archive.writestr(f"{name}.roi", roi(points))
-    readings = read_landmarks(tmp_path / "set.zip", ReadOptions())
+    readings = read_records(tmp_path / "set.zip", ReadOptions())
     assert [(r.name, (r.data * (1, -1)).tolist()) for r in readings] == [(name, A) for name in names]
 
 
@@ -298,14 +298,14 @@ def test_garbled_files_give_specimens_or_a_message(read, name, content):
     ],
 )
 def test_real_files(real_data, file, counts, first):
-    readings = read_landmarks(real_data / "landmarks" / file, ReadOptions())
+    readings = read_records(real_data / "landmarks" / file, ReadOptions())
     assert ([len(r.data) for r in readings], readings[0].name) == (counts, first)
 
 
 def test_real_fly_wings_agree_across_formats_and_find_their_photos(real_data):
     folder = real_data / "landmarks/fly-wings/landmark-examples"
     one, other = (
-        [(r.name, r.data.tolist(), r.photo.stem) for r in read_landmarks(folder / file, ReadOptions())]
+        [(r.name, r.data.tolist(), r.photo.stem) for r in read_records(folder / file, ReadOptions())]
         for file in ("tps-example.tps", "csv-example.csv")
     )
     assert one == other

@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -73,8 +75,8 @@ def test_untidy_sheets_become_rectangular_with_unique_columns(read, text, column
         ('name,class\na,"x\nb,y\nc,z\n', "s.csv", "line 2 opens a quotation"),
         ("name,class\n", "s.csv", "no table"),
         ("", "s.csv", "no table"),
-        ("name,class\n", "s.xlsx", "not an Excel workbook"),
-        ("", "s.xls", "Save it as .xlsx"),
+        ("PK\3\4", "s.xlsx", "not an Excel workbook"),
+        ("\0", "s.xls", "Save it as .xlsx"),
     ],
 )
 def test_refusals_name_the_cause(read, text, name, cause):
@@ -101,3 +103,24 @@ def test_guarded_text_is_no_formula_and_reads_back(read):
     guarded = [[as_text(cell) for cell in row] for row in rows]
     assert not any(label[0] in "=+-@" for _, label in guarded)
     assert read(as_csv([("name", "class"), *guarded])).rows == rows
+
+
+@pytest.mark.parametrize("band", ["Who,,,Size", ",Where,,Size", "Who,Who,Who,Size"])
+def test_a_band_of_titles_above_the_headings_is_skipped(read, band):
+    sheet = read(f"{band}\nfish,kind,lake,mass\nf1,a,north,1.5\nf2,b,south,2\n")
+    assert (sheet.columns, len(sheet.rows)) == (("fish", "kind", "lake", "mass"), 2)
+
+
+def test_strict_renamed_and_merged_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["name", "class"], ["s1", "full"], ["s2"], ["s3", "hollow"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "renamed.csv")
+    with zipfile.ZipFile(tmp_path / "renamed.csv") as usual, zipfile.ZipFile(tmp_path / "strict.xlsx", "w") as strict:
+        for name in usual.namelist():
+            pattern = rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006"
+            strict.writestr(name, re.sub(pattern, rb"purl.oclc.org/ooxml/\1", usual.read(name)))
+    (tmp_path / "text.xlsx").write_text("name,class\ns1,full\ns2,full\ns3,hollow\n")
+    expected = Sheet(("name", "class"), (("s1", "full"), ("s2", "full"), ("s3", "hollow")))
+    assert list(map(read_sheet, tmp_path.iterdir())) == [expected] * 3

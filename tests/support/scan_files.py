@@ -23,9 +23,15 @@ def noise(*shape, dtype=np.uint8, top=256, seed=0):
 def read(*paths, **options):
     """The readings, and the messages about what was skipped."""
     found = list(read_inputs(paths, ReadOptions(**options)))
-    problems = [item for item in found if isinstance(item, Problem)]
+    problems = [item for item in found if isinstance(item, Problem) and item.code != "passed-over"]
     assert all(problem.code == "unreadable" and len(problem.specimens) == 1 for problem in problems)
     return [item for item in found if isinstance(item, RawSpecimen)], [problem.message for problem in problems]
+
+
+def passed_over(*paths, **options):
+    """The cause for each file's name."""
+    found = read_inputs(paths, ReadOptions(**options))
+    return {each.specimens[0]: each.message for each in found if getattr(each, "code", "") == "passed-over"}
 
 
 def read_all(*paths, **options):

@@ -1,24 +1,22 @@
-"""DICOM files: where each plane lies, and its values. Nothing about the patient is kept."""
+"""The headers of DICOM files: where each plane lies. Nothing about the patient is kept."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pydicom
-from pydicom import Dataset, uid
-from pydicom.pixels.processing import apply_color_lut
-from pydicom.pixels.utils import iter_pixels
+from pydicom import Dataset
+from pydicom.multival import MultiValue
 
 from morphosort.engine.core import limits
-from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.dicom import dicom_codecs
 from morphosort.engine.io.rasters import voxels
-from morphosort.engine.io.rasters.file_array import FileArray
 
 RADIOGRAPHS = ("CR", "DX", "MG", "IO", "PX", "RG")
+SECTIONS = ("CT", "MR", "PT")
+PREVIEWS = ("LOCALIZER", "SCOUT", "TOPOGRAM", "SCREEN SAVE", "PROJECTION IMAGE")
 FRAME_TIME_TAGS = (0x00181063, 0x00181065)
 
 
@@ -31,21 +29,30 @@ class Plane:
     count: int
     """How many pictures the file holds."""
     uid: str
-    series: tuple[object, ...]
-    """Equal for the planes that may be stacked."""
+    series_uid: str
     series_number: str
+    form: tuple[object, ...]
+    """Equal for those planes of a series that may be stacked."""
     position: tuple[float, ...]
     """Of the first pixel; empty if not stated."""
     orientation: tuple[float, ...]
-    """The direction of a row, then that of a column; empty if not stated."""
+    """The direction of a row, then that of a column; empty if it or the position is not stated."""
+    location: float | None
+    """How far along the stack it lies, for want of a position."""
     spacing: tuple[float, ...]
     """Between slices, rows and columns; 0 if not stated."""
+    thickness: float
+    magnification: float
     phase: tuple[float, float]
     """Its place in a time series; zeros if it is in none."""
-    order: tuple[str, float]
-    """When it was acquired, and its instance number."""
+    acquired: str
+    number: float
+    """Its instance number; 0 if not stated."""
     rescale: tuple[float, float]
     is_radiograph: bool
+    is_section: bool
+    """Of a scanner that takes slices."""
+    is_preview: bool
 
 
 def planes(path: Path) -> list[Plane]:
@@ -66,89 +73,98 @@ def planes(path: Path) -> list[Plane]:
     return [_plane(path, header, index, count) for index in range(count)]
 
 
-def pictures(wanted: list[Plane]) -> Iterator[FileArray]:
-    """The values of planes that share a file, with larger values brighter."""
-    dataset = pydicom.dcmread(wanted[0].path, force=True)
-    if "TransferSyntaxUID" not in dataset.file_meta:
-        is_implicit = dataset.original_encoding[0]
-        syntax = uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
-        dataset.file_meta.TransferSyntaxUID = syntax
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if syntax in uid.MPEGTransferSyntaxes or syntax.is_private:
-        raise MorphosortError("its compression cannot be read. Export it uncompressed.")
-    indices = [plane.index for plane in wanted]
-    frames = iter_pixels(dataset, indices=indices, decoding_plugin=dicom_codecs.plugin_for(syntax))
-    for plane, data in zip(wanted, frames, strict=True):
-        bits = dataset.get("BitsStored", 0)
-        if dataset.PhotometricInterpretation == "MONOCHROME1":
-            data = voxels.inverted(data, bits)
-        elif dataset.PhotometricInterpretation == "PALETTE COLOR":
-            data, bits = apply_color_lut(data, dataset), 0
-        spacing = dict(zip("ZYX", plane.spacing, strict=True))
-        yield FileArray(voxels.rescaled(data, *plane.rescale), "YXS"[: data.ndim], spacing, bits=bits)
+class Frame:
+    """What a header states about one of its pictures."""
 
+    def __init__(self, header: Dataset, index: int, count: int) -> None:
+        self._header, self._count = header, count
+        self.groups = [
+            *header.get("PerFrameFunctionalGroupsSequence", [])[index : index + 1],
+            *header.get("SharedFunctionalGroupsSequence", []),
+        ]
 
-def read(path: Path) -> list[FileArray]:
-    """A file of one picture. Series and files of several frames are put together by `dicom_series`."""
-    found = planes(path)
-    if len(found) != 1:
-        raise MorphosortError("it is not a single picture. Export one of its pictures alone.")
-    return list(pictures(found))
+    def stated(self, keyword: str, group: str = "") -> Any:
+        """Files of several frames state it for each frame, or once for all, in the named group."""
+        places = [item for place in self.groups for item in place.get(group) or ()] if group else []
+        places = [self._header, *places] if self._count == 1 else [*places, self._header]
+        return next((place[keyword].value for place in places if place.get(keyword) not in (None, "")), None)
+
+    def numbers(self, keyword: str, group: str = "") -> tuple[float, ...]:
+        """None unless all are numbers. Some programs write the decimal comma of their country."""
+        value = self.stated(keyword, group)
+        try:
+            each = value if isinstance(value, list | MultiValue) else [value]
+            values = tuple(float(str(number).replace(",", ".")) for number in each)
+        except ValueError:
+            return ()
+        return values if all(map(math.isfinite, values)) else ()
+
+    def number(self, keyword: str, group: str = "") -> float:
+        return (*self.numbers(keyword, group), 0.0)[0]
 
 
 def _plane(path: Path, header: Dataset, index: int, count: int) -> Plane:
-    groups = [
-        *header.get("PerFrameFunctionalGroupsSequence", [])[index : index + 1],
-        *header.get("SharedFunctionalGroupsSequence", []),
-    ]
-
-    def stated(keyword: str, group: str = "") -> Any:
-        """Files of several frames state it for each frame, or once for all, in the named group."""
-        places = [item for place in groups for item in place.get(group) or ()] if group else []
-        places = [header, *places] if count == 1 else [*places, header]
-        return next((place[keyword].value for place in places if place.get(keyword) not in (None, "")), None)
-
-    def numbers(keyword: str, group: str = "") -> tuple[float, ...]:
-        value = stated(keyword, group)
-        values: Array = np.array(() if value is None else value, float, ndmin=1)
-        return tuple(values.tolist())
-
-    def number(keyword: str, group: str = "") -> float:
-        return (*numbers(keyword, group), 0.0)[0]
-
+    frame = Frame(header, index, count)
+    number, stated = frame.number, frame.stated
     pointers = np.atleast_1d(header.get("FrameIncrementPointer") or ())
     is_film = count > 1 and bool(np.isin(pointers, FRAME_TIME_TAGS).any())
     is_radiograph = header.get("Modality") in RADIOGRAPHS
-    position = numbers("ImagePositionPatient", "PlanePositionSequence")
-    orientation = numbers("ImageOrientationPatient", "PlaneOrientationSequence")
+    position = frame.numbers("ImagePositionPatient", "PlanePositionSequence")
+    orientation = frame.numbers("ImageOrientationPatient", "PlaneOrientationSequence")
     # One position for many frames says nothing about the frames after the first.
-    is_placed = len(position) == 3 and len(orientation) == 6 and (count == 1 or bool(groups))
-    pixel = numbers("PixelSpacing", "PixelMeasuresSequence") or numbers("ImagerPixelSpacing")
+    is_placed = len(position) == 3 and (count == 1 or bool(frame.groups)) and not is_radiograph
+    is_oriented = len(orientation) == 6 and np.linalg.norm(np.cross(orientation[:3], orientation[3:])) > 0.5
+    locations = frame.numbers("SliceLocationVector") or frame.numbers("GridFrameOffsetVector")
+    locations = frame.numbers("SliceLocation") if count == 1 else locations
+    pixel, magnification = _pixel_size(frame)
     return Plane(
         path,
         index,
         count,
         uid=str(header.get("SOPInstanceUID") or path),
-        series=(
-            *(str(header.get(key)) for key in ("SeriesInstanceUID", "SeriesNumber", "Rows", "Columns")),
-            *(str(header.get(key)) for key in ("ImageType", "EchoNumbers")),
+        series_uid=str(header.get("SeriesInstanceUID") or ""),
+        series_number=str(header.get("SeriesNumber") or ""),
+        form=(
+            *(str(header.get(key)) for key in ("Rows", "Columns", "ImageType", "EchoNumbers")),
             str(stated("FrameType", "MRImageFrameTypeSequence")),
             number("EffectiveEchoTime", "MREchoSequence"),
         ),
-        series_number=str(header.get("SeriesNumber") or ""),
-        position=position if is_placed and not is_radiograph else (),
-        orientation=orientation if is_placed and not is_radiograph else (),
+        position=position if is_placed else (),
+        orientation=orientation if is_placed and is_oriented else (),
+        location=locations[index] if len(locations) == count else None,
         spacing=(abs(number("SpacingBetweenSlices", "PixelMeasuresSequence")), *(*pixel, *pixel, 0, 0)[:2]),
+        thickness=abs(number("SliceThickness", "PixelMeasuresSequence")),
+        magnification=magnification,
         phase=(
             number("TemporalPositionIndex", "FrameContentSequence")
             or number("TemporalPositionIdentifier")
             or (index + 1 if is_film else 0),
             number("NominalCardiacTriggerDelayTime", "CardiacSynchronizationSequence") or number("TriggerTime"),
         ),
-        order=(f"{stated('AcquisitionDate')}{stated('AcquisitionTime')}", number("InstanceNumber")),
+        acquired=f"{stated('AcquisitionDate')}{stated('AcquisitionTime')}",
+        number=number("InstanceNumber"),
         rescale=(
             number("RescaleSlope", "PixelValueTransformationSequence") or 1.0,
             number("RescaleIntercept", "PixelValueTransformationSequence"),
         ),
         is_radiograph=is_radiograph,
+        is_section=header.get("Modality") in SECTIONS,
+        is_preview=any(word in PREVIEWS for word in header.get("ImageType") or ()),
     )
+
+
+def _pixel_size(frame: Frame) -> tuple[tuple[float, ...], float]:
+    """At the specimen, and the magnification by which the detector's was divided (PS3.3 10.7)."""
+    geometry = "ProjectionPixelCalibrationSequence"
+    own = frame.numbers("PixelSpacing", "PixelMeasuresSequence")
+    own = own or frame.numbers("ObjectPixelSpacingInCenterOfBeam", geometry)
+    detector = frame.numbers("ImagerPixelSpacing", "FramePixelDataPropertiesSequence")
+    detector = detector or frame.numbers("NominalScannedPixelSpacing")
+    # A copy of the detector's spacing has not been corrected.
+    if any(own) and (own != detector or frame.stated("PixelSpacingCalibrationType")):
+        return own, 1
+    magnification = frame.number("EstimatedRadiographicMagnificationFactor")
+    if magnification <= 0 and (near := frame.number("DistanceSourceToPatient")) > 0:
+        magnification = max(1, frame.number("DistanceSourceToDetector") / near)
+    magnification = magnification if magnification > 0 and detector else 1
+    return tuple(size / magnification for size in detector), magnification

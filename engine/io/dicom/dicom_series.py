@@ -1,178 +1,158 @@
-"""DICOM planes sorted into series, and each series into slices and frames."""
+"""DICOM planes sorted into series, within a folder and across subfolders."""
 
+import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import TypeAlias, TypeVar
 
-import numpy as np
-
-from morphosort.engine.core.arrays import Array, KindName
+from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import MorphosortError, Problem
-from morphosort.engine.core.progress import Progress
-from morphosort.engine.io.dicom import dicom_files as dicom
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.io.dicom import dicom_files, dicom_order, dicom_values
 from morphosort.engine.io.dicom.dicom_files import Plane
-from morphosort.engine.io.rasters import formats, geometry, voxels
-from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, FileArray
+from morphosort.engine.io.rasters import formats
+from morphosort.engine.io.rasters.file_array import FileArray
 
 ORIENTATION_TOLERANCE = 2e-3
-STEP_TOLERANCE = 0.1
-UNPLACED = Problem("unplaced-slices", "The slices state no position, so they were stacked in their numbered order.")
 MAYBE_SHORT = Problem(
     "maybe-short", "A file beside this series could not be read, so its first or last slice may be missing."
 )
-MISSING_STEP = f"Copy the whole series again. If these are separate pictures, choose {CHOOSE_IMAGES}."
+
+T = TypeVar("T")
+Planes: TypeAlias = list[Plane]
 
 
 @dataclass(frozen=True)
 class Series:
     name: str
     source: Path
-    """The file if there is only one, and otherwise the folder."""
-    planes: list[Plane]
+    """The file if there is only one, and otherwise the folder that holds them all."""
+    planes: Planes
+
+    @property
+    def is_preview(self) -> bool:
+        return self.planes[0].is_preview
+
+
+def read(path: Path) -> list[FileArray]:
+    """A file on its own, such as the picture behind landmarks."""
+    if len(planes := dicom_files.planes(path)) != 1:
+        raise MorphosortError("it is not a single picture. Export one of its pictures alone.")
+    return [stacked(planes)]
+
+
+def stacked(planes: Planes, progress: Progress = SILENT) -> FileArray:
+    """The axes are T, Z, Y and X, with a single step along T or Z where there is no more."""
+    slices, step, directions, notices = dicom_order.stacking(planes)
+    stack = dicom_values.filled(slices, progress)
+    spacing = {**stack.spacing, "Z": step}
+    return replace(stack, spacing=spacing, directions=directions, notices=(*notices, *stack.notices))
 
 
 def gather(planes: Sequence[Plane], kind: KindName | None) -> list[Series]:
-    """The planes of one folder as specimens or sequences, each with a name of its own."""
+    """As specimens or sequences, each with a name of its own in its folder."""
     groups = []
-    for group in _alike(planes):
-        if kind != "image" and _belong_together(group, kind):
-            # A file that was copied twice must not pass for another frame.
-            groups.append(list({(p.uid, p.index, p.position, p.phase, p.order): p for p in group}.values()))
-        else:
-            groups += _by_file(group).values()
-    several = sum(len(_by_file(group)) > 1 for group in groups) > 1
-    uses: Counter[str] = Counter()
+    for group in [list(planes)] if kind == "image" else _across_folders(_alike(planes, kind)):
+        is_one = kind != "image" and _belong_together(group, kind)
+        groups += [_without_copies(group)] if is_one else _grouped(group, lambda plane: plane.path)
+    sources = [Path(os.path.commonpath({plane.path for plane in group})) for group in groups]
+    sharing = Counter(source for source, group in zip(sources, groups, strict=True) if not group[0].is_preview)
+    uses: Counter[tuple[Path, str]] = Counter()
     found = []
-    for group in groups:
-        path = group[0].path
-        if len(_by_file(group)) == 1:
-            found.append(Series(formats.name_of(path), path, group))
-            continue
-        name = path.parent.name + (f" series {group[0].series_number}".rstrip() if several else "")
-        uses[name] += 1
-        found.append(Series(name + (f" ({uses[name]})" if uses[name] > 1 else ""), path.parent, group))
+    for source, group in zip(sources, groups, strict=True):
+        name = formats.name_of(source) if source == group[0].path else source.name
+        name += f" series {group[0].series_number}".rstrip() if sharing[source] > 1 else ""
+        uses[source, name] += not group[0].is_preview
+        found.append(Series(name + (f" ({uses[source, name]})" if uses[source, name] > 1 else ""), source, group))
     return found
 
 
-def read(series: Series, progress: Progress) -> FileArray:
-    """The axes are T, Z, Y and X, with a single step along T or Z where there is no more."""
-    first = series.planes[0]
-    if len(series.planes) == 1:
-        return next(dicom.pictures(series.planes))
-    if first.position:
-        across, down = geometry.unit_vectors(np.reshape(first.orientation, (2, 3)))
-        directions = np.array([np.cross(across, down), down, across])
-        slices, step = _placed(series.planes, directions[0])
-    else:
-        directions, slices, step = None, _numbered(series.planes), first.spacing[0]
-    stack = _filled(slices, progress)
-    stack = replace(stack, spacing={**stack.spacing, "Z": step}, directions=directions)
-    return stack.noting(UNPLACED) if not first.position and first.count == 1 else stack
+def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
 
 
-def _alike(planes: Sequence[Plane]) -> list[list[Plane]]:
-    """Planes of one series, size and orientation."""
-    series: dict[object, list[list[Plane]]] = defaultdict(list)
-    for plane in planes:
-        groups = series[plane.series, bool(plane.position)]
-        match = next((group for group in groups if _parallel(plane, group[0])), None)
-        if match:
-            match.append(plane)
-        else:
-            groups.append([plane])
-    return [group for groups in series.values() for group in groups]
+def _alike(planes: Sequence[Plane], kind: KindName | None) -> list[Planes]:
+    """Planes of one folder, series, size and orientation."""
+    groups = []
+    for folder in _grouped(planes, lambda plane: plane.path.parent):
+        series = _grouped(folder, lambda plane: (plane.series_uid, plane.series_number, plane.form))
+        # Some exports give each slice a series of its own. Any file of several frames is a series of several.
+        if kind == "volume" and len(series) == len(folder):
+            series = _grouped(folder, lambda plane: plane.form)
+        for each in series:
+            parallel: list[Planes] = []
+            for plane in each:
+                if match := next((group for group in parallel if _parallel(plane, group[0])), None):
+                    match.append(plane)
+                else:
+                    parallel.append([plane])
+            groups += parallel
+    return groups
 
 
 def _parallel(one: Plane, other: Plane) -> bool:
-    turns = zip(one.orientation, other.orientation, strict=True)
+    turns = zip(one.orientation, other.orientation, strict=False)
     sizes = zip(one.spacing[1:], other.spacing[1:], strict=True)
     return all(abs(a - b) <= ORIENTATION_TOLERANCE for a, b in turns) and all(abs(a - b) <= 1e-3 * a for a, b in sizes)
 
 
-def _belong_together(group: list[Plane], kind: KindName | None) -> bool:
+def _across_folders(groups: list[Planes]) -> list[Planes]:
+    """With the parts of a series joined, nearest folders first. Copies of a series stay apart."""
+    joined = []
+    for parts in _grouped(groups, lambda group: (group[0].series_uid, group[0].series_number, group[0].form)):
+        for depth in reversed(range(1, max(len(part[0].path.parts) for part in parts))):
+            nearby = _grouped(parts, lambda part, depth=depth: part[0].path.parts[:depth])  # type: ignore[misc]
+            parts = [part for near in nearby for part in ([list(chain(*near))] if _are_parts(near) else near)]
+        joined += parts
+    return joined
+
+
+def _are_parts(parts: list[Planes]) -> bool:
+    first = parts[0][0]
+    if len(parts) < 2 or not first.series_uid or first.is_radiograph:
+        return False
+    if not all(_parallel(first, part[0]) and (part[0].count == 1 or part[0].position) for part in parts):
+        return False
+
+    def are_disjoint(key: Callable[[Plane], Hashable]) -> bool:
+        own = [set(map(key, part)) for part in parts]
+        return sum(map(len, own)) == len(set().union(*own))
+
+    planes = list(chain(*parts))
+    is_placed = dicom_order.is_deep(planes)
+    if is_placed and not are_disjoint(lambda plane: (plane.position, plane.phase)):
+        return False
+    if are_disjoint(lambda plane: plane.number) and (is_placed or _count_on(parts)):
+        return True  # A gap is then a missing part, and is refused as one.
+    try:
+        return is_placed and bool(dicom_order.stacking(planes))
+    except MorphosortError:
+        return False
+
+
+def _count_on(parts: list[Planes]) -> bool:
+    ranges = sorted((min(p.number for p in part), max(p.number for p in part)) for part in parts)
+    return all(before[1] + 1 == after[0] for before, after in pairwise(ranges))
+
+
+def _belong_together(group: Planes, kind: KindName | None) -> bool:
     first = group[0]
-    if not first.position:
-        return kind == "volume" and not first.is_radiograph and all(plane.count == 1 for plane in group)
-    is_deep = np.ptp([plane.position for plane in group], axis=0).max() > _same_place(first)
-    return bool(is_deep) or len({plane.phase for plane in group}) == len(group)
+    if dicom_order.is_deep(group) or (all(plane.position for plane in group) and dicom_order.is_film(group)):
+        return True
+    if first.is_radiograph or any(plane.count > 1 for plane in group):
+        return False
+    is_sliced = first.thickness or first.spacing[0] or first.location is not None
+    return kind == "volume" or bool(first.is_section and is_sliced and first.series_uid and len(group) > 2)
 
 
-def _same_place(plane: Plane) -> float:
-    """Positions are rounded decimals, so those closer than this many millimetres count as one."""
-    return 0.02 * min(plane.spacing[1:]) or 1e-3
-
-
-def _by_file(planes: Sequence[Plane]) -> dict[Path, list[Plane]]:
-    files = defaultdict(list)
-    for plane in planes:
-        files[plane.path].append(plane)
-    return files
-
-
-def _placed(planes: list[Plane], normal: Array) -> tuple[list[list[Plane]], float]:
-    """The planes at each position along the normal in time order, and the distance between positions."""
-    offsets = np.array([plane.position for plane in planes]) - planes[0].position
-    depths, near = offsets @ normal, _same_place(planes[0])
-    sideways = np.linalg.norm(offsets - np.outer(depths, normal), axis=1)
-    if sideways.max() > 0.01 * np.ptp(depths) + 5 * near:
-        tilt = np.degrees(np.arctan2(sideways.max(), abs(depths[sideways.argmax()])))
-        raise MorphosortError(
-            f"its slices are shifted sideways, as by a gantry tilt of {tilt:.1f}°, so they do not form a "
-            "regular grid. Export the scan with the tilt corrected."
-        )
-    order = np.argsort(depths, kind="stable")
-    places = np.split(order, np.flatnonzero(np.diff(depths[order]) > near) + 1)
-    slices = [sorted((planes[i] for i in place), key=lambda p: (p.phase, p.order, p.index)) for place in places]
-    fullest, emptiest = max(slices, key=len), min(slices, key=len)
-    if len(emptiest) < len(fullest):
-        raise MorphosortError(
-            f"a slice is missing: the position of {fullest[0].path.name} has {len(fullest)} pictures, and "
-            f"that of {emptiest[0].path.name} has {len(emptiest)}. {MISSING_STEP}"
-        )
-    return slices, _regular_step(np.array([depths[place].mean() for place in places]), slices, " mm")
-
-
-def _numbered(planes: list[Plane]) -> list[list[Plane]]:
-    """Planes that state no position: the frames of a film, or slices in the order of their numbers."""
-    if planes[0].count > 1:
-        phases = defaultdict(list)
-        for plane in planes:
-            phases[plane.phase].append(plane)
-        return [list(frames) for frames in zip(*(phases[phase] for phase in sorted(phases)), strict=True)]
-    slices = [[plane] for plane in sorted(planes, key=lambda plane: plane.order[1])]
-    numbers = np.array([frames[0].order[1] for frames in slices])
-    if len(set(numbers)) < len(numbers):
-        raise MorphosortError(f"its pictures state neither a position nor an order. {MISSING_STEP}")
-    _regular_step(numbers, slices, " in instance number")
-    return slices
-
-
-def _regular_step(depths: Array, slices: list[list[Plane]], unit: str) -> float:
-    steps = np.diff(depths)
-    if not steps.size:
-        return 0.0
-    if np.ptp(steps) > STEP_TOLERANCE * steps.min():
-        at = int(steps.argmax())
-        raise MorphosortError(
-            f"a slice is missing, or the slices are unevenly spaced: {slices[at][0].path.name} and "
-            f"{slices[at + 1][0].path.name} are {steps[at]:.4g}{unit} apart, and others {steps.min():.4g}. "
-            + MISSING_STEP
-        )
-    return float(steps.mean())
-
-
-def _filled(slices: list[list[Plane]], progress: Progress) -> FileArray:
-    places = {plane: (t, z) for z, frames in enumerate(slices) for t, plane in enumerate(frames)}
-    is_rescaled = any(plane.rescale != (1, 0) for plane in places)
-    stack = None
-    for planes in progress.over(list(_by_file(list(places)).values()), f"Reading {slices[0][0].path.parent.name}"):
-        with formats.plain_errors(f"slice {planes[0].path.name}: " if planes[0].count == 1 else ""):
-            for plane, picture in zip(planes, dicom.pictures(planes), strict=True):
-                if stack is None:
-                    dtype = np.result_type(picture.data, np.float32) if is_rescaled else picture.data.dtype
-                    data = voxels.allocate((len(slices[0]), len(slices), *picture.data.shape), dtype)
-                    stack = replace(picture, data=data, axes="TZ" + picture.axes)
-                np.copyto(stack.data[places[plane]], picture.data, casting="safe")
-    assert stack is not None
-    return stack
+def _without_copies(group: Planes) -> Planes:
+    """A file that was copied twice must not pass for another frame."""
+    distinct = {(p.uid, p.index, p.position, p.location, p.phase, p.acquired, p.number): p for p in group}
+    # Where no header differs from another, they say nothing of what the files hold.
+    return list(distinct.values()) if len(distinct) > 1 else group

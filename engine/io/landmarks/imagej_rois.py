@@ -11,8 +11,9 @@ from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES, MAX_LANDMARKS, MAX_SPECIMENS, require_within
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import other_names, unreadable
-from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
+from morphosort.engine.io.photos import file_name, picture_stem, turned_up
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen
+from morphosort.engine.io.record_file import RecordFile
 
 ACROSS_SLICES = (
     "its points lie on several slices, and it does not say how far apart those are. "
@@ -22,8 +23,9 @@ _MOST_BYTES = 2**24  # Far more than a selection of MAX_LANDMARKS points takes.
 AUTOMATIC_NAME = re.compile(r"\d+(-\d+)+")
 
 
-def read_rois(path: Path, photos: Photos) -> list[RawSpecimen | Problem]:
+def read(file: RecordFile) -> list[RawSpecimen | Problem]:
     """Each multi-point selection is a specimen. So is a whole zip of single points."""
+    path, photos = file.path, file.photos
     selections: list[tuple[str, Array]] = []
     problems: list[Problem] = []
     others = 0
@@ -76,7 +78,7 @@ def _members(path: Path) -> list[tuple[str, bytes]]:
             refuse_if_unavailable(error)
             raise MorphosortError("the zip is damaged or has a password. Save it again") from error
     if not members:
-        raise NotSpecimensError("it holds no ImageJ selections")
+        raise NotSpecimensError("archives are not opened. Unpack any that hold specimens", is_doubtful=True)
     return members
 
 

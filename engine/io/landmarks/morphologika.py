@@ -1,7 +1,6 @@
 """Morphologika text files: sections such as [individuals], [names] and [rawpoints]."""
 
 import re
-from pathlib import Path
 from typing import TypeAlias
 
 from morphosort.engine.core.limits import MAX_LANDMARKS, MAX_SPECIMENS
@@ -14,20 +13,18 @@ from morphosort.engine.io.landmarks.coordinates import (
     stated_count,
     unreadable,
 )
-from morphosort.engine.io.landmarks.photos import Photos
 from morphosort.engine.io.raw_specimen import RawSpecimen
+from morphosort.engine.io.record_file import RecordFile
 
 _START = re.compile(r"\s*\[(individuals|rawpoints)\]", re.IGNORECASE)
 
 _Sections: TypeAlias = dict[str, list[tuple[int, str]]]
 
 
-def is_morphologika(path: Path, head: list[str]) -> bool:
-    return any(map(_START.match, head))
-
-
-def read_morphologika(path: Path, lines: list[str], photos: Photos) -> list[RawSpecimen | Problem]:
-    sections = _sections(lines)
+def read(file: RecordFile) -> list[RawSpecimen | Problem] | None:
+    if not any(map(_START.match, file.head)):
+        return None
+    path, sections = file.path, _sections(file.lines)
     if (dimensions := _count(sections, "dimensions", 3)) < 2:
         raise MorphosortError(f"[dimensions] should be 2 or 3 on line {sections['dimensions'][0][0]}")
     total, count = _count(sections, "individuals", MAX_SPECIMENS), _count(sections, "landmarks", MAX_LANDMARKS)

@@ -17,8 +17,8 @@ from morphosort.engine.io.landmarks.coordinates import (
     stated_count,
     unreadable,
 )
-from morphosort.engine.io.landmarks.photos import Photos
 from morphosort.engine.io.raw_specimen import RawSpecimen
+from morphosort.engine.io.record_file import RecordFile
 from morphosort.engine.io.tables.text import is_number, number
 
 # Matrix type, rows, columns, and a flag and code for missing values. A letter after a count says where
@@ -30,7 +30,7 @@ _HEADER = re.compile(
 )
 
 
-def is_nts(path: Path, lines: list[str]) -> bool:
+def _is_nts(path: Path, lines: list[str]) -> bool:
     """Whether it is named so, or opens with a header that no plain table of numbers could have."""
     if path.suffix.lower() == ".nts":
         return True
@@ -39,8 +39,10 @@ def is_nts(path: Path, lines: list[str]) -> bool:
     return bool(header and (re.search("[A-Za-z]", header[0]) or lines[0].startswith('"')))
 
 
-def read_nts(path: Path, lines: list[str], photos: Photos) -> list[RawSpecimen | Problem]:
-    content = _content(lines)
+def read(file: RecordFile) -> list[RawSpecimen | Problem] | None:
+    if not _is_nts(path := file.path, file.head):
+        return None
+    content = _content(file.lines)
     header = _HEADER.fullmatch(content[0][1]) if content else None
     if not header:
         raise MorphosortError(

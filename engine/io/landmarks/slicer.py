@@ -11,9 +11,9 @@ import numpy as np
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, parse_points
-from morphosort.engine.io.landmarks.photos import Photos
-from morphosort.engine.io.rasters.geometry import MILLIMETRES
+from morphosort.engine.io.rasters.geometry import millimetres
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, Reading
+from morphosort.engine.io.record_file import RecordFile
 from morphosort.engine.io.tables.grids import text_grid
 
 _TO_LPS = {"RAS": (-1, -1, 1), "0": (-1, -1, 1), "LPS": (1, 1, 1), "1": (1, 1, 1)}
@@ -23,14 +23,19 @@ _TABLE = re.compile(r'"?label\W+(l\W+p|r\W+a)\W+s\b', re.IGNORECASE)
 _UNPLACED_CODES = ("0", "1", "3")  # Not yet placed, still following the mouse, and skipped.
 
 
-def is_json(path: Path, head: list[str]) -> bool:
-    return path.suffix.lower() == ".json"
+def read(file: RecordFile) -> list[Reading] | None:
+    suffix = file.path.suffix.lower()
+    if suffix == ".json":
+        return _json(file.path, file.lines)
+    if suffix == ".fcsv" or any("# Markups fiducial file" in line for line in file.head):
+        return _fcsv(file.path, file.lines)
+    return _table(file.path, file.lines) if any(map(_TABLE.match, file.head)) else None
 
 
-def read_json(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+def _json(path: Path, lines: list[str]) -> list[Reading]:
     text = "\n".join(lines)
     if not path.name.lower().endswith(".mrk.json") and '"controlPoints"' not in text:
-        raise NotSpecimensError("it is not a markups file of 3D Slicer")
+        raise NotSpecimensError("JSON, but not 3D Slicer's markups")
     try:
         markups = json.loads(text)["markups"]
         lists = [each for each in markups if each.get("type", "Fiducial") == "Fiducial"]
@@ -54,16 +59,14 @@ def _markup(path: Path, name: str, markup: dict[str, Any]) -> RawSpecimen:
             raise MorphosortError(f"the position of point {number} is not three numbers")
         entry.add(number, [f"{value:.17e}" for value in position] if position else [""] * 3)
     unit = markup.get("coordinateUnits") or "mm"
-    size = MILLIMETRES.get((unit if isinstance(unit, str) else unit[0]).lower(), 1.0)
+    size = millimetres(1, unit := unit if isinstance(unit, str) else unit[0])
+    if np.isnan(size):
+        raise MorphosortError(f"its unit of length ({unit}) is not known. Save it in millimetres")
     labels = [str(point.get("label", "")) for point in points]
     return _specimen(path, name, entry, labels, markup.get("coordinateSystem", "LPS"), size)
 
 
-def is_fcsv(path: Path, head: list[str]) -> bool:
-    return path.suffix.lower() == ".fcsv" or any("# Markups fiducial file" in line for line in head)
-
-
-def read_fcsv(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+def _fcsv(path: Path, lines: list[str]) -> list[Reading]:
     settings = {match[1].lower(): match[2] for line in lines if (match := _SETTING.fullmatch(line))}
     columns = re.findall(r"\w+", settings.get("columns", _COLUMNS))
     if not set("xyz") <= set(columns):
@@ -83,11 +86,7 @@ def read_fcsv(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
     return [_specimen(path, path.stem, entry, labels, settings.get("coordinatesystem", "RAS"))]
 
 
-def is_table(path: Path, head: list[str]) -> bool:
-    return any(map(_TABLE.match, head))
-
-
-def read_table(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+def _table(path: Path, lines: list[str]) -> list[Reading]:
     """Its headings are label, then l, p, s or r, a, s."""
     grid = text_grid(lines)
     if grid.fault:
@@ -102,12 +101,12 @@ def read_table(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
 
 
 def _specimen(
-    path: Path, name: str, entry: LandmarkRecord, labels: Sequence[str], system: str, millimetres: float = 1
+    path: Path, name: str, entry: LandmarkRecord, labels: Sequence[str], system: str, unit: float = 1
 ) -> RawSpecimen:
     if system.upper() not in _TO_LPS:
         raise MorphosortError(f"its coordinate system ({system}) is neither RAS nor LPS. Save it again from 3D Slicer")
     (points,) = parse_points([entry])
     if entry.fault or not len(points):
         raise MorphosortError(entry.fault or "its list of points is empty")
-    data = points * np.multiply(_TO_LPS[system.upper()], millimetres) + 0.0  # Adding 0 turns −0 into 0.
+    data = points * np.multiply(_TO_LPS[system.upper()], unit) + 0.0  # Adding 0 turns −0 into 0.
     return RawSpecimen("landmarks", name, path, data, scale=1.0, point_names=tuple(labels))

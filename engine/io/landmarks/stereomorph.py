@@ -1,23 +1,22 @@
 """StereoMorph's shape files: one specimen, as blocks of named rows between tags."""
 
 import re
-from pathlib import Path
 
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, one_point, parse_points
-from morphosort.engine.io.landmarks.photos import Photos, turned_up
+from morphosort.engine.io.photos import turned_up
 from morphosort.engine.io.raw_specimen import RawSpecimen, Reading
+from morphosort.engine.io.record_file import RecordFile
 
 # In order of preference: reconstructed in 3D, as placed on the photo, and scaled.
 _BLOCKS = ("landmarks", "landmarks.pixel", "landmarks.scaled")
 _CURVES = Problem("other-coordinates", "StereoMorph's curves were left out. Only its landmarks were read.")
 
 
-def is_shapes(path: Path, head: list[str]) -> bool:
-    return any(re.match(r"\s*<(shapes|landmarks[.\w]*) .*type=", line) for line in head)
-
-
-def read_shapes(path: Path, lines: list[str], photos: Photos) -> list[Reading]:
+def read(file: RecordFile) -> list[Reading] | None:
+    if not any(re.match(r"\s*<(shapes|landmarks[.\w]*) .*type=", line) for line in file.head):
+        return None
+    path, lines, photos = file.path, file.lines, file.photos
     starts = {match[1]: at for at, line in enumerate(lines) if (match := re.match(r"\s*<([.\w]+)[ >]", line))}
     block = next((block for block in _BLOCKS if block in starts), None)
     if not block:

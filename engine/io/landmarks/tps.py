@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from morphosort.engine.core.limits import MAX_LANDMARKS
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
@@ -18,9 +17,10 @@ from morphosort.engine.io.landmarks.coordinates import (
     stated_count,
     unreadable,
 )
-from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem
 from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of, plain_row
+from morphosort.engine.io.photos import file_name, picture_stem
 from morphosort.engine.io.raw_specimen import RawSpecimen
+from morphosort.engine.io.record_file import RecordFile
 from morphosort.engine.io.tables.text import is_missing, is_number, number
 
 NAME_COMMENT = "name: "
@@ -42,12 +42,11 @@ class _Record:
     entry: LandmarkRecord = field(default_factory=LandmarkRecord)
 
 
-def is_tps(path: Path, head: list[str]) -> bool:
-    return path.suffix.lower() == ".tps" or any(map(_START.match, head))
-
-
-def read_tps(path: Path, lines: list[str], photos: Photos) -> list[RawSpecimen | Problem]:
-    records = _records(lines)
+def read(file: RecordFile) -> list[RawSpecimen | Problem] | None:
+    path, photos = file.path, file.photos
+    if path.suffix.lower() != ".tps" and not any(map(_START.match, file.head)):
+        return None
+    records = _records(file.lines)
     for record in records:
         _gather_landmarks(record)
     shapes = parse_points([record.entry for record in records])

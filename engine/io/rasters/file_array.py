@@ -16,6 +16,9 @@ from morphosort.engine.io.raw_specimen import ChannelError, ChannelProblem, RawS
 CHOOSE_IMAGES = "Images in the import preview, or --kind image"
 CHOOSE_VOLUMES = "Volumes in the import preview, or --kind volume"
 CHOOSE_CHANNEL = "Channel in the import preview, or --channel N"
+RE_ORDER = "If they are slices, re-order them in Fiji (Image ▸ Hyperstacks ▸ Re-order Hyperstack)."
+MOST_CHANNELS = 4
+AS_SLICES = Problem("channels-as-slices", "The file marks its planes as channels, and they were read as slices.")
 COLOUR = Problem("colour", "Colour was converted to grey (luminance).")
 NOT_FINITE = Problem(
     "not-finite", "Missing values (NaN) were set to the lowest value, and infinite ones to the nearest."
@@ -51,7 +54,7 @@ class FileArray:
     """The stored bit range, where it is less than that of the data type."""
     notices: tuple[Problem, ...] = ()
     parts: frozenset[Path] = frozenset()
-    """The files that hold its planes, if there are several."""
+    """The files that hold its values, where those may be others than the one that was opened."""
     colour: Array | None = None
     """Red, green and blue along one more axis, once `data` has become their luminance."""
     dots_per_inch: tuple[float, float] | None = None
@@ -82,8 +85,9 @@ def readings(stack: FileArray, name: str, source: Path, options: ReadOptions) ->
     if options.kind == "image" and kind == "volume":
         raise MorphosortError(f"it is a volume of {stack.size('Z')} slices. Choose {CHOOSE_VOLUMES}.")
     if options.kind == "volume" and kind == "image":
-        what = "flat pictures over time" if "T" in stack.axes else "a single flat picture"
-        raise MorphosortError(f"it holds {what}, not a volume. Choose {CHOOSE_IMAGES}.")
+        if "T" in stack.axes:
+            raise MorphosortError(f"it holds flat pictures over time, not a volume. Choose {CHOOSE_IMAGES}. {RE_ORDER}")
+        raise MorphosortError(f"it holds a single flat picture, not a volume. Choose {CHOOSE_IMAGES}.")
     if "T" not in stack.axes:
         return [_reading(stack, kind, name, source)]
     count = stack.size("T")
@@ -128,6 +132,9 @@ def _settled(stack: FileArray, options: ReadOptions) -> FileArray:
         if axis in stack.axes and stack.size(axis) == 1:
             stack = stack.take(axis, 0)
     as_slices = options.kind == "volume" and "Z" not in stack.axes
+    is_only_channels = not {*"ZT"} & {*stack.axes} and stack.size("C") > MOST_CHANNELS
+    if as_slices and is_only_channels:  # tifffile marks depth so, unless told otherwise.
+        stack, as_slices = replace(stack, axes=stack.axes.replace("C", "Z")).noting(AS_SLICES), False
     if "Q" in stack.axes and options.channel is None:
         stack = stack.noting(ASSUMED_TIME)
     axes = stack.axes.replace("P", "Z" if as_slices else "S")
@@ -141,7 +148,12 @@ def _settled(stack: FileArray, options: ReadOptions) -> FileArray:
         return stack
     count = stack.size("C")
     if options.channel is None or not 1 <= options.channel <= count:
-        raise ChannelError(f"it has {count} channels. Choose one from 1 to {count} ({CHOOSE_CHANNEL}).")
+        advice = f"Choose one from 1 to {count} ({CHOOSE_CHANNEL})."
+        if is_only_channels:
+            advice += f" If they are slices, choose {CHOOSE_VOLUMES}."
+        elif as_slices:
+            advice = f"It has no depth, so choose {CHOOSE_IMAGES}, and a channel. {RE_ORDER}"
+        raise ChannelError(f"it has {count} channels. {advice}")
     return stack.take("C", options.channel - 1)
 
 

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +12,26 @@ import numpy as np
 from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters.file_array import FileArray
+from morphosort.engine.io.readers import ARRAY_READERS, DICOM, PICTURES, Reader
 
-SUFFIXES = {
-    "pictures": ".png .jpg .jpeg .jfif .bmp",
-    "tiff": ".ome.tif .ome.tiff .ome.btf .tif .tiff .btf",
-    "dicom": ".dcm .dicom .ima .diconde",
-    "nifti": ".nii .nii.gz .hdr",
-    "nrrd": ".nrrd .nhdr",
-    "metaimage": ".mha .mhd",
-    "mrc": ".mrc .mrc.gz .map .map.gz .rec .ccp4",
-    "npy": ".npy .npz",
-}
-MODULES = {suffix: module for module, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
-TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-PICTURE_MARKS = (b"\x89PNG", b"\xff\xd8\xff", b"BM")
+MODULES = {suffix: reader for reader in ARRAY_READERS for suffix in reader.suffixes.split()}
 DAMAGED = "it is damaged, cut short, or not the format that its name says. Copy or export it again."
+_OTHER_MARKS = {
+    rb"GIF8[79]a": "a GIF picture",
+    rb"RIFF....WEBP": "a WebP picture",
+    rb"....ftyp(hei|mif|msf|avi)": "a HEIC or AVIF picture",
+    rb"....jP  |\xffO\xffQ": "a JPEG 2000 picture",
+    rb"\xff\n|....JXL ": "a JPEG XL picture",
+    rb"8BPS": "a Photoshop picture",
+    rb"P[1-6]\s": "a Netpbm picture",
+    rb"%PDF": "a PDF document",
+    rb"PK\x03\x04": "a zip archive",
+    rb"\x89HDF": "an HDF5 file",
+    rb"ENVI": "an ENVI header",
+    rb"#\?RADIANCE": "a Radiance picture",
+    rb"(?i:\s*<(!doctype )?html)": "a web page",
+    rb"version https://git-lfs": "a Git LFS pointer",
+}
 
 # The libraries remark on every oddity. The readers test for those that matter, and say so in their own words.
 warnings.filterwarnings("ignore", module=r"(PIL|tifffile|pydicom|nibabel|nrrd|mrcfile)\b")
@@ -53,28 +57,32 @@ def natural_key(path: Path) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
 
 
-def format_of(path: Path) -> str | None:
-    """The module that reads this file. Pictures are often misnamed, and DICOM goes by any name."""
-    module = MODULES.get(suffix_of(path))
-    if module not in (None, "pictures", "tiff"):
-        return module
+def format_of(path: Path) -> Reader | None:
+    """The reader of the arrays in this file. Pictures are often misnamed, and DICOM goes by any name."""
+    reader = MODULES.get(suffix_of(path))
+    if reader and not reader.mark:
+        return reader
     with path.open("rb") as file:
         head = file.read(132)
-    if module and head.startswith(TIFF_MARKS + PICTURE_MARKS):
-        return "tiff" if head.startswith(TIFF_MARKS) else "pictures"
-    # Old DICOM files have no preamble, and open with one of the first elements of group 8.
-    return "dicom" if re.match(rb"(?s).{128}DICM|\x08\0[\0\5\x08\x16]\0", head) else module
+    # A DICOM file's first 128 bytes are free, and may be the head of a TIFF file.
+    if reader is DICOM and re.match(DICOM.mark, head, re.DOTALL):
+        return reader
+    # Many cameras and microscopes keep formats of their own within TIFF.
+    candidates = (each for each in ARRAY_READERS if each.mark and (reader or each is DICOM or not has_suffix(path)))
+    return next((each for each in candidates if re.match(each.mark, head, re.DOTALL)), reader)
 
 
-def read_arrays(path: Path, module: str | None = None) -> list[FileArray]:
-    """The arrays in a file. Modules load when first needed, since their libraries are slow to import."""
-    module = module or format_of(path) or "pictures"
-    stacks: list[FileArray] = import_module(f"morphosort.engine.io.rasters.{module}").read(path)
+def has_suffix(path: Path) -> bool:
+    return name_of(path) != path.name
+
+
+def read_arrays(path: Path, reader: Reader | None = None) -> list[FileArray]:
+    stacks: list[FileArray] = (reader or format_of(path) or PICTURES).read(path)
     return stacks
 
 
 @contextmanager
-def plain_errors(prefix: str = "") -> Iterator[None]:
+def plain_errors(prefix: str = "", path: Path | None = None) -> Iterator[None]:
     """Turn any failure into a MorphosortError. A damaged file can make a library raise anything at all."""
     try:
         with np.errstate(all="ignore"):
@@ -84,4 +92,17 @@ def plain_errors(prefix: str = "") -> Iterator[None]:
         raise
     except Exception as error:
         refuse_if_unavailable(error, prefix)
-        raise MorphosortError(prefix + DAMAGED) from error
+        raise MorphosortError(prefix + ((path and _true_nature(path)) or DAMAGED)) from error
+
+
+def _true_nature(path: Path) -> str:
+    """Why a file that could not be read is not damaged; '' if it may be."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(64)
+    except OSError:
+        return ""
+    if not head:
+        return "it is empty (0 bytes). Copy or export it again."
+    found = next((name for mark, name in _OTHER_MARKS.items() if re.match(mark, head, re.DOTALL)), "")
+    return found and f"despite its name it is {found}, which cannot be read. Export it again, for example as TIFF."

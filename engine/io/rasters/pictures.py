@@ -1,25 +1,27 @@
 """PNG, JPEG and BMP, and any picture as a photo on which to place landmarks."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import formats, geometry, voxels
 from morphosort.engine.io.rasters.file_array import FileArray, plain
+from morphosort.engine.io.rasters.picture_parts import without_notes
 from morphosort.engine.io.raw_specimen import ReadOptions
+from morphosort.engine.io.readers import PICTURES, TIFF
 
 # Pillow's own limit would refuse a large tray. Ours is tested before any pixel is read.
 Image.MAX_IMAGE_PIXELS = None
 
 
 def read(path: Path) -> list[FileArray]:
-    with _opened(path) as image:
-        image.verify()  # Decoding alone does not test a PNG's checksums.
     with _opened(path) as image:
         if image.format == "PNG" and getattr(image, "is_animated", False):
             raise MorphosortError("it is an animation. Save its frames as a TIFF stack.")
@@ -34,7 +36,7 @@ def read(path: Path) -> list[FileArray]:
 
 def read_photo(path: Path) -> Array:
     """Rows × columns, or rows × columns × 3, as uint8 and upright. Deeper pictures are stretched to fit."""
-    with formats.plain_errors():
+    with formats.plain_errors(path=path):
         stack = formats.read_arrays(path)[0]
         data = stack.data[..., :3] if stack.axes == "YXS" else plain(stack, ReadOptions("image", 1)).data
         if stack.axes != "YXS" and data.ndim != 2:
@@ -48,12 +50,12 @@ def read_photo(path: Path) -> Array:
 def photo_frame(path: Path) -> geometry.Frame:
     """That of `read_photo`'s picture. For PNG, JPEG, BMP and TIFF only the header is read."""
     with formats.plain_errors():
-        module = formats.format_of(path)
-        if module == "tiff":
+        reader = formats.format_of(path)
+        if reader is TIFF:
             from morphosort.engine.io.rasters import tiff
 
             return tiff.frame(path)
-        if module != "pictures":
+        if reader is not PICTURES:
             return geometry.Frame(*read_photo(path).shape[1::-1])
         with _opened(path) as image:
             return geometry.Frame.of_stored(*image.size, _orientation(image))
@@ -61,22 +63,33 @@ def photo_frame(path: Path) -> geometry.Frame:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
-    with Image.open(path, formats=("PNG", "JPEG", "BMP")) as image:
-        voxels.require_size(image.size)
-        yield image
+    with path.open("rb") as file:
+        try:  # A photo's size should not take reading all of it.
+            image = Image.open(file, formats=("JPEG", "BMP"))
+        except (UnidentifiedImageError, ValueError):
+            image = Image.open(without_notes(file), formats=("PNG", "JPEG"))
+        with image:
+            voxels.require_size(image.size)
+            yield image
+
+
+def _exif(image: Image.Image) -> dict[int, Any]:
+    """Empty where it cannot be read, which harms no pixel."""
+    try:
+        exif = Image.Image.getexif(image)  # The PNG class's own getexif decodes the whole picture first.
+        return {**exif.get_ifd(ExifTags.IFD.Exif), ExifTags.Base.Orientation: exif.get(ExifTags.Base.Orientation)}
+    except (SyntaxError, ValueError, TypeError, OSError, struct.error):
+        return {}
 
 
 def _orientation(image: Image.Image) -> int:
-    # The PNG class's own getexif decodes the whole picture first.
-    return int(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+    stated = _exif(image).get(ExifTags.Base.Orientation)
+    return stated if isinstance(stated, int) else 1
 
 
 def _is_from_camera(image: Image.Image) -> bool:
     """A camera cannot know how far away the specimen was, whatever resolution it writes."""
-    exposure = Image.Image.getexif(image).get_ifd(ExifTags.IFD.Exif)
-    return any(
-        tag in exposure for tag in (ExifTags.Base.FNumber, ExifTags.Base.FocalLength, ExifTags.Base.ExposureTime)
-    )
+    return bool({ExifTags.Base.FNumber, ExifTags.Base.FocalLength, ExifTags.Base.ExposureTime} & set(_exif(image)))
 
 
 def _pixels(image: ImageFile.ImageFile, path: Path) -> Array:

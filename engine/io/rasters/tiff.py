@@ -2,19 +2,21 @@
 
 import struct
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage, TiffPageSeries
+from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TIFF, TiffFile, TiffPage, TiffPageSeries
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.rasters import geometry, voxels
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.io.rasters import geometry, imagej, voxels
 from morphosort.engine.io.rasters.file_array import FileArray
+from morphosort.engine.io.rasters.headers import data_file
 
 DEFAULT_DOTS_PER_INCH = (2.54, 72, 96, 150, 300, 600, 1200, 2400, 4800)
+THUMBNAIL = Problem("thumbnail", "A small picture that follows the main one in its file was taken for a preview.")
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
@@ -22,7 +24,15 @@ def read(path: Path) -> list[FileArray]:
     with _open(path) as tiff:
         _require_whole(tiff)
         full_size = [series for series in tiff.series if not series.keyframe.is_reduced] or tiff.series[:1]
+        if len(full_size) == 2 and not tiff.is_ome and _is_thumbnail(full_size[1], full_size[0]):
+            return [_stack(tiff, full_size[0]).noting(THUMBNAIL)]
         return [_stack(tiff, series) for series in full_size]
+
+
+def _is_thumbnail(series: TiffPageSeries, main: TiffPageSeries) -> bool:
+    """Not every scanner marks its preview as one."""
+    small, large = (max(each.keyframe.imagelength, each.keyframe.imagewidth) for each in (series, main))
+    return len(series) == 1 and small <= min(512, large / 3)
 
 
 def is_flat(path: Path) -> bool:
@@ -47,7 +57,7 @@ def _open(path: Path) -> TiffFile:
             voxels.require_size([int(pixels.get(f"Size{axis}", 1)) for axis in "TCZYX"])
         pointer = description.find("{*}BinaryOnly")
         if pointer is not None:
-            master = voxels.data_file(path, pointer.attrib["MetadataFile"])
+            master = data_file(path, pointer.attrib["MetadataFile"])
             if master.suffix.lower() in (".ome", ".xml"):
                 other = TiffFile(path, omexml=master.read_text("utf-8"))
             else:
@@ -88,13 +98,17 @@ def _stack(tiff: TiffFile, series: TiffPageSeries) -> FileArray:
     page, axes = series.keyframe, _axes(series)
     sizes = dict(zip(series.axes, series.shape, strict=True))
     voxels.require_size((series.size // max(1, page.imagelength * page.imagewidth), sizes["Y"], sizes["X"]))
+    if page.compression not in TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", page.compression)
+        raise MorphosortError(f"its compression ({name}) cannot be read. Save it uncompressed, or with LZW.")
     parts = _parts(series)
     if series.dataoffset is not None and not parts:
         dtype = series.dtype.newbyteorder(tiff.byteorder)
         data = voxels.map_raw(Path(tiff.filehandle.path), series.dataoffset, series.shape, dtype)
     else:
         data = series.asarray(out=voxels.allocate(series.shape, series.dtype)).reshape(series.shape)
-    stack = _as_shown(FileArray(data, axes, bits=page.bitspersample, parts=parts), tiff, page)
+    stack = FileArray(data.squeeze(_spare_axes(series)), axes, bits=page.bitspersample, parts=parts)
+    stack = _as_measured(stack, tiff, page) if tiff.is_imagej else _as_shown(stack, page)
     spacing, orientation = _spacing(tiff, series), _orientation(page)
     down, across = _dots_per_inch(page)
     if geometry.swaps_sides(orientation):
@@ -119,51 +133,92 @@ def _parts(series: TiffPageSeries) -> frozenset[Path]:
     return frozenset(map(Path, files)) if series.is_multifile else frozenset()
 
 
+def _spare_axes(series: TiffPageSeries) -> tuple[int, ...]:
+    """Those of one step, which say nothing about what the others are."""
+    return tuple(place for place, size in enumerate(series.shape) if size == 1 and series.axes[place] not in "YXZ")
+
+
+def _photometric(page: TiffPage) -> int:
+    """Without the tag, tifffile would take white for zero."""
+    if "PhotometricInterpretation" in page.tags:
+        return page.photometric
+    return PHOTOMETRIC.RGB if page.samplesperpixel in (3, 4) else PHOTOMETRIC.MINISBLACK
+
+
 def _axes(series: TiffPageSeries) -> str:
     """The letters of `FileArray`. The last unnamed axis is depth."""
     page = series.keyframe
-    axes = "".join(axis if axis in "TCZYXS" else "Q" for axis in series.axes)
+    kept = (axis for place, axis in enumerate(series.axes) if place not in _spare_axes(series))
+    axes = "".join(axis if axis in "TCZYXS" else "Q" for axis in kept)
     if "Z" not in axes:
         axes = "Z".join(axes.rsplit("Q", 1))
-    if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
+    if _photometric(page) in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
         has_alpha = page.samplesperpixel == 2 and any(page.extrasamples)
         return axes if has_alpha else axes.replace("S", "C")
     # tifffile saves an array of three or four slices as the planes of a colour picture.
     return "PYX" if series.kind == "shaped" and axes == "SYX" else axes
 
 
-def _as_shown(stack: FileArray, tiff: TiffFile, page: TiffPage) -> FileArray:
+def _palette(page: TiffPage) -> Array | None:
+    """A row of red, green and blue bytes for each stored value."""
+    if _photometric(page) != PHOTOMETRIC.PALETTE or page.colormap is None:
+        return None
+    palette: Array = page.colormap.T
+    return (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
+
+
+def _as_measured(stack: FileArray, tiff: TiffFile, page: TiffPage) -> FileArray:
+    """In ImageJ's files, a palette or white for zero is only how the values are shown."""
+    if "S" in stack.axes:
+        return _as_shown(stack, page)
+    palette, is_inverted = _palette(page), _photometric(page) == PHOTOMETRIC.MINISWHITE
+    if is_inverted or (palette is not None and (np.arange(len(palette)) != palette.T).any()):
+        stack = stack.noting(imagej.LOOK_UP_TABLE)
+    if palette is not None:
+        is_inverted = voxels.is_grey(palette) and palette[0, 0] > palette[-1, 0]
+    return imagej.measured(stack, tiff.imagej_metadata or {}, is_inverted)
+
+
+def _as_shown(stack: FileArray, page: TiffPage) -> FileArray:
     """Larger values brighter, and a palette looked up."""
+    photometric = _photometric(page)
     if stack.size("S") == 2:
         stack = stack.take("S", 0)
-    if page.photometric == PHOTOMETRIC.MINISWHITE:
+    if photometric == PHOTOMETRIC.MINISWHITE:
         return replace(stack, data=voxels.inverted(stack.data, stack.bits))
-    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
-        palette: Array = page.colormap.T
-        palette = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
+    if (palette := _palette(page)) is not None:
         if voxels.is_grey(palette):
             return replace(stack, data=voxels.convert(stack.data, palette[:, 0].take), bits=8)
-        if tiff.is_imagej and stack.axes != "YX":
-            return stack  # ImageJ's lookup table only tints the measured values.
-        colours = voxels.convert(stack.data, lambda slab: palette.take(slab, axis=0))
+        colours = voxels.convert(stack.data, partial(palette.take, axis=0))
         return replace(stack, data=colours, axes=stack.axes + "S", bits=8)
-    decoded = page.photometric == PHOTOMETRIC.YCBCR and page.compression in JPEG
-    if page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and not decoded:
-        raise MorphosortError("its colours are neither grey nor RGB. Save it as a grey or RGB picture.")
+    decoded = photometric == PHOTOMETRIC.YCBCR and page.compression in JPEG
+    if photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and not decoded:
+        name = "CMYK" if photometric == PHOTOMETRIC.SEPARATED else getattr(photometric, "name", photometric)
+        raise MorphosortError(f"its colours ({name}) are neither grey nor RGB. Save it as a grey or RGB picture.")
     return stack
 
 
 def _orientation(page: TiffPage) -> int:
-    return int(page.tags.valueof("Orientation", 1))
+    stated = page.tags.valueof("Orientation", 1)
+    return int(stated) if isinstance(stated, int) else 1
+
+
+def _resolution(page: TiffPage, axis: str) -> float:
+    """Pixels in one unit; 0 if the tag is absent or makes no sense."""
+    match page.tags.valueof(f"{axis}Resolution"):
+        case (int(dots), int(length)) if length:
+            return dots / length
+        case int(dots) | float(dots):
+            return dots
+    return 0
 
 
 def _dots_per_inch(page: TiffPage) -> tuple[float, float]:
     """Down and across; zeros for a camera, which cannot know how far away the specimen was."""
-    is_from_camera = {"FNumber", "FocalLength", "ExposureTime"} & set(page.tags.valueof("ExifTag") or ())
+    exif = page.tags.valueof("ExifTag")
+    is_from_camera = isinstance(exif, dict) and {"FNumber", "FocalLength", "ExposureTime"} & set(exif)
     inch = 0 if is_from_camera else {RESUNIT.INCH.value: 1, RESUNIT.CENTIMETER.value: 2.54}.get(page.resolutionunit, 0)
-    ratios = (page.tags.valueof(f"{axis}Resolution", (0, 0)) for axis in "YX")
-    down, across = (length and inch * dots / length for dots, length in ratios)
-    return down, across
+    return inch * _resolution(page, "Y"), inch * _resolution(page, "X")
 
 
 def _spacing(tiff: TiffFile, series: TiffPageSeries) -> dict[str, float]:
@@ -174,16 +229,15 @@ def _spacing(tiff: TiffFile, series: TiffPageSeries) -> dict[str, float]:
             for axis in "ZYX"
         }
     page = series.keyframe
-    sizes: dict[str, Any] = {}
-    for axis in "YX":
-        dots, length = page.tags.valueof(f"{axis}Resolution", (0, 0))
-        sizes[axis] = dots and length / dots
-    imagej = tiff.imagej_metadata or {}
-    sizes["Z"] = abs(imagej.get("spacing", 0))
-    unit = imagej.get("unit", "")
-    if not unit and page.resolutionunit == RESUNIT.CENTIMETER and sizes["X"]:
-        is_default = np.isclose(2.54 / sizes["X"], DEFAULT_DOTS_PER_INCH, rtol=1e-3).any()
-        unit = "" if is_default else "cm"
+    sizes = {axis: (dots := _resolution(page, axis)) and 1 / dots for axis in "YX"}
+    stated = tiff.imagej_metadata or {}
+    unit = str(stated.get("unit", ""))
+    if page.resolutionunit == RESUNIT.CENTIMETER and sizes["X"]:
+        if unit == "um":  # ImageJ takes the tags at their word, and shows the result in this unit.
+            sizes = {axis: 1e4 * size for axis, size in sizes.items()}
+        elif not unit and not np.isclose(2.54 / sizes["X"], DEFAULT_DOTS_PER_INCH, rtol=1e-3).any():
+            unit = "cm"
+    sizes["Z"] = abs(depth) if isinstance(depth := stated.get("spacing"), int | float) else 0
     return {
-        axis: geometry.millimetres(size, str(imagej.get(f"{axis.lower()}unit", unit))) for axis, size in sizes.items()
+        axis: geometry.millimetres(size, str(stated.get(f"{axis.lower()}unit", unit))) for axis, size in sizes.items()
     }

@@ -1,5 +1,6 @@
 """Work on arrays that may be larger than memory, one slab at a time."""
 
+import gzip
 import io
 import math
 import tempfile
@@ -12,9 +13,9 @@ from numpy.typing import DTypeLike
 from morphosort.engine.core import limits
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.io.rasters.mapping import mapped_bytes
 
 SLAB_BYTES = 2**23
-# A mapping holds its file open, and a batch of thousands would use up the system's allowance.
 MAP_FROM_BYTES = 2**25
 SPILL_FROM_BYTES = 2**29
 CUT_SHORT = "it ends before its data does. Copy or export it again."
@@ -43,7 +44,8 @@ def allocate(shape: Sequence[int], dtype: DTypeLike) -> Array:
         return np.empty(shape, dtype)
     limits.require_disk(Path(tempfile.gettempdir()), needed)
     with tempfile.TemporaryFile() as shared:
-        return np.memmap(shared, dtype, "w+", shape=tuple(shape))
+        shared.truncate(needed)
+        return mapped_bytes(shared, needed, writable=True).view(dtype).reshape(shape)
 
 
 def map_raw(path: Path, offset: int, shape: Sequence[int], dtype: DTypeLike) -> Array:
@@ -57,7 +59,8 @@ def map_raw(path: Path, offset: int, shape: Sequence[int], dtype: DTypeLike) -> 
     offset = spare if offset == -1 else offset
     if needed < MAP_FROM_BYTES:
         return np.fromfile(path, dtype, count, offset=offset).reshape(shape)
-    return np.memmap(path, dtype, "r", offset, tuple(shape))
+    with path.open("rb") as file:
+        return mapped_bytes(file, offset + needed)[offset:].view(dtype).reshape(shape)
 
 
 def unpack(stream: io.RawIOBase | io.BufferedIOBase, shape: Sequence[int], dtype: DTypeLike) -> Array:
@@ -74,12 +77,18 @@ def unpack(stream: io.RawIOBase | io.BufferedIOBase, shape: Sequence[int], dtype
     return data
 
 
-def data_file(header: Path, name: str) -> Path:
-    """The file in which a detached header says that its values are."""
-    path = header.parent / name
-    if not path.is_file():
-        raise MorphosortError(f"its data file {name} is missing. Keep the files together in one folder.")
-    return path
+def is_gzipped(path: Path) -> bool:
+    """Browsers unpack such files and leave the name as it was."""
+    with path.open("rb") as file:
+        return file.read(3) == b"\x1f\x8b\x08"
+
+
+def raw_or_gzipped(path: Path, offset: int, shape: Sequence[int], dtype: DTypeLike) -> Array:
+    if path.suffix.lower() == ".img" or not is_gzipped(path):
+        return map_raw(path, offset, shape, dtype)
+    with gzip.open(path) as stream:
+        stream.seek(offset)
+        return unpack(stream, shape, dtype)
 
 
 def slabs(data: Array) -> Iterator[slice]:

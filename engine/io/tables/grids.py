@@ -1,24 +1,15 @@
-"""The cells of a delimited text file or an Excel workbook, as trimmed text."""
+"""The cells of a table as trimmed text, and how a delimited text file falls into them."""
 
 import csv
-import datetime
 import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from morphosort.engine.core.files import refuse_if_unavailable
-from morphosort.engine.core.limits import MAX_ARCHIVE_BYTES, require_within
-from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.tables.cells import unguarded
-from morphosort.engine.io.tables.text import read_lines
 
-WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm"})
 SAMPLE_ROWS = 100
 """How far down a file its layout is looked for."""
 
@@ -48,13 +39,6 @@ class Grid:
     """Why the rows stop early. It matters only if the file turns out to be a table."""
     space_headed: bool = False
     """An early row starts with a cell of one space, as ImageJ's headings do."""
-
-
-def read_grids(path: Path) -> list[Grid]:
-    """One grid for a text file, and one for each visible worksheet of a workbook."""
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _worksheets(path)
-    return [text_grid(read_lines(path))]
 
 
 def text_grid(lines: list[str]) -> Grid:
@@ -122,44 +106,3 @@ def _delimiter(sample: list[str]) -> str:
         return best
     words = [word for line in sample for _, cells in _split([line], " ") for word in cells if " " not in word]
     return " " if all(_DECIMAL_COMMA.fullmatch(word) for word in words if "," in word) else ","
-
-
-def _worksheets(path: Path) -> list[Grid]:
-    import openpyxl
-
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        try:
-            unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-            require_within(unpacked, MAX_ARCHIVE_BYTES, "bytes when unpacked")
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            return [_worksheet(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        except MorphosortError:
-            raise
-        except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.
-            refuse_if_unavailable(error)
-            raise MorphosortError(
-                "it is damaged, has a password, or is not an Excel workbook. Save it again as .xlsx or CSV"
-            ) from error
-
-
-def _worksheet(sheet: Any) -> Grid:
-    sheet.reset_dimensions()  # Some programs state the wrong size.
-    rows = [Row(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(sheet.rows, 1)]
-    rows = [row for row in rows if any(row.cells)]
-    width = max((row.extent for row in rows), default=0)
-    rows = [Row(row.line, [row.cell(column) for column in range(width)]) for row in rows]
-    return Grid(rows, sheet.title, space_headed=(" ",) in sheet.iter_rows(max_row=5, max_col=1, values_only=True))
-
-
-def _cell_text(cell: Any) -> str:
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case int() | float() if float(value).is_integer():
-            # Excel keeps 007 as the number 7 with the format 000.
-            return str(int(value)).zfill(0 if cell.number_format.strip("0") else len(cell.number_format))
-        case datetime.datetime():
-            return str(value).removesuffix(" 00:00:00")
-    return unguarded(str(value).replace("\xa0", " ").strip())

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_high
 
+from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.raw_specimen import is_picture_name
-from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names, overflow, read_grids
+from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names, overflow, text_grid
+from morphosort.engine.io.tables.text import NotTextError, is_missing, is_number, read_lines
+from morphosort.engine.io.tables.workbooks import is_workbook, worksheets
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,16 @@ class Sheet:
 
 def read_sheet(path: Path) -> Sheet:
     """A workbook gives its longest table, together with any others that have the same columns."""
-    if path.suffix.lower() in {".xls", ".ods", ".numbers"}:
-        raise MorphosortError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV")
     try:
-        sheets = [sheet for grid in read_grids(path) if (sheet := _sheet(grid)).rows]
+        grids = worksheets(path) if is_workbook(path) else [text_grid(read_lines(path))]
+    except NotTextError:
+        if path.suffix.lower() in {".xls", ".xlsb", ".ods", ".numbers"}:
+            raise MorphosortError(f"{path.suffix} workbooks cannot be read. Save it as .xlsx or CSV") from None
+        raise
     except OSError as error:
+        refuse_if_unavailable(error)
         raise MorphosortError(f"it cannot be opened ({error.strerror})") from error
+    sheets = [sheet for grid in grids if (sheet := _sheet(grid)).rows]
     if not sheets:
         raise MorphosortError("it holds no table. A sheet needs headings, and a row for each specimen")
     columns = max(sheets, key=lambda sheet: (len(sheet.columns) > 1, len(sheet.rows))).columns
@@ -65,7 +72,26 @@ def _without_titles(rows: list[Row]) -> list[Row]:
         return narrow and (set_apart or len(row.cells) < len(below.cells) or 2 * len(filled) <= usual)
 
     start = next((n for n in range(len(sample) - 1) if not is_title(rows[n], rows[n + 1])), 0)
-    return rows[start:]
+    return rows[start + _is_band(sample[start:]) :]
+
+
+def _is_band(rows: list[Row]) -> bool:
+    """Whether the first row has titles for groups of columns, and the second the headings."""
+    if len(rows) < 4:
+        return False
+    band, below, *rest = rows
+    titles, headings = [band.cell(column) for column in range(below.extent)], below.cells[: below.extent]
+    is_gapped = not all(titles[1:]) or len(set(titles)) < len(titles)
+    if not is_gapped or not all(headings[1:]) or len(set(headings)) < len(headings) or any(map(is_number, headings)):
+        return False
+
+    def stands_out(column: int) -> bool:
+        """As a word does above numbers, or above names such as w1."""
+        cells = [cell for row in rest if not is_missing(cell := row.cell(column))]
+        numbered = [bool(re.search(r"\d", cell)) for cell in (headings[column], *cells)]
+        return len(cells) > 1 and not is_missing(headings[column]) and not numbered[0] and all(numbered[1:])
+
+    return any(map(stands_out, range(len(headings))))
 
 
 def _filled(row: Row) -> list[str]:

@@ -18,11 +18,15 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", 
 _LARGEST = 1e100
 
 
+class NotTextError(MorphosortError):
+    pass
+
+
 def read_lines(path: Path) -> list[str]:
     require_within(path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
     decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
     if decoded is None or "\0" in (text := str(decoded)):
-        raise MorphosortError("it is damaged, or is not text. Save it again as UTF-8 text")
+        raise NotTextError("it is not text in UTF-8, UTF-16 or the Western code page. Save it again as UTF-8 text")
     # Byte-order marks turn up inside files that were joined, and old programs end with Ctrl-Z.
     text = text.replace("\ufeff", "").replace("\xa0", " ").rstrip("\x1a")
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")

@@ -56,6 +56,17 @@ def find_table(grid: Grid) -> TableLayout | None:
     return table and replace(table, space_headed=grid.space_headed)
 
 
+def has_coordinate_headings(grid: Grid) -> bool:
+    return _headed(grid.rows) is not None
+
+
+def holds_bare_numbers(grid: Grid) -> bool:
+    try:
+        return _bare(grid.rows) is not None
+    except MorphosortError:
+        return True
+
+
 def is_counter(cells: list[str]) -> bool:
     whole = all(cell.isdecimal() and len(cell) < 10 for cell in cells)
     return whole and all(int(b) == int(a) + 1 for a, b in pairwise(cells))

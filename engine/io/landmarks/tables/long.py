@@ -66,7 +66,7 @@ def _imagej_groups(table: TableLayout) -> list[tuple[str, list[Row]]]:
     labels, slices, areas = (table.find(heading)[:1] for heading in ("label", "slice", "area"))
     rows = table.rows
     if any(1 < number(row.cell(c)) < float("inf") for row in rows for c in areas):
-        raise NotSpecimensError("it holds ImageJ's measurements of areas, not points")
+        raise NotSpecimensError("ImageJ's measurements of areas, not points")
     stack = [c for c in slices if len({row.cell(c) for row in rows}) > 1]
     groups = defaultdict(list)
     for row in rows:
@@ -130,7 +130,7 @@ def _specimen_column(table: TableLayout, point: int | None) -> int | None:
         return None
     words = [c for c, cells in columns.items() if not all(map(is_number, cells))]
     if set(named) & set(words) and (len(words) > 1 or not table.find("name", "id")):
-        raise NotSpecimensError("it is a sheet with one position for each specimen")
+        raise NotSpecimensError("a sheet with one position for each specimen")
     for column, cells in columns.items():
         sizes = [len(list(run)) for _, run in groupby(cells)]
         if len(sizes) > 1 and min(sizes) >= 3 and len(sizes) == len(set(cells)):

@@ -14,12 +14,19 @@ from morphosort.engine.io.landmarks.coordinates import (
     settle_dimensions,
     unreadable,
 )
-from morphosort.engine.io.landmarks.photos import Photos, file_name, picture_stem, turned_up
 from morphosort.engine.io.landmarks.point_names import matched
-from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, find_table
+from morphosort.engine.io.landmarks.tables.layouts import (
+    NAME_HEADINGS,
+    TableLayout,
+    find_table,
+    has_coordinate_headings,
+    holds_bare_numbers,
+)
 from morphosort.engine.io.landmarks.tables.long import TableSpecimen, is_doubtful, is_imagej, long_specimens
+from morphosort.engine.io.photos import Photos, file_name, picture_stem, turned_up
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, ReadOptions, is_picture_name
-from morphosort.engine.io.tables.grids import Grid, Row, overflow
+from morphosort.engine.io.record_file import RecordFile
+from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Row, overflow
 from morphosort.engine.io.tables.text import is_number
 
 _MISSING_CODES = (-9999, -999, -1, 9999)
@@ -31,10 +38,16 @@ _DOUBTFUL = Problem(
 _IMAGEJ = Problem("imagej-results", "Tables were read as ImageJ results, in which y runs down the picture.")
 
 
-def read_tables(path: Path, grids: list[Grid], photos: Photos, options: ReadOptions) -> list[RawSpecimen | Problem]:
+def read(file: RecordFile) -> list[RawSpecimen | Problem]:
+    path, photos, options, grids = file.path, file.photos, file.options, file.grids
+    names = (path.stem, *(row.cells[0] for grid in grids for row in grid.rows[:SAMPLE_ROWS]))
+    # Scanners write logs of bare numbers too. Those of landmarks name their photos.
+    if file.may_be_log and not any(map(has_coordinate_headings, grids)) and not any(map(photos.find, names)):
+        cause = "no headings such as x1, y1. If it holds landmarks, choose those in the import preview (--kind)"
+        raise NotSpecimensError(cause, is_doubtful=any(map(holds_bare_numbers, grids)))
     tables = [(grid.worksheet, table) for grid in grids if (table := find_table(grid))]
     if not tables:
-        raise NotSpecimensError("it has no columns of coordinates, headed x1, y1, x2, y2… or x, y")
+        raise NotSpecimensError("no columns of coordinates, with headings such as x1, y1, x2, y2… or x, y")
     return [
         result
         for worksheet, table in tables

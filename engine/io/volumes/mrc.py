@@ -1,6 +1,5 @@
 """MRC and CCP4 maps and tomograms."""
 
-import gzip
 from pathlib import Path
 
 import mrcfile
@@ -16,16 +15,13 @@ def read(path: Path) -> list[FileArray]:
     # Older programs leave out the format's mark and byte order, which only a permissive reading allows.
     with mrcfile.open(path, header_only=True, permissive=True) as file:
         header = file.header
+    if header.mode in (3, 16, 101):
+        raise MorphosortError(f"its MRC mode ({header.mode}) cannot be read. Save it as bytes, integers or reals.")
     shape, dtype = utils.data_shape_from_header(header), utils.data_dtype_from_header(header)
     if dtype == np.int8 and header.dmax > 127:
         dtype = np.dtype(np.uint8)  # Bytes were unsigned before the 2014 standard.
     offset = header.nbytes + int(header.nsymbt)
-    if path.suffix.lower() == ".gz":
-        with gzip.open(path) as stream:
-            stream.seek(offset)
-            data = voxels.unpack(stream, shape, dtype)
-    else:
-        data = voxels.map_raw(path, offset, shape, dtype)
+    data = voxels.raw_or_gzipped(path, offset, shape, dtype)
     order = [int(header[key]) for key in ("maps", "mapr", "mapc")] if header.mapc else [3, 2, 1]
     if sorted(order) != [1, 2, 3]:
         raise MorphosortError("the order of axes in its header is impossible. Export it again.")

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,6 +15,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import geometry, voxels
 from morphosort.engine.io.rasters.file_array import FileArray
+from morphosort.engine.io.rasters.headers import LONGEST_LINE, data_file, header_text
 
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     "gzip": gzip.open,
@@ -21,20 +23,20 @@ DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     "bzip2": bz2.open,
     "bz2": bz2.open,
 }
+# The format allows "data file" or "datafile", and likewise for the others.
+USED_FIELDS = {
+    *("dimension", "sizes", "type", "endian", "encoding", "datafile", "lineskip", "byteskip", "kinds"),
+    *("space", "spacedirections", "spaceunits", "spacings", "units"),
+}
 SPATIAL_KINDS = ("domain", "space", "???", "none")
 OTHER_KINDS = {"time": "T", "list": "Q", "rgb-color": "S", "rgba-color": "S", "3-color": "S", "4-color": "S"}
 TO_DICOM_FRAME = {"lps": (1, 1, 1), "ras": (-1, -1, 1), "las": (1, -1, 1)}
 
 
 def read(path: Path) -> list[FileArray]:
-    with path.open("rb") as file:
-        # The format allows "data file" or "datafile", and likewise for the other fields.
-        header = {key.replace(" ", ""): value for key, value in nrrd.read_header(file).items()}
-        start = file.tell()
+    header, start = _header(path)
     if detached := header.get("datafile"):
-        if detached.startswith("LIST") or "%" in detached:
-            raise MorphosortError("its values are spread over many files. Save it as one .nrrd file.")
-        path, start = voxels.data_file(path, detached), 0
+        path, start = data_file(path, detached), 0
     data = _values(header, path, start)
     axes = _axes(header)
     spatial = [index for index, axis in enumerate(axes) if axis in "XYZ"]
@@ -53,7 +55,25 @@ def read(path: Path) -> list[FileArray]:
         axis: geometry.millimetres(size, unit or "mm")
         for axis, size, unit in zip("XYZ", sizes, [*units, "", "", ""], strict=False)
     }
-    return [FileArray(data, axes[::-1], spacing, directions)]
+    data = data.squeeze(tuple(place for place, axis in enumerate(axes[::-1]) if axis == "1"))
+    return [FileArray(data, axes[::-1].replace("1", ""), spacing, directions, parts=frozenset([path]))]
+
+
+def _header(path: Path) -> tuple[dict[str, Any], int]:
+    """The fields, and the place at which they end. pynrrd is given only lines that it reads rightly."""
+    with path.open("rb") as file:
+        lines = [header_text(file.readline(LONGEST_LINE))]
+        while line := header_text(file.readline(LONGEST_LINE)):
+            # Neither a comment, nor a program's own pair (key:=value), nor a name in a list of files.
+            if match := re.fullmatch(r"([A-Za-z ]+):(?!=)(.*)", line):
+                field, value = match[1].lower(), match[2]
+                if field in ("space directions", "spacedirections"):
+                    field, value = "space directions", " ".join(re.findall(r"\(.*?\)|none", "".join(value.split())))
+                elif field in ("type", "endian", "encoding"):
+                    value = value.lower()
+                if field.replace(" ", "") in USED_FIELDS:
+                    lines.append(f"{'space units' if field == 'spaceunits' else field}: {value}")
+        return {key.replace(" ", ""): value for key, value in nrrd.read_header(lines).items()}, file.tell()
 
 
 def _values(header: dict[str, Any], path: Path, start: int) -> Array:
@@ -63,6 +83,8 @@ def _values(header: dict[str, Any], path: Path, start: int) -> Array:
         header["encoding"].lower(),
         header.get("byteskip", 0),
     )
+    if header["type"] == "block":
+        raise MorphosortError("it holds blocks, not plain numbers. Export it as grey values.")
     empty = {"dimension": 1, "sizes": np.array([0]), "encoding": "raw", "type": header["type"]}
     dtype = nrrd.read_data({**empty, "endian": header.get("endian", "little")}, io.BytesIO()).dtype
     with path.open("rb") as file:
@@ -75,21 +97,24 @@ def _values(header: dict[str, Any], path: Path, start: int) -> Array:
             voxels.require_size(shape)
             return np.fromfile(file, dtype.newbyteorder("="), sep=" ").reshape(shape)
         if encoding not in DECOMPRESSORS or skip < 0:
-            raise MorphosortError("its encoding cannot be read. Save it with raw or gzip encoding.")
+            raise MorphosortError(f"its encoding ({encoding}) cannot be read. Save it with raw or gzip encoding.")
         with DECOMPRESSORS[encoding](file) as stream:
             stream.read(skip)
             return voxels.unpack(stream, shape, dtype)
 
 
 def _axes(header: dict[str, Any]) -> str:
-    """A letter of `FileArray` for each axis, fastest first."""
+    """A letter of `FileArray` for each axis, fastest first, and 1 for a spare axis of one step."""
     count = header["dimension"]
     kinds = [kind.lower() for kind in header.get("kinds", ["domain"] * count)]
     steps = header.get("spacedirections", np.zeros((count, 1)))
     free = iter("XYZ")
-    letters = []
-    for kind, step in zip(kinds, steps, strict=True):
-        if kind not in SPATIAL_KINDS:
+    letters: list[str] = []
+    spare = sum(kind in SPATIAL_KINDS for kind in kinds) - 3 if "spacedirections" not in header else 0
+    for kind, step, size in zip(kinds, steps, header["sizes"], strict=True):
+        if size == 1 and spare > letters.count("1"):
+            letters.append("1")
+        elif kind not in SPATIAL_KINDS:
             letters.append(OTHER_KINDS.get(kind, "C"))
         else:
             letters.append("Q" if step is None or np.isnan(step).all() else next(free, "Q"))

@@ -4,6 +4,7 @@ It is read here because ITK's reader cannot map a file, and prints its complaint
 """
 
 import io
+import re
 import zlib
 from pathlib import Path
 from typing import BinaryIO
@@ -11,8 +12,9 @@ from typing import BinaryIO
 import numpy as np
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.rasters import voxels
+from morphosort.engine.io.rasters import geometry, voxels
 from morphosort.engine.io.rasters.file_array import FileArray
+from morphosort.engine.io.rasters.headers import LONGEST_LINE, data_file, header_text
 
 TYPES = {
     "CHAR": "i1",
@@ -28,7 +30,6 @@ TYPES = {
     "FLOAT": "f4",
     "DOUBLE": "f8",
 }
-LONGEST_LINE = 2**16
 
 
 class _Inflated(io.RawIOBase):
@@ -53,7 +54,7 @@ def read(path: Path) -> list[FileArray]:
 
     def stated(*keys: str) -> list[str]:
         """The words of a field, which may go by several names."""
-        return next((header[key].split() for key in keys if key in header), [])
+        return next((header[key].replace(",", ".").split() for key in keys if key in header), [])
 
     def is_set(*keys: str) -> bool:
         return "".join(stated(*keys)).lower() in ("true", "t", "1")
@@ -62,10 +63,10 @@ def read(path: Path) -> list[FileArray]:
     if len(sizes) != int(header["NDims"]) or not 2 <= len(sizes) <= 4:
         raise MorphosortError("its DimSize is not that of an image or a volume. Export it again.")
     target = header["ElementDataFile"]
-    if target.startswith("LIST") or "%" in target or ("BinaryData" in header and not is_set("BinaryData")):
-        raise MorphosortError("its values are text, or spread over many files. Save it as one .mha file.")
+    if "BinaryData" in header and not is_set("BinaryData"):
+        raise MorphosortError("its values are text. Save it as a binary .mha file.")
     if target.upper() != "LOCAL":
-        path, start = voxels.data_file(path, target), 0
+        path, start = data_file(path, target), 0
     start = int(header.get("HeaderSize", 0)) or start
     order = ">" if is_set("BinaryDataByteOrderMSB", "ElementByteOrderMSB") else "<"
     dtype = np.dtype(order + TYPES[header["ElementType"].removeprefix("MET_").removesuffix("_ARRAY")])
@@ -80,10 +81,11 @@ def read(path: Path) -> list[FileArray]:
     axes = "TZYX"[-len(sizes) :]
     if channels > 1:
         axes += "S" if channels in (3, 4) and dtype == np.uint8 else "C"
-    spacing = dict(zip("XYZ", map(float, stated("ElementSpacing", "ElementSize")), strict=False))
+    unit, steps = header.get("DistanceUnits", "?"), zip("XYZ", stated("ElementSpacing", "ElementSize"), strict=False)
+    spacing = {axis: geometry.millimetres(size, "mm" if unit == "?" else unit) for axis, size in steps}
     matrix = np.array(stated("TransformMatrix", "Orientation", "Rotation"), float)
     directions = matrix.reshape(len(sizes), -1)[2::-1, :3] if matrix.size and len(sizes) > 2 else None
-    return [FileArray(data, axes, spacing, directions)]
+    return [FileArray(data, axes, spacing, directions, parts=frozenset([path]))]
 
 
 def _header(path: Path) -> tuple[dict[str, str], int]:
@@ -94,6 +96,6 @@ def _header(path: Path) -> tuple[dict[str, str], int]:
             line = file.readline(LONGEST_LINE)
             if not line or b"\0" in line:
                 raise MorphosortError("its header does not name an ElementDataFile. Export it again.")
-            key, _, value = line.decode("utf-8-sig", "replace").partition("=")
-            header[key.strip()] = value.strip()
+            if match := re.fullmatch(r"(\w+)\s*[=:]\s*(.*)", header_text(line)):
+                header[match[1]] = match[2]
         return header, file.tell()

@@ -1,0 +1,127 @@
+"""The specimens that take several files each: DICOM series, and folders of slices."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from morphosort.engine.core.problems import MorphosortError, Problem
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.io.folders import scanners, slices
+from morphosort.engine.io.folders.passed_over import passed_over
+from morphosort.engine.io.folders.slice_numbers import numbered_runs
+from morphosort.engine.io.rasters import formats
+from morphosort.engine.io.rasters.file_array import CHOOSE_IMAGES, FileArray, unreadable
+from morphosort.engine.io.raw_specimen import ReadOptions
+from morphosort.engine.io.readers import DICOM, PICTURES, TIFF, Reader
+
+PREVIEW = "previews are not specimens"
+NESTED = Problem(
+    "nested-volumes", "These volumes have another in a subfolder. If they are the scanner's projections, remove them."
+)
+
+
+@dataclass(frozen=True)
+class FileSet:
+    name: str
+    source: Path
+    files: Sequence[Path]
+    read: Callable[[Progress], FileArray]
+    notices: tuple[Problem, ...] = ()
+
+
+@dataclass
+class Sets:
+    readers: Mapping[Path, Reader | None]
+    options: ReadOptions
+    found: list[FileSet] = field(default_factory=list)
+    taken: set[Path] = field(default_factory=set)
+    """The files that are not to be read on their own."""
+
+    def find(self, progress: Progress) -> Iterator[Problem]:
+        """Fills `found` and `taken`, and tells of the files that are in no set and will not be read."""
+        if not DICOM.serves(self.options.kind):
+            return
+        if files := [path for path, reader in self.readers.items() if reader is DICOM]:
+            yield from self._series(files, progress)
+        pictures = {path: reader for path, reader in self.readers.items() if reader and reader in (PICTURES, TIFF)}
+        if self.options.kind == "volume":
+            yield from self._slices(pictures, progress.part(1, 1))
+        else:
+            self.taken |= (previews := scanners.previews_among(pictures))
+            yield from (passed_over(path, PREVIEW) for path in pictures if path in previews)
+        homes = scanners.scan_folders([each.source for each in self.found if each.source not in self.readers])
+        self.found = [
+            replace(each, name=home.name, source=home) if (home := homes.get(each.source)) else each
+            for each in self.found
+        ]
+
+    def _series(self, files: list[Path], progress: Progress) -> Iterator[Problem]:
+        from morphosort.engine.io.dicom import dicom_files, dicom_series
+
+        self.taken |= set(files)
+        planes, spoilt = [], set()
+        for path in progress.over(files, "Looking at the DICOM files"):
+            try:
+                with formats.plain_errors(path=path):
+                    planes += (own := dicom_files.planes(path))
+                if not own:
+                    yield passed_over(path, "a DICOM file without a picture, such as a report", quietly=True)
+            except MorphosortError as error:
+                spoilt.add(path.parent)
+                yield unreadable(path.name, error, formats.name_of(path))
+        gathered = dicom_series.gather(planes, self.options.kind)
+        has_volumes = self.options.kind != "image" and any(len(s.planes) > 1 and not s.is_preview for s in gathered)
+        for series in gathered:
+            paths = list(dict.fromkeys(plane.path for plane in series.planes))
+            if series.is_preview and has_volumes:
+                yield from (passed_over(path, "a scanner's scout views are not specimens") for path in paths)
+                continue
+            is_short = len(paths) > 1 and any(path.parent in spoilt for path in paths)
+            read = partial(dicom_series.stacked, series.planes)
+            self.found.append(FileSet(series.name, series.source, paths, read, (dicom_series.MAYBE_SHORT,) * is_short))
+
+    def _slices(self, pictures: dict[Path, Reader], progress: Progress) -> Iterator[Problem]:
+        flat = {
+            path: slices.is_flat(path, pictures[path]) for path in progress.over(list(pictures), "Looking at slices")
+        }
+        views = {path for path in flat if flat[path] and scanners.is_view(path)}
+        files: dict[Path, list[Path]] = defaultdict(list)
+        for path in self.readers:
+            files[path.parent].append(path)
+        runs = []
+        for own in files.values():
+            # A whole run of them, such as arc_001…, is a specimen that happens to be called so.
+            alike = numbered_runs([path for path in own if path in views and not scanners.is_in_views(path)])
+            views -= {path for run in alike if len(run) >= slices.SAMPLES for path in run}
+            arrays = [path for path in own if self.readers[path] and path not in views]
+            runs += slices.runs_among({path: flat.get(path, False) for path in arrays})
+        runs = slices.with_parts_joined(runs)
+        singles = (path for path, reader in self.readers.items() if reader and path not in self.taken)
+        stacks = [path for path in singles if flat.get(path, False) is False]
+        projections = scanners.projections_among(runs, [*stacks, *(each.source for each in self.found)], files)
+        for run, is_rebuilt in projections.items():
+            label = f"{run.source.name}/{next(iter(run.numbers)).name}…"
+            if is_rebuilt:
+                yield Problem("passed-over", "Passed over: a scanner's projections are not specimens.", (label,))
+            else:
+                cause = f"these are a scanner's projections, not slices. Reconstruct them, or choose {CHOOSE_IMAGES}."
+                yield unreadable(label, cause, run.source.name)
+        self.taken |= {path for run in runs for path in run.numbers}
+        kept = [run for run in runs if run not in projections]
+        outer = {run.source.parent for run in kept}
+        for name, run in slices.named(kept):
+            read = partial(slices.read, run.numbers, self.options)
+            notices = (*run.notices, *[NESTED] * (run.source in outer))
+            self.found.append(FileSet(name, run.source, list(run.numbers), read, notices))
+        scans = {run.source for run in runs}
+        twins = {(path.parent, formats.name_of(path)) for path in stacks}
+        for path in (path for path in flat if flat[path] and path not in self.taken):
+            if path in views or (path.parent, formats.name_of(path)) in twins:
+                yield passed_over(path, PREVIEW)
+            elif path.parent in scans:
+                yield passed_over(path, "a flat picture that is not numbered as the slices beside it are")
+            else:
+                continue
+            self.taken.add(path)

@@ -1,0 +1,40 @@
+"""Text headers, and the data files that they name."""
+
+import re
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
+
+from morphosort.engine.core.problems import MorphosortError
+
+LONGEST_LINE = 2**20
+# A list of files, or a pattern with its first number, last number and step. A lone % is part of a name.
+_MANY_FILES = re.compile(r"LIST(\s+\dD?)?|.*%[0-9]*[diu].*?(\s+-?\d+){3,4}")
+
+
+def header_text(line: bytes) -> str:
+    """Programs write names and units in UTF-8, or on Windows in the Western code page."""
+    try:
+        return line.decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace").strip()
+
+
+def data_file(header: Path, name: str) -> Path:
+    """The file in which a detached header says that its values are."""
+    if _MANY_FILES.fullmatch(name):
+        raise MorphosortError("its values are spread over many files. Save it as one .nrrd or .mha file.")
+    path = header.parent / name.replace("\\", "/")
+    if path.is_file():
+        return path
+    if PureWindowsPath(name).anchor:  # A place on the computer that wrote it.
+        path = header.with_name(path.name)
+    # Systems differ in how they spell accents, and in whether case counts.
+    beside = path.parent.iterdir() if path.parent.is_dir() else ()
+    alike = [each for each in beside if _plain(each.name) == _plain(path.name) and each.is_file()]
+    if len(alike) != 1:
+        raise MorphosortError(f"its data file {name} is missing. Keep the files together in one folder.")
+    return alike[0]
+
+
+def _plain(name: str) -> str:
+    return normalize("NFC", name).casefold()
