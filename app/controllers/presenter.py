@@ -94,6 +94,10 @@ class Presenter(QObject):
     def first_specimen(self) -> Specimen | None:
         return next(iter(self.context.browser.rows.rows), None)
 
+    def has_work_to_finish(self) -> bool:
+        """The specimens are not whole yet, so the viewer gets the room before anything is labelled."""
+        return False
+
     def study_work(self, study: Study) -> Work:
         return study.run
 

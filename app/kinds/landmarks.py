@@ -78,6 +78,9 @@ class LandmarkPresenter(Presenter):
         begun = (each for each in photos if each.points.missing > each.shape[0] / 2)
         return (self.placing.first() if self.context.teaches else None) or next(begun, super().first_specimen())
 
+    def has_work_to_finish(self) -> bool:
+        return self.placing.is_under_way
+
     def thumbnail(self, preview: Array) -> QPixmap:
         if self._mean is not None and len(preview) == len(self._mean) and np.ptp(preview, axis=0).max() > 0:
             preview = shapes.as_points(shapes.align(shapes.preshapes(preview), self._mean))

@@ -107,6 +107,11 @@ class Placing(QObject):
             needs_network=bool(waiting and weights.missing()),
         )
 
+    @property
+    def is_under_way(self) -> bool:
+        """Once the user has validated, placing is taken as done, however much is unconfirmed."""
+        return bool(self._count()[1] or self._queue) and MODEL not in self.document.results
+
     def following(self, specimen: Specimen) -> str | None:
         """After an unconfirmed specimen comes the next least certain."""
         ids = [each.id for each in self._queue]

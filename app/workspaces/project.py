@@ -101,6 +101,8 @@ class ProjectWorkspace(Workspace):
         return self.teaching.steps()
 
     def first_step(self) -> str:
+        if self.presenter.has_work_to_finish():
+            return IMPORT
         following = super().first_step()
         return VALIDATE if following == SAVE else following
 

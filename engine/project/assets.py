@@ -52,6 +52,11 @@ class Asset:
         return False
 
     @property
+    def mark(self) -> str:
+        """What an exported row says about it."""
+        return "placed automatically, unconfirmed" if self.provisional else ""
+
+    @property
     def note(self) -> str:
         """What a list says about it."""
         return self.gap

@@ -77,6 +77,8 @@ def answer_table(lot: SortedLot) -> Table:
     scores = [f"score {name}" for name in lot.model.classes]
     own = ["name", "class", "answer", "decision", "review", "group", *scores, "final"]
     own += ["anomaly"] if lot.model.validation.good_only else []
+    marked = any(each.main.provisional for each in lot.project.included)
+    own += ["landmarks"] if marked else []
     others = column_titles(lot.project.specimens, own)
     rows = [
         [
@@ -89,6 +91,7 @@ def answer_table(lot: SortedLot) -> Table:
             *([None] * len(scores) if verdict.row is None else lot.answers.scores[verdict.row].tolist()),
             verdict.final or UNREVIEWED,
             *([verdict.anomaly] if lot.model.validation.good_only else []),
+            *([verdict.specimen.main.mark] if marked else []),
             *(verdict.specimen.columns.get(title, "") for title in others.values()),
         ]
         for verdict in lot.verdicts

@@ -43,8 +43,8 @@ def first_values(values: Proposals) -> Settings:
 def unconfirmed(specimens: Sequence[Specimen]) -> list[Finding]:
     ids = tuple(each.id for each in specimens if each.main.provisional)
     message = (
-        f"The landmarks of {count_of(len(ids), 'specimen')} were placed automatically, and no person has confirmed "
-        "them. Any result rests on them."
+        f"{count_of(len(ids), 'specimen has', 'specimens have')} unconfirmed landmarks: they were placed "
+        "automatically, and no person has checked them."
     )
     return [Finding("unconfirmed", message, ids)] if ids else []
 

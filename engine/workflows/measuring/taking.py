@@ -23,6 +23,8 @@ from morphosort.engine.workflows.trays import layout_of
 from morphosort.engine.workflows.usable import sound
 
 _POWERS = {1: "", 2: "²", 3: "³"}
+_UNCONFIRMED = Caution("unconfirmed", "unconfirmed landmarks", "")
+"""Only for the rows: `sound` gives the message."""
 _NO_SCALE = Caution(
     "no-scale",
     "no scale",
@@ -61,6 +63,7 @@ def measure(project: Project, store: Store, progress: Progress = SILENT) -> Meas
     cautions[_STATED] = ~scaled & [bool(stated_scale(specimen)) for specimen in specimens]
     ids = np.array([specimen.id for specimen in specimens], dtype=object)
     findings += [Finding(each.code, each.message, tuple(ids[flags])) for each, flags in cautions.items() if flags.any()]
+    cautions[_UNCONFIRMED] = np.array([each.main.provisional for each in specimens])
     notes = (
         ", ".join(each.note for each, flags in cautions.items() if flags[row] and each.note)
         if taken[row]

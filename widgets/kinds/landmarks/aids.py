@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget, QWidgetAction
 
@@ -19,7 +19,7 @@ _DIRECTIONS = np.exp(1j * np.pi / 4 * np.array([-1, -3, 1, 3, -2, 0, 4, 2]))
 
 
 class Loupe(QWidget):
-    """Magnifies what is under the pointer, in a corner that the pointer is not in."""
+    """Magnifies what is under the pointer, in the corner where it hides least."""
 
     def __init__(self, canvas: Any, view: ToolBox) -> None:
         super().__init__(canvas)
@@ -46,11 +46,22 @@ class Loupe(QWidget):
         elif isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseMove:
             position = event.position().toPoint()
             self.centre = self._view.point_at(self._canvas.mapToScene(position))
-            in_the_way = max(position.x(), position.y()) < _LOUPE_SIDE + 40
-            self.move(self._canvas.width() - _LOUPE_SIDE - _INSET if in_the_way else _INSET, _INSET)
+            self.move(self._best_corner(position))
             self.setVisible(self.wanted and self._view.picture.isVisible())
             self.update()
         return False
+
+    def _best_corner(self, pointer: QPoint) -> QPoint:
+        placed = self._points[~np.isnan(self._points[:, 0])]
+        spots = [self._canvas.mapFromScene(self._view.mapViewToScene(QPointF(*each))) for each in placed]
+
+        def cost(corner: QPoint) -> tuple[bool, int, bool]:
+            covered = QRect(corner, self.size())
+            near = covered.adjusted(-40, -40, 40, 40).contains(pointer)
+            return near, sum(map(covered.contains, spots)), corner != self.pos()
+
+        right, bottom = (side - _LOUPE_SIDE - _INSET for side in self._canvas.size().toTuple())
+        return min((QPoint(x, y) for y in (_INSET, bottom) for x in (_INSET, right)), key=cost)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         picture = self._view.picture

@@ -75,36 +75,37 @@ class Placer:
     usual: Pose
     patches: int
     usual_score: float = 1.0
-    usual_strain: float = np.inf
-    """These two are those of the examples, each placed without its own help."""
+    usual_likeness: float = 1.0
+    usual_strain: float = 1.0
+    """These three are those of the examples, each placed without its own help."""
 
     @property
     def arrays(self) -> Arrays:
         quarter = np.angle(self.usual.factor) / (np.pi / 2)
-        numbers = quarter, self.usual.mirrored, self.patches, self.usual_score, min(self.usual_strain, 1)
+        usual = self.usual_score, self.usual_likeness, self.usual_strain
         return {
             "shape": np.stack([self.shape.real, self.shape.imag]),
             "atlas": self.atlas,
             "filters": self.filters,
             "details": self.details,
-            "numbers": np.array(numbers, float),
+            "numbers": np.array([quarter, self.usual.mirrored, self.patches, *usual], float),
         }
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Placer":
         """Raises ValueError or LookupError unless they fit together, since a model file may hold anything."""
         (x, y), atlas, filters, details = (arrays[name] for name in ("shape", "atlas", "filters", "details"))
-        quarter, mirrored, patches, score, strain = arrays["numbers"].tolist()
+        quarter, mirrored, patches, *usual = arrays["numbers"].tolist()
         rows, columns, width = atlas.shape
         if not (
             (filters.shape, details.shape) == ((len(x), 9, FEATURES), (len(x), *matching.DETAIL_SHAPE))
             and width == FEATURES
             and 0 < rows * columns <= finding.MOST_PATCHES >= patches > 0
-            and min(score, strain, length_of(x + 1j * y)) > 0
+            and min(*usual, length_of(x + 1j * y)) > 0
         ):
             raise ValueError("the placer's parts differ in size")
-        usual = Pose(1j ** round(quarter), 0, bool(mirrored))
-        return cls(x + 1j * y, atlas, filters, details, usual, int(patches), score, strain)
+        pose = Pose(1j ** round(quarter), 0, bool(mirrored))
+        return cls(x + 1j * y, atlas, filters, details, pose, int(patches), *usual)
 
     @property
     def grid(self) -> tuple[int, int]:

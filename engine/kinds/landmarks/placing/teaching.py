@@ -87,8 +87,8 @@ def _taught(specimens: Sequence[Specimen], store: Store, progress: Progress) -> 
         key = "example", specimens[0].data, specimen.data, photo_id(specimen, store)
         return store.cache.get(key, lambda: example_of(*_on_photo(specimen, store), shape, grid))
 
-    def left_out(specimen: Specimen, progress: Progress) -> tuple[float, float, float]:
-        """Its error, score and strain."""
+    def left_out(specimen: Specimen, progress: Progress) -> list[float]:
+        """Its error, score, likeness and strain."""
         row = specimens.index(specimen)
         others = taught_by([*examples[:row], *examples[row + 1 :]])
 
@@ -101,7 +101,8 @@ def _taught(specimens: Sequence[Specimen], store: Store, progress: Progress) -> 
         key = "left out", specimens[0].data, specimen.data, photo_id(specimen, store), hand, len(examples).bit_length()
         view, points, score = store.cache.get(key, look)
         placing = others.place(view, score)
-        return float(np.abs(placing.points - points).mean() / length_of(points)), score, placing.strain
+        error = np.abs(placing.points - points).mean() / length_of(points)
+        return [error, score, placing.likeness.mean(), placing.strain]
 
     examples = in_parallel(example, specimens, progress.part(0, 0.3), "Learning from the digitised photos")
     placer, frame = taught_by(examples), {"frame": np.stack([shape.real, shape.imag])}
@@ -109,8 +110,9 @@ def _taught(specimens: Sequence[Specimen], store: Store, progress: Progress) -> 
         return TaughtPlacer(placer.arrays | frame, 1, None)
     # Points that were merely confirmed agree with the placer by their making, and would flatter it.
     tried = _spread(by_hand if len(by_hand) >= FEWEST_DIGITISED else specimens, _MOST_LEFT_OUT)
-    errors, scores, strains = np.array(in_parallel(left_out, tried, progress.part(0.3, 1), "Measuring the error")).T
-    placer = replace(placer, usual_score=max(np.median(scores), 0.1), usual_strain=max(np.median(strains), 0.005))
+    errors, *signs = np.array(in_parallel(left_out, tried, progress.part(0.3, 1), "Measuring the error")).T
+    score, likeness, strain = np.maximum(np.median(signs, axis=1), (0.1, 0.5, 0.005)).tolist()
+    placer = replace(placer, usual_score=score, usual_likeness=likeness, usual_strain=strain)
     limit = max(_SUSPECT * np.median(errors), 0.01)
     suspects = tuple(each.name for each, error in zip(tried, errors, strict=True) if error > limit)
     error = float(errors.mean()) if len(specimens) >= FEWEST_DIGITISED else None

@@ -37,7 +37,9 @@ class Roster:
     @classmethod
     def of(cls, specimens: Sequence[Specimen]) -> "Roster":
         extra = list(dict.fromkeys(name for each in specimens for name in each.columns if name not in _HEADINGS))
-        rows = ((s.name, s.label, s.group, *(s.columns.get(name, "") for name in extra)) for s in specimens)
+        rows = [(s.name, s.label, s.group, *(s.columns.get(name, "") for name in extra)) for s in specimens]
+        if any(each.main.provisional for each in specimens):
+            extra, rows = [*extra, "landmarks"], [(*row, s.main.mark) for row, s in zip(rows, specimens, strict=True)]
         return cls(tuple(each.id for each in specimens), (*_HEADINGS, *extra), tuple(rows))
 
     @property

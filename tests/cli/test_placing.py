@@ -1,0 +1,92 @@
+"""Automatic placing, on simulated wings whose landmarks are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from photo_sets import distance_share, simulated_wing, turned, write_digitised, write_photos
+from small_projects import codes, command, named, refusal, write_rows
+
+from morphosort.engine import api
+from morphosort.engine.kinds.landmarks.placing.teaching import digitised
+from morphosort.engine.learning.placer import TaughtPlacer
+
+NOISE = np.random.default_rng(0).integers(0, 255, (280, 400), np.uint8), None
+
+
+def test_place_finds_specimens_at_any_turn_and_marks_its_work(network, tmp_path):
+    taught = write_digitised(tmp_path / "a" / "taught", [simulated_wing(seed) for seed in range(3)])
+    photo, points = simulated_wing(5)
+    mirrored = photo[:, ::-1], points * (-1, 1) + (400, 0)
+    others = [simulated_wing(3), turned(*simulated_wing(4), 130, 1.3), mirrored, NOISE]
+    (write_photos(tmp_path / "bare", others, 10) / "broken.png").write_text("no picture")
+    result = command("place", taught, tmp_path / "bare", "-o", tmp_path / "bare" / "placed.tps", exits=1)
+
+    *wings, noise = result["specimens"]
+    errors = [distance_share(each["points"], pair[1]) for each, pair in zip(wings, others, strict=False)]
+    assert max(errors) < 0.01
+    assert (result["expected_error"] < 0.01, result["trusted"]) == (True, True)
+    assert (wings[0]["review"], noise["review"]) == (False, True)
+    assert noise["doubt"] > max(each["doubt"] for each in wings)
+    assert (named(result, "unreadable"), len(named(result, "unconfirmed"))) == (["broken"], 4)
+
+    back = api.read(tmp_path / "bare" / "placed.tps")
+    assert back.store.get(back.project.specimens[0].data) * (1, -1) + (0, 280) == pytest.approx(
+        np.array(wings[0]["points"])
+    )
+    assert codes(api.save_landmarks(back, tmp_path / "bare" / "placed.csv")) >= {"unconfirmed"}
+    for opened in (back, api.read(tmp_path / "bare" / "placed.csv")):
+        first, *_, last = opened.project.specimens
+        assert (first.points.unconfirmed, first.main.doubtful, last.main.doubtful) == (tuple(range(7)), False, True)
+        assert not digitised(opened.project, opened.store)
+        assert "unconfirmed" in codes(api.measure(opened).problems)
+    assert "No digitised photo" in refusal("place", tmp_path / "bare" / "placed.tps", tmp_path / "bare")
+
+
+def test_points_that_no_picture_could_give_are_not_trusted(network, tmp_path):
+    random = np.random.default_rng(0)
+    pairs = [(photo, points + random.normal(0, 12, points.shape)) for photo, points in map(simulated_wing, range(4))]
+    bare = write_photos(tmp_path / "bare", pairs[3:], 3)
+    placed = api.place(api.read(write_digitised(tmp_path / "a" / "taught", pairs[:3])), bare)
+    assert 0.5 < placed.expected_error / distance_share(placed.specimens[0].points, pairs[3][1]) < 2
+    assert "too large to trust" in placed.verdict
+    assert (placed.specimens[0].review, "placing-untrusted" in codes(placed.problems)) == (True, True)
+
+
+def _two_classes(folder):
+    pairs = [simulated_wing(seed, broad=seed % 2) for seed in range(30)]
+    path = write_digitised(folder, pairs)
+    for photo in sorted(folder.glob("*.png"))[4:]:  # Four photos are enough to learn from.
+        photo.unlink()
+    rows = [("name", "class"), *((f"wing {n:02}", ("narrow", "broad")[n % 2]) for n in range(30))]
+    write_rows(folder.parent / "classes.csv", rows)
+    return path, "--sheet", folder.parent / "classes.csv", "--method", "lda"
+
+
+def test_a_saved_model_sorts_bare_photos(network, tmp_path, monkeypatch):
+    command("train", *_two_classes(tmp_path / "a" / "taught"), "-o", tmp_path / "wings.msmodel")
+    lot = write_photos(tmp_path / "lot", [simulated_wing(40), simulated_wing(41, broad=True), NOISE], 40)
+    result = command("classify", tmp_path / "wings.msmodel", lot, "--report", tmp_path / "lot.html")
+    answers = [each["final"] for each in result["predictions"]]
+    assert (answers, named(result, "placing-doubtful")) == (["narrow", "broad", None], ["wing 42"])
+    assert "placed automatically" in (tmp_path / "lot.html").read_text("utf-8")
+
+    model = api.load_model(tmp_path / "wings.msmodel")
+    photos = api.read(lot / "wing 41.png")
+    assert api.classify(model, photos)[0].final == "broad"
+    untrusted = replace(model, placer=replace(model.placer, error=0.05))
+    (prediction,) = api.classify(untrusted, photos)
+    assert (prediction.best, prediction.review, untrusted.identity != model.identity) == ("broad", True, True)
+    with pytest.raises(api.MorphosortError, match="damaged"):
+        api.classify(replace(model, placer=TaughtPlacer({"shape": np.ones(3)}, 3, 0.01)), photos)
+    monkeypatch.setenv("MORPHOSORT_WEIGHTS", str(tmp_path))
+    assert "network is not installed" in refusal("classify", tmp_path / "wings.msmodel", lot)
+
+
+def test_without_the_weights_it_says_what_is_missing(no_network, tmp_path):
+    taught = _two_classes(tmp_path / "a" / "taught")
+    lot = write_photos(tmp_path / "lot", [simulated_wing(40)], 40)
+    assert "morphosort weights" in refusal("place", taught[0], lot)
+    assert "also an input" in refusal("place", taught[0], lot, "-o", taught[0])
+    assert "no-placer" in codes(command("train", *taught, "-o", tmp_path / "wings.msmodel")["problems"])
+    assert "cannot place landmarks" in refusal("classify", tmp_path / "wings.msmodel", lot)
