@@ -1,9 +1,11 @@
-"""Landmarks as shapes: their curves, their studies, and how a sorted one lies over the classes."""
+"""Landmarks as shapes: in 3D, with curves, in studies, and how a sorted one lies over the classes."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
@@ -11,6 +13,7 @@ from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.result_tabs import ResultTabs, Work
 from morphosort.app.document.results import MODEL
 from morphosort.app.kinds.landmarks import LandmarkPresenter
+from morphosort.app.kinds.solids import Solids
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.progress import SILENT
 from morphosort.engine.core.settings import Settings
@@ -26,7 +29,7 @@ from morphosort.engine.kinds.landmarks.statistics.principal import ShapeStudy
 from morphosort.engine.kinds.landmarks.statistics.space import class_means
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import Project
+from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.parts import Study
 from morphosort.engine.reports.writers import write_table
 from morphosort.widgets.common import controls as ui
@@ -55,6 +58,7 @@ _PAGES: dict[type, Any] = {
 class ShapePresenter(LandmarkPresenter):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self.solids = Solids(self)
         self._scores: Array | None = None
         self._study_pages: dict[str, ResultPage] = {}
         self._outline = self.document.project.template.links
@@ -66,6 +70,28 @@ class ShapePresenter(LandmarkPresenter):
         if not context.teaches:
             self.controls.setParent(self.viewer)
             self.controls.hide()
+
+    def end(self) -> None:
+        super().end()
+        self.solids.end()
+
+    @property
+    def look(self) -> Hashable:  # type: ignore[override]
+        return super().look, self.solids.guessed, self.solids.mean is None
+
+    def thumbnail(self, preview: Array) -> QPixmap:
+        return self.solids.thumbnail(preview) if preview.shape[1] == 3 else super().thumbnail(preview)
+
+    def show_specimen(self, specimen: Specimen) -> None:
+        solid = specimen.shape[1] == 3
+        if self.viewer.widget(1) is not (view := self.solids.view if solid else self.view):
+            self.viewer.removeWidget(self.viewer.currentWidget())
+            self.viewer.insertWidget(1, view)
+            self.viewer.setCurrentIndex(1)
+        if solid:
+            self.solids.show_specimen(specimen)
+        else:
+            super().show_specimen(specimen)
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         super().add_results(result_tabs)
@@ -111,10 +137,10 @@ class ShapePresenter(LandmarkPresenter):
         super().add_lot_views(page)
         model: Model = self.document.results[MODEL].value
         taught = model.references.likeness["references"]
-        means = class_means(taught, model.references.labels, len(model.classes))
+        means = class_means(taught, model.references.labels, int(model.references.labels.max()) + 1)
         if Scheme.of(model.settings).curves:
             self._taught = shapes.first_points(taught, Scheme.of(model.settings).landmarks)
-        mean = shapes.extrinsic_mean(means)
+        self.solids.taught, mean = self._taught, shapes.extrinsic_mean(means)
         drawing = Drawing(model.template.links + Scheme.of(model.settings).links or likely_links(mean))
 
         def draw() -> QWidget:

@@ -1,17 +1,15 @@
 """Volumes in the window: the viewer, preparation and distances."""
 
-import gc
 import math
-from importlib import import_module
 from typing import Any, cast
 
 import numpy as np
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.decomposing import Decomposing
 from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultTabs, Work
+from morphosort.app.kinds.embedding import embed_napari
 from morphosort.app.kinds.scans import Scans
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Value
@@ -22,9 +20,8 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen, Tray
 from morphosort.engine.registry.parts import Study
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.common.opengl import has_opengl
 from morphosort.widgets.kinds.volumes.distances import DistancesPage
-from morphosort.widgets.kinds.volumes.scene import Scan
+from morphosort.widgets.kinds.volumes.scene import Scan, VolumeCanvas
 from morphosort.widgets.kinds.volumes.slices_canvas import SlicesCanvas
 from morphosort.widgets.kinds.volumes.view import VolumeView
 from morphosort.widgets.results.page import ResultPage
@@ -77,26 +74,12 @@ class VolumePresenter(Presenter):
             self.controls.hide()
 
     def begin(self) -> None:
-        if self.view.canvas is None:  # Probing the driver takes a moment, so the panels are shown first.
-            self.context.run("files", lambda progress: None, lambda _: self._choose_canvas())
-
-    def _choose_canvas(self) -> None:
-        if has_opengl():
-            # The first OpenGL child recreates the window: better now, as its panels change, than in a few seconds.
-            # Not at the start, as from here on every repaint goes through OpenGL, which is slow in software.
-            QOpenGLWidget(self.context.window).hide()
+        if self.view.canvas is None:
             module = "morphosort.widgets.kinds.volumes.napari_canvas"
-            self.context.run("files", lambda progress: import_module(module), self._embed)
-        else:
-            self.view.use_canvas(SlicesCanvas(), renders=False)
+            embed_napari(self.context, module, self._embed, lambda: self.view.use_canvas(SlicesCanvas(), renders=False))
 
-    def _embed(self, module: Any) -> None:
-        try:
-            self.view.use_canvas(module.NapariCanvas(), renders=True)
-        except Exception:  # A driver can pass the probe and still fail here.
-            self.view.use_canvas(SlicesCanvas(), renders=False)
-            raise
-        gc.freeze()
+    def _embed(self, canvas: VolumeCanvas) -> None:
+        self.view.use_canvas(canvas, renders=True)
         self._shown_id = ""
         self.refresh()
 

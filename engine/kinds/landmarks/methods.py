@@ -6,6 +6,7 @@ from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.features.vectors import EVENED, STANDARDISED, UNCHANGED, Embedding, chained
 from morphosort.engine.kinds.landmarks import shapes
 from morphosort.engine.kinds.landmarks.sliding import SLID, after_sliding
+from morphosort.engine.kinds.landmarks.symmetry import SYMMETRIC
 from morphosort.engine.learning.classifiers.linear import DISCRIMINANT, KERNEL_FISHER, LOGISTIC
 from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE, kernel_ridge
 from morphosort.engine.learning.classifiers.svm import svm
@@ -103,6 +104,15 @@ METHODS = (
         "Finer points of shape",
         "The same, with small differences between shapes given more weight.",
         Kernel(chained(_ALIGNED, EVENED), gamma=1.0),
+    ),
+    replace(
+        _method(
+            "symmetry-ridge",
+            "Both sides together",
+            "The same, with left and right averaged where the shapes have two sides.",
+            Kernel(chained(SYMMETRIC, chained(_ALIGNED, EVENED)), gamma=0.2),
+        ),
+        suits=lambda settings: settings.get("dimensions") == 3,
     ),
 )
 LIKENESS = Likeness(PRESHAPE, UNCHANGED, _EXTRINSIC)

@@ -131,3 +131,23 @@ def aligned_coordinates(shapes: Array, target: Array) -> Array:
 def first_points(shapes: Array, count: int) -> Array:
     """The preshapes of just so many of the points, such as the landmarks without the semilandmarks."""
     return shapes if layout_of(shapes)[0] == count else preshapes(as_points(shapes)[..., :count, :])
+
+
+def laid_over(points: Array, target: Array | None, carried: Array | None = None) -> Array:
+    """(k, 3) points, of which some may be missing, fitted to a preshape; without one that suits, just upright.
+
+    With `carried` points, it gives those, moved in the same way.
+    """
+    carried = points if carried is None else carried
+    present = np.isfinite(points).all(axis=1)
+    if not present.any():
+        return carried
+    centred, known = (each - points[present].mean(axis=0) for each in (carried, points[present]))
+    size = np.linalg.norm(known) or 1
+    if target is None or layout_of(target) != points.shape or present.sum() < 3:
+        alone: Array = centred @ principal_frames(known.T).T / size
+        return alone
+    goal = as_points(target)[present]
+    scale = np.linalg.norm(goal - goal.mean(axis=0)) / size
+    posed: Array = scale * centred @ best_rotations(goal.T @ known).T + goal.mean(axis=0)
+    return posed

@@ -18,7 +18,8 @@ _CLOSEST = 3
 def residual_figure(
     page: ResultPage, model: Model, means: Array, drawing: Drawing, shape: Array, scores: Array
 ) -> Figure:
-    figure, classes = page.figure("Residuals"), model.classes
+    figure, classes = page.figure("Residuals"), model.classes[: len(means)]  # A good-only model was taught one.
+    scores = scores[: len(means)]
     colours = [page.marks.colour(name) for name in classes]
     # Only the ridge classifiers' scores are residuals; for the others, the class mean stands in.
     classifier = kind_named(model.kind).method(model.method).classifier

@@ -1,4 +1,4 @@
-"""The embedded napari viewer. No other module imports napari's viewer."""
+"""Volumes in napari."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
-from napari.qt import QtViewer, get_qapp, get_stylesheet
 from napari.utils.colormaps import Colormap, DirectLabelColormap
-from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QTransform
 
 from morphosort.engine.kinds.volumes.resampling import box_slices
 from morphosort.engine.segment.layout import Layout, Place
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.napari_viewer import embedded_viewer
 from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
 from morphosort.widgets.plots.pane import Pane, Sight
 
-_KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride)
 _NOTHING = np.zeros((1, 2, 2, 2), dtype=np.uint8)
 _TINT = Colormap([[0, 0, 0, 0], [1, 0.55, 0, 1]], name="above the threshold")
 
@@ -25,16 +24,8 @@ _TINT = Colormap([[0, 0, 0, 0], [1, 0.55, 0, 1]], name="above the threshold")
 class NapariCanvas(VolumeCanvas):
     def __init__(self) -> None:
         super().__init__()
-        get_qapp()
         self.model = ViewerModel(axis_labels=("time", "Z", "Y", "X"))
-        self.view = QtViewer(self.model)
-        self.view.setStyleSheet(get_stylesheet("dark"))
-        # napari's keys can delete the layer, and its readers run dropped .py files and open URLs.
-        for widget in (self.view, self.view.canvas.native):
-            widget.setAcceptDrops(False)
-            widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            widget.installEventFilter(self)
-        self.view.canvas.native.setMinimumSize(120, 80)
+        self.view = embedded_viewer(self.model)
         self.view.dims.layout().setContentsMargins(0, 0, 6, 0)
         self.layer = self.model.add_image(_NOTHING, name="volume", rendering="attenuated_mip", attenuation=0.03)
         self._overlays: dict[str, Any] = {}
@@ -89,9 +80,6 @@ class NapariCanvas(VolumeCanvas):
         self._objects.data, self._objects.scale = layout.labels[None], (1, *(voxel * layout.cell))
         self._objects.translate = (0, *(voxel * (layout.cell - 1) / 2))
         self._objects.colormap = DirectLabelColormap(color_dict={None: "transparent", **colours})
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return event.type() in _KEYS
 
     def show_scan(self, scan: Scan | None, look: Look) -> None:
         before, was, dims = self._scan, self._look, self.model.dims

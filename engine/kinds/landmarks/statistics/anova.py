@@ -40,6 +40,7 @@ class Pair:
     distance: float
     p: float
     adjusted: float
+    least_p: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,11 +139,17 @@ def study_anova(project: Project, store: Store, progress: Progress = SILENT) -> 
     effect = test(tuple(range(len(groups))), shuffling, progress.part(0.4, 0.6))
     couples = list(combinations(range(len(groups)), 2)) if len(groups) <= MOST_PAIRED else []
     finer = replace(shuffling, count=max(shuffling.count, _SHUFFLES_A_PAIR * len(couples) - 1))
-    p = np.array([test(couple, finer, SILENT).p for couple in progress.part(0.6, 1).over(couples)])
+    tests = (
+        [test(couple, finer, SILENT) for couple in progress.part(0.6, 1).over(couples)]
+        if len(couples) != 1
+        else [effect]
+    )
     distances = np.sqrt(np.maximum(1 - cosines(changes.means, changes.means) ** 2, 0))
     pairs = (
-        Pair(groups[a], groups[b], float(distances[a, b]), own, adjusted)
-        for (a, b), own, adjusted in zip(couples, p.tolist(), holm(p).tolist(), strict=True)
+        Pair(groups[a], groups[b], float(distances[a, b]), own.p, adjusted, own.least_p)
+        for (a, b), own, adjusted in zip(
+            couples, tests, holm(np.array([each.p for each in tests])).tolist(), strict=True
+        )
     )
     counts = ((len(members := individuals[levels == level]), len(set(members))) for level in range(len(groups)))
     return AnovaStudy(effect, tuple(counts), tuple(pairs), shuffling.count, changes, (*aligned.problems, *problems))

@@ -1,5 +1,7 @@
 """Canonical variates, shape against size, the test between groups, and grids along any axis."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -10,6 +12,7 @@ from morphosort.engine.kinds.landmarks.statistics.canonical import CanonicalStud
 from morphosort.engine.kinds.landmarks.statistics.deformation import DeformationStudy
 from morphosort.engine.kinds.landmarks.statistics.permutation import LEVEL, PERMUTATIONS, Effect
 from morphosort.engine.project.types import Project
+from morphosort.engine.reports.studies import main_table
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink
 from morphosort.widgets.kinds.landmarks.studies.page import ShapePage
@@ -94,7 +97,9 @@ class AnovaPage(ShapePage):
         self.by.on_pick(lambda: self.settings_chosen.emit({BY.name: self.by.value}))
         _offer_permutations(self, study.permutations)
         notes = [_individuals_note(effect)]
-        if len(study.pairs) > 1:
+        if len(study.pairs) > 1 and min(pair.least_p for pair in study.pairs) * len(study.pairs) > LEVEL:
+            notes.append("There are too few individuals to tell which pairs differ.")
+        elif len(study.pairs) > 1:
             differing = sum(pair.adjusted <= LEVEL for pair in study.pairs)
             notes.append(f"{differing} of the {len(study.pairs)} pairs differ, allowing for their number. See Pairs.")
         elif not study.pairs:
@@ -116,4 +121,12 @@ class AnovaPage(ShapePage):
 class DeformationPage(ShapePage):
     def __init__(self, project: Project, study: DeformationStudy) -> None:
         super().__init__(project, study)
+        self._study = study
         self.fill({})
+
+    def redraw(self) -> None:
+        """The verdict and the tables follow the axis that is chosen."""
+        self.result = replace(self._study, change=self.change)
+        self.main_table = main_table(self.result.tables())
+        self.verdict.setText(self.result.verdict)
+        super().redraw()

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Cell, Table
+from morphosort.engine.core.blocks import Cell
 from morphosort.engine.core.palette import NO_CLASS
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.kinds.landmarks.shapes import as_points, is_planar
@@ -54,6 +54,7 @@ class ShapePage(ResultPage):
         between = [("Between two groups", None)] if len(changes.groups) > 1 else []
         axes = [(axis.name[0].upper() + axis.name[1:], axis) for axis in changes.axes]
         self.along = ui.Choice("Along", [*axes[:1], *between, *axes[1:]])
+        self.along.setCurrentIndex(0)
         self.source, self.target = (ui.Choice(name, ui.plain_options(changes.groups)) for name in ("From", "To"))
         self.target.setCurrentIndex(1)
         times = [("Automatic", 0), *((f"{each} ×", each) for each in _TIMES)]
@@ -85,8 +86,8 @@ class ShapePage(ResultPage):
         else:
             export = ui.button("Export table…", self.main_table.title, self.export_wanted.emit)
         plots = {**tabs, DEFORMATION: self._deformation}
-        shown = (each for each in tables if each is self.main_table or not each.own_sheet)
-        makers = plots | {each.title: partial(self._table, each) for each in shown}
+        shown = (each.title for each in tables if each is self.main_table or not each.own_sheet)
+        makers = plots | {title: partial(self._table, title) for title in shown}
         self.lay_out(self.result.verdict, makers, self._form, *side, export, notes=notes, problems=self.result.problems)
         self._show_controls()
 
@@ -118,15 +119,20 @@ class ShapePage(ResultPage):
             idle |= widget is self.along and self.along.count() < 2
             self._form.setRowVisible(widget, not idle and (not tabs or current in tabs))
 
-    def _table(self, table: Table) -> QWidget:
+    def _table(self, title: str) -> QWidget:
+        table = next(each for each in self.result.tables() if each.title == title)
         view, roster = DataTable(table, self.marks), self._roster
-        if roster and table is self.main_table:
+        if roster and title == self.main_table.title:
             view.rows_picked.connect(lambda rows: self.picked.emit(tuple(roster.ids[row] for row in rows)))
         return view
 
+    @property
+    def change(self) -> Change:
+        changes, axis = self.result.changes, self.along.value
+        return changes.along(axis) if axis else changes.between(self.source.value, self.target.value)
+
     def _deformation(self) -> QWidget:
-        changes, axis, figure, drawing = self.result.changes, self.along.value, self.figure(DEFORMATION), self.drawing
-        change = changes.along(axis) if axis else changes.between(self.source.value, self.target.value)
+        change, axis, figure, drawing = self.change, self.along.value, self.figure(DEFORMATION), self.drawing
         times, corners = self.exaggeration.value or _telling_exaggeration(change), []
         figure.readout.setText(
             "Two standard deviations either way from the mean shape, which is grey."

@@ -28,6 +28,7 @@ class ShapesPage(ShapePage):
         axes = [(f"PC {number + 1} ({share:.1%})", number) for number, share in enumerate(study.space.explained)]
         self.across, self.up = (self.control(ui.Choice(name, axes), _SPACE) for name in ("Across", "Up"))
         self.up.show_value(1)
+        self.along.show_value(None)
         starts = range(0, len(names), _PER_PAGE)
         self.page = ui.Choice("Classes", [(f"{names[at]} to {names[at : at + _PER_PAGE][-1]}", at) for at in starts])
         if len(starts) > 1:
@@ -84,5 +85,5 @@ class ShapesPage(ShapePage):
                 show(study.aligned[row], *study.roster.rows[row][:2])
 
         scatter.on_hover = follow
-        show(study.space.mean, "The mean shape. Point at the plot for others.")
+        show(study.space.mean, "The mean shape")
         return figure

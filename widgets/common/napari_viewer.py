@@ -1,0 +1,26 @@
+"""napari's viewer inside a panel, with nothing of its own application."""
+
+from typing import Any
+
+from napari.qt import QtViewer, get_qapp, get_stylesheet
+from PySide6.QtCore import QEvent, QObject, Qt
+
+_KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverride)
+
+
+class _WithoutKeys(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return event.type() in _KEYS
+
+
+def embedded_viewer(model: Any) -> Any:
+    get_qapp()
+    view = QtViewer(model)
+    view.setStyleSheet(get_stylesheet("dark"))
+    # napari's keys can delete a layer, and its readers run dropped .py files and open URLs.
+    for widget in (view, view.canvas.native):
+        widget.setAcceptDrops(False)
+        widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        widget.installEventFilter(_WithoutKeys(view))
+    view.canvas.native.setMinimumSize(120, 80)
+    return view

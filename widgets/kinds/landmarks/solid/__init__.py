@@ -1,0 +1,1 @@
+"""The viewer of 3D landmarks."""
