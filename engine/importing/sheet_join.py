@@ -112,7 +112,7 @@ def _key_column(cells: dict[str, list[str]], matches: dict[str, _Match]) -> tupl
 
 def _parts(name: str) -> Parts:
     # macOS spells accents in file names differently from spreadsheets.
-    return tuple(filter(None, re.split(r"[\\/]", unicodedata.normalize("NFC", name).strip().casefold())))
+    return tuple(filter(None, re.split(r"[\\/]", unicodedata.normalize("NFKC", name).strip().casefold())))
 
 
 def _spellings(parts: Parts) -> list[Parts]:

@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.rasters.geometry import Frame
+from morphosort.engine.io.rasters.headers import plain_name
 from morphosort.engine.io.raw_specimen import RawSpecimen, is_picture_name
 
 _MAX_FOLDERS = 200
@@ -35,18 +36,19 @@ class Photos:
 
     def find(self, stated: str) -> Path | None:
         """The best match for a name or another computer's path; None where two are equally good."""
-        found = self._by_stem.get(picture_stem(stated).casefold()) if stated else None
+        found = self._by_stem.get(plain_name(picture_stem(stated))) if stated else None
         if not found:
             return None
-        wanted = PureWindowsPath(stated.casefold())
+        wanted = PureWindowsPath(plain_name(stated))
 
         def fit(photo: Path) -> tuple[bool, ...]:
             return (
-                photo.parent.name.casefold() == wanted.parent.name,
-                photo.name.casefold() == wanted.name,
+                plain_name(photo.parent.name) == wanted.parent.name,
+                plain_name(photo.name) == wanted.name,
                 photo.parent == self._home,
                 self._home in photo.parents,
                 photo.parent == self._home.parent,
+                photo.stem == picture_stem(stated),
             )
 
         best, *others = sorted(found, key=fit, reverse=True)
@@ -70,7 +72,7 @@ class Photos:
             room -= len(entries)
             for entry in entries:
                 if is_picture_name(entry.name):
-                    pictures[picture_stem(entry.name).casefold()].append(folder / entry.name)
+                    pictures[plain_name(picture_stem(entry.name))].append(folder / entry.name)
                 elif levels and entry.is_dir(follow_symlinks=False):
                     queue.append((folder / entry.name, levels - 1))
         return pictures

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from morphosort.engine.core.arrays import KindName
+from morphosort.engine.core.files import UnavailableError
 
 
 class Reader(NamedTuple):
@@ -18,7 +19,11 @@ class Reader(NamedTuple):
     """A pattern for a file's first bytes, for a format that is often misnamed."""
 
     def read(self, file: Any) -> Any:
-        return import_module(f"morphosort.engine.io.{self.module}").read(file)
+        try:
+            module = import_module(f"morphosort.engine.io.{self.module}")
+        except ImportError as error:
+            raise UnavailableError(f"the library that reads it could not be loaded ({error}).") from error
+        return module.read(file)
 
     def serves(self, kind: KindName | None) -> bool:
         return kind is None or kind in self.kinds

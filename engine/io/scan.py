@@ -143,7 +143,8 @@ class _Scan:
 
     def _lists(self, files: list[Path]) -> Iterator[Reading]:
         """The files of one folder that may list specimens."""
-        folder, others, alone = files[0].parent, {}, defaultdict(list)
+        folder, others = files[0].parent, {}
+        alone: dict[str, list[str]] = defaultdict(list)
         may_be_log = self.options.kind is None and folder in self._array_folders
         photos = Photos(folder)
 

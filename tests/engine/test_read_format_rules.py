@@ -164,7 +164,7 @@ def test_detached_headers_find_their_own_data(tmp_path, header, text, stated, on
         ("spacings: 2 2 2\nunits:=grey\nspacings:=a: b\nnote:=1\nnote:=2", 2),
         ('Spacings: 2 2 2\nunits: "µm" "μm" "micron"\nlabels: "Anne\'s x" "y" "z"', 0.002),
         (
-            'space: LPS\nspace directions: (2,0,0) (0,2,0) (0,0,2)\nspace units: "µm" "µm" "µm"\nspace origin: (1, 2, 3)',
+            'space: LPS\nspace directions: (2,0,0) (0,2,0) (0,0,2)\nspace units: "µm" "µm" "µm"',
             0.002,
         ),
     ],

@@ -120,3 +120,13 @@ def test_a_table_that_is_not_understood_is_named_and_the_sheet_is_not(tmp_path):
 def test_a_format_that_is_not_read_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(b"\0")
     assert read(tmp_path)[1][0].startswith(f"{name}: {name[1:]} files cannot be read")
+
+
+def test_a_reconstruction_is_a_volume_without_being_asked(tmp_path):
+    z, y, x = np.ogrid[-1:1:12j, -1:1:32j, -1:1:32j]
+    ball = np.uint8(150) * (z**2 + y**2 + x**2 < 0.9)
+    write(tmp_path / "nut" / "Rec", "n_rec{:04}.bmp", ball, range(12))
+    write(tmp_path / "nut", "n_{:04}.tif", SHADOWS)
+    assert (read_one(tmp_path).name, read_one(tmp_path).data.tolist()) == ("nut", ball.tolist())
+    write(tmp_path / "records", "rec{}.png")
+    assert [each.kind for each in read_all(tmp_path / "records")] == ["image"] * 6

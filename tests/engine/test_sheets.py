@@ -124,3 +124,8 @@ def test_strict_renamed_and_merged_workbooks(tmp_path):
     (tmp_path / "text.xlsx").write_text("name,class\ns1,full\ns2,full\ns3,hollow\n")
     expected = Sheet(("name", "class"), (("s1", "full"), ("s2", "full"), ("s3", "hollow")))
     assert list(map(read_sheet, tmp_path.iterdir())) == [expected] * 3
+
+
+def test_units_and_totals_are_no_specimens(read):
+    sheet = read("name,class,mass\n,,(g)\nMax,a,1\nMin,b,2\nTotal,,3\n")
+    assert [row[0] for row in sheet.rows] == ["Max", "Min"]

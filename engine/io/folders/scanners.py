@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from morphosort.engine.io.folders.slices import Run
+from morphosort.engine.io.folders.slice_numbers import numbered_runs
+from morphosort.engine.io.folders.slices import Run, look_like_slices
 from morphosort.engine.io.rasters import formats
 
 _RECONSTRUCTED = {"rec", "reco", "recon", "recons", "reconstruction", "reconstructions", "reconstructed"}
@@ -49,6 +50,15 @@ def previews_among(pictures: Collection[Path]) -> set[Path]:
         if original != (path.parent, name) and original in known:
             previews.add(path)
     return previews
+
+
+def has_reconstruction(pictures: Collection[Path]) -> bool:
+    """Whether some are called a reconstruction, such as nut_rec0040, and look like slices."""
+    folders = defaultdict(list)
+    for path in pictures:
+        if "rec" in path.name.casefold() and _words(path.stem) & _RECONSTRUCTED:
+            folders[path.parent].append(path)
+    return any(look_like_slices(list(run)) for paths in folders.values() for run in numbered_runs(paths))
 
 
 def projections_among(

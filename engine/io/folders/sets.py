@@ -46,7 +46,7 @@ class Sets:
         if files := [path for path, reader in self.readers.items() if reader is DICOM]:
             yield from self._series(files, progress)
         pictures = {path: reader for path, reader in self.readers.items() if reader and reader in (PICTURES, TIFF)}
-        if self.options.kind == "volume":
+        if self.options.kind == "volume" or (self.options.kind is None and scanners.has_reconstruction(pictures)):
             yield from self._slices(pictures, progress.part(1, 1))
         else:
             self.taken |= (previews := scanners.previews_among(pictures))

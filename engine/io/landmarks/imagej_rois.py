@@ -29,6 +29,7 @@ def read(file: RecordFile) -> list[RawSpecimen | Problem]:
     selections: list[tuple[str, Array]] = []
     problems: list[Problem] = []
     others = 0
+    marks: tuple[str, ...] = ()
     for name, content in _members(path):
         try:
             points = _points(content)
@@ -46,6 +47,7 @@ def read(file: RecordFile) -> list[RawSpecimen | Problem]:
     if selections and all(len(points) == 1 for _, points in selections):
         if problems:  # Without that point, the later ones would take the wrong numbers.
             return [*problems]
+        marks = given_names([name for name, _ in selections])
         selections = [("", np.concatenate([points for _, points in selections]))]
 
     notice = Problem("other-selections", "ImageJ selections other than points were passed over.")
@@ -57,8 +59,16 @@ def read(file: RecordFile) -> list[RawSpecimen | Problem]:
             name = f"{path.stem}-{own}" if AUTOMATIC_NAME.fullmatch(own) else picture_stem(own)
         data, photo = turned_up(points, photos.find(name) or photos.find(path.stem), as_stored=True)
         aliases, notices = other_names(name, own), (notice,) if others else ()
-        readings.append(RawSpecimen("landmarks", name, path, data, aliases=aliases, photo=photo, notices=notices))
+        readings.append(
+            RawSpecimen("landmarks", name, path, data, aliases=aliases, photo=photo, notices=notices, point_names=marks)
+        )
     return [*readings, *problems]
+
+
+def given_names(names: list[str]) -> tuple[str, ...]:
+    """Those of single points, if a person named each. ImageJ's own names tell only where a point lies."""
+    is_named = len(set(names) - {""}) == len(names) and not any(map(AUTOMATIC_NAME.fullmatch, names))
+    return tuple(names) if is_named else ()
 
 
 def _members(path: Path) -> list[tuple[str, bytes]]:

@@ -64,7 +64,7 @@ def matched(readings: Iterable[Reading]) -> Iterator[Reading]:
 def _keys(names: Names) -> Names:
     """What is compared. Case, separators and the stem of numbered names count only if they tell two apart."""
     plain = tuple(map(str, numbers_in(names))) or tuple(
-        re.sub(r"[\s_.-]", "", unicodedata.normalize("NFC", name).casefold()) for name in names
+        re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", name).casefold()) for name in names
     )
     counts = Counter(plain)
     return tuple(key if counts[key] == 1 else name for key, name in zip(plain, names, strict=True))

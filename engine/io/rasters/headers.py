@@ -28,13 +28,13 @@ def data_file(header: Path, name: str) -> Path:
         return path
     if PureWindowsPath(name).anchor:  # A place on the computer that wrote it.
         path = header.with_name(path.name)
-    # Systems differ in how they spell accents, and in whether case counts.
     beside = path.parent.iterdir() if path.parent.is_dir() else ()
-    alike = [each for each in beside if _plain(each.name) == _plain(path.name) and each.is_file()]
+    alike = [each for each in beside if plain_name(each.name) == plain_name(path.name) and each.is_file()]
     if len(alike) != 1:
         raise MorphosortError(f"its data file {name} is missing. Keep the files together in one folder.")
     return alike[0]
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """Systems differ in how they spell accents, and in whether case counts."""
     return normalize("NFC", name).casefold()

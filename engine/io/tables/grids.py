@@ -13,6 +13,8 @@ from morphosort.engine.io.tables.cells import unguarded
 SAMPLE_ROWS = 100
 """How far down a file its layout is looked for."""
 
+UNIT = re.compile(r"[(\[].*[)\]]|[cmuµμ]?m|[km]?g|%|px|pixels?|units?", re.IGNORECASE)
+_SUMMARIES = frozenset({"total", "sum", "mean", "average", "sd", "min", "max"})
 _SPACE_HEADED = re.compile(r"""(" "| +)[,;\t|]? *"?[A-Z]""")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+([eE][-+]?\d+)?")
 
@@ -72,6 +74,10 @@ def column_names(header: Row, width: int) -> list[str]:
             name = f"{heading} ({copies[heading] + 1})"
         names[name] = None
     return list(names)
+
+
+def is_summary(row: Row) -> bool:
+    return any(cell.lower().rstrip(":") in _SUMMARIES for cell in row.cells[:2])
 
 
 def overflow(row: Row, header: Row) -> str:

@@ -8,7 +8,16 @@ from statistics import median_high
 from morphosort.engine.core.files import refuse_if_unavailable
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.raw_specimen import is_picture_name
-from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names, overflow, text_grid
+from morphosort.engine.io.tables.grids import (
+    SAMPLE_ROWS,
+    UNIT,
+    Grid,
+    Row,
+    column_names,
+    is_summary,
+    overflow,
+    text_grid,
+)
 from morphosort.engine.io.tables.text import NotTextError, is_missing, is_number, read_lines
 from morphosort.engine.io.tables.workbooks import is_workbook, worksheets
 
@@ -48,6 +57,11 @@ def _sheet(grid: Grid) -> Sheet:
     if rows and _are_alike(header.cells[0], rows[0].cells[0]):
         header, rows = Row(0, [""] * len(header.cells)), [header, *rows]
     rows = [row for row in rows if row.cells != header.cells and not _is_comment(row, header)]
+    if rows and not rows[0].cells[0] and all(cell == "-" or UNIT.fullmatch(cell) for cell in _filled(rows[0])):
+        del rows[0]
+    # A specimen may be called Max, but then has its class beside it.
+    while rows and is_summary(rows[-1]) and all(map(is_number, _filled(rows[-1])[1:])) and not all(rows[-1].cells):
+        del rows[-1]
     for row in rows:
         if complaint := overflow(row, header):
             raise MorphosortError(complaint)

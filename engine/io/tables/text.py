@@ -16,6 +16,7 @@ from morphosort.engine.core.problems import MorphosortError
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "–", "—"})
 _LARGEST = 1e100
+_WIDE_SIGNS = str.maketrans("．，－＋", ".,-+")
 
 
 class NotTextError(MorphosortError):
@@ -41,7 +42,7 @@ def number(cell: str) -> float:
     if is_missing(cell):
         return math.nan
     try:
-        value = float(cell.replace(",", ".").replace("−", "-").replace("_", "?"))
+        value = float(cell.translate(_WIDE_SIGNS).replace(",", ".").replace("−", "-").replace("_", "?"))
     except ValueError:
         return math.inf
     return value if abs(value) < _LARGEST else math.inf

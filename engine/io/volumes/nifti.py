@@ -3,6 +3,7 @@
 import gzip
 import math
 import re
+import struct
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -58,9 +59,10 @@ def _header(path: Path) -> Any:
     """Its fixed part alone: nibabel's loader refuses sound voxels for a fault in an extension or an offset."""
     with gzip.open(path) if voxels.is_gzipped(path) else path.open("rb") as file:
         block = file.read(nibabel.Nifti2Header.sizeof_hdr)
-    for form in (nibabel.Nifti1Header, nibabel.Nifti2Header):
-        for order, name in (("<", "little"), (">", "big")):
-            if block[:4] == form.sizeof_hdr.to_bytes(4, name):  # type: ignore[arg-type]
+    forms: list[Any] = [nibabel.Nifti1Header, nibabel.Nifti2Header]
+    for form in forms:
+        for order in "<>":
+            if block[:4] == struct.pack(f"{order}i", form.sizeof_hdr):
                 return form(block[: form.sizeof_hdr], order, check=False)
     raise ValueError("not NIfTI")
 

@@ -1,6 +1,5 @@
 """Works out how a table of landmarks is laid out: its headings, its rows and its coordinate columns."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +7,7 @@ from itertools import groupby, pairwise, takewhile
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.landmarks.tables.columns import Columns, coordinate_columns, words_of
-from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names
+from morphosort.engine.io.tables.grids import SAMPLE_ROWS, UNIT, Grid, Row, column_names, is_summary
 from morphosort.engine.io.tables.text import is_missing, is_number, number
 
 # In order of preference, as `Table.find` spells them.
@@ -16,8 +15,6 @@ NAME_HEADINGS = (
     *("name", "specimen", "specimenid", "specimenname", "id", "identifier", "sample", "sampleid"),
     *("individual", "filename", "file", "image", "imagename", "photo"),
 )
-_SUMMARIES = frozenset({"total", "sum", "mean", "average", "sd", "min", "max"})
-_UNIT = re.compile(r"[(\[].*[)\]]|[cmuµμ]?m|px|pixels?|units?", re.IGNORECASE)
 _ADD_HEADINGS = "Add a first row that names the columns, such as name, x1, y1, x2, y2"
 
 
@@ -114,11 +111,11 @@ def _without_notes(rows: list[Row], columns: Columns) -> list[Row]:
     def is_units(row: Row) -> bool:
         # Dashes alone under x and y are a missing landmark; across other columns too, they mean "no unit".
         dashes = set(row.cells) <= {"", "-"} and row.cells.count("-") > 2
-        return dashes or (is_wordy(row) and any(_UNIT.fullmatch(row.cell(c)) for c in columns.indices))
+        return dashes or (is_wordy(row) and any(UNIT.fullmatch(row.cell(c)) for c in columns.indices))
 
     def is_footer(row: Row) -> bool:
         remark = row.extent == 1 and is_wordy(row) and not is_missing(row.cells[0])
-        return remark or any(cell.lower().rstrip(":") in _SUMMARIES for cell in row.cells[:2])
+        return remark or is_summary(row)
 
     rows = [row for row in rows if not (row.cells[0].startswith("#") and is_wordy(row))]
     if rows and is_units(rows[0]):

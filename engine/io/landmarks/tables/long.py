@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, one_point
-from morphosort.engine.io.landmarks.imagej_rois import ACROSS_SLICES, AUTOMATIC_NAME
+from morphosort.engine.io.landmarks.imagej_rois import ACROSS_SLICES, AUTOMATIC_NAME, given_names
 from morphosort.engine.io.landmarks.point_names import numbers_in
 from morphosort.engine.io.landmarks.tables.layouts import NAME_HEADINGS, TableLayout, counts_again
 from morphosort.engine.io.raw_specimen import NotSpecimensError, is_picture_name
@@ -19,7 +19,7 @@ _POINT_HEADINGS = tuple(
     for noun in ("landmark", "lm", "point", "keypoint", "bodypart")
     for ending in ("", "id", "no", "number", "index", "name", "label")
 )
-_IMAGEJ_HEADINGS = frozenset({"Area", "Mean", "StdDev", "Min", "Max", "XM", "YM", "Slice", "Counter"})
+_IMAGEJ_HEADINGS = ("area", "mean", "stddev", "min", "max", "xm", "ym", "slice", "counter")
 
 
 class TableSpecimen(NamedTuple):
@@ -35,23 +35,32 @@ def is_imagej(table: TableLayout) -> bool:
         return False
     # ImageJ heads its row numbers with a space, where R and pandas write nothing.
     is_numbered = table.space_headed and not table.find(*NAME_HEADINGS)
-    return len(set(table.header.cells) & _IMAGEJ_HEADINGS) > 1 or is_numbered
+    return len({*map(str.lower, table.header.cells)} & {*_IMAGEJ_HEADINGS}) > 1 or is_numbered
 
 
 def is_doubtful(table: TableLayout) -> bool:
     """Whether it could have come from R, or from ImageJ by way of a spreadsheet."""
     numbered = any(not table.header.cell(c) and number(table.rows[0].cell(c)) >= 1 for c in table.others)
-    return numbered and _may_be_imagej(table) and not is_imagej(table) and not table.find(*NAME_HEADINGS)
+    return (
+        numbered
+        and "X" in table.header.cells
+        and _may_be_imagej(table)
+        and not is_imagej(table)
+        and not table.find(*NAME_HEADINGS)
+    )
 
 
 def _may_be_imagej(table: TableLayout) -> bool:
     is_planar = len(table.coordinates.indices) == 2
-    return is_planar and {"X", "Y"} <= set(table.header.cells) and not table.find(*_POINT_HEADINGS)
+    return is_planar and {"x", "y"} <= {*map(str.lower, table.header.cells)} and not table.find(*_POINT_HEADINGS)
 
 
 def long_specimens(table: TableLayout) -> list[TableSpecimen]:
     if is_imagej(table):
-        return [_specimen(table, label, rows, None, {}) for label, rows in _imagej_groups(table)]
+        return [
+            _specimen(table, label, rows, None, {})._replace(point_names=_selection_names(table, rows))
+            for label, rows in _imagej_groups(table)
+        ]
     point = _point_column(table)
     name = _specimen_column(table, point)
     groups = _groups(table, name, point)
@@ -78,6 +87,11 @@ def _imagej_groups(table: TableLayout) -> list[tuple[str, list[Row]]]:
     own = [_slice_label(group, labels[0]) for group in groups.values()] if labels and slices else []
     is_sequence = own and len(set(own) - {""}) == len(groups) and (stack or not any(map(is_picture_name, groups)))
     return list(zip(own if is_sequence else groups, groups.values(), strict=True))
+
+
+def _selection_names(table: TableLayout, rows: list[Row]) -> tuple[str, ...]:
+    """Those given in the ROI Manager, where each point is a selection of its own."""
+    return given_names([[*row.cell(c).split(":"), ""][1] for c in table.find("label")[:1] for row in rows])
 
 
 def _slice_label(rows: list[Row], column: int) -> str:

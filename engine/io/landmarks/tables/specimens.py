@@ -40,6 +40,8 @@ _IMAGEJ = Problem("imagej-results", "Tables were read as ImageJ results, in whic
 
 def read(file: RecordFile) -> list[RawSpecimen | Problem]:
     path, photos, options, grids = file.path, file.photos, file.options, file.grids
+    if not any(grid.rows or grid.fault for grid in grids):
+        raise NotSpecimensError("empty")
     names = (path.stem, *(row.cells[0] for grid in grids for row in grid.rows[:SAMPLE_ROWS]))
     # Scanners write logs of bare numbers too. Those of landmarks name their photos.
     if file.may_be_log and not any(map(has_coordinate_headings, grids)) and not any(map(photos.find, names)):
