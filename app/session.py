@@ -17,6 +17,7 @@ from morphosort.app.lots.context import Doors
 from morphosort.app.lots.register import show_register
 from morphosort.app.lots.watching import pass_watch_to
 from morphosort.app.lots.workspace import LotWorkspace
+from morphosort.app.scoring import ScoreDialog
 from morphosort.app.shell.frame import Frame
 from morphosort.app.shell.preferences import is_unnamed, unnamed_folder
 from morphosort.app.unnamed import UnnamedWork
@@ -131,6 +132,14 @@ class Session(QObject):
             self.workspace.show_lots()
         else:
             show_register(self.window, self.open)
+
+    def score(self) -> None:
+        model, opened = None, None
+        if isinstance(workspace := self.workspace, LotWorkspace | ProjectWorkspace):
+            document = workspace.document
+            model = workspace.model if MODEL in document.results else None
+            opened = storage.Opened(document.project, document.store)
+        ScoreDialog(self.window, model, opened).show()
 
     def _bring(self, title: str, work: Callable[[Progress], Loaded], then: Then) -> None:
         """What is open stays open until its successor has loaded."""

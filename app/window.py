@@ -43,6 +43,7 @@ class MainWindow(Frame):
             "open": later(lambda session: self.dialogs.folder("Open a project folder", session.open)),
             network.COMMAND: partial(network.ask_to_install, self),
             "lots": later(lambda session: session.show_lots()),
+            "score": later(lambda session: session.score()),
             "sort-with": later(lambda session: session.choose_model()),
         }
         for name, handler in handlers.items():

@@ -1,7 +1,7 @@
 """The Python interface. What is listed here keeps working in later releases; other modules may change."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -13,13 +13,17 @@ from morphosort.engine.core.settings import Value
 from morphosort.engine.features.network.weights import install_weights
 from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project.outputs import project_sources, require_free
+from morphosort.engine.project.share_limits import Limit, checked_limits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.types import AUTO
 from morphosort.engine.registry.parts import StudyResult
 from morphosort.engine.reports import signing
 from morphosort.engine.reports.letterhead import letterhead_of
 from morphosort.engine.reports.register import write_register
-from morphosort.engine.workflows import placing, trays
+from morphosort.engine.reports.scores import score_report
+from morphosort.engine.reports.writers import write_report
+from morphosort.engine.workflows import placing, recipes, trays
+from morphosort.engine.workflows.history import Validated, validations_of
 from morphosort.engine.workflows.inputs import InputOptions, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
 from morphosort.engine.workflows.lots import keeping
@@ -30,10 +34,14 @@ from morphosort.engine.workflows.measuring.cutout_export import export_cutouts
 from morphosort.engine.workflows.measuring.table import Measurements
 from morphosort.engine.workflows.placing import Placed
 from morphosort.engine.workflows.recipes import with_choices
+from morphosort.engine.workflows.scoring.scorecard import Scorecard
+from morphosort.engine.workflows.scoring.scoring import score_models
+from morphosort.engine.workflows.scoring.sources import open_sources
 from morphosort.engine.workflows.studies import study_named
 from morphosort.engine.workflows.teaching.train import teach_model
 
 __all__ = [
+    "Limit",
     "Measurements",
     "Model",
     "MorphosortError",
@@ -41,7 +49,9 @@ __all__ = [
     "Prediction",
     "Problem",
     "Register",
+    "Scorecard",
     "SortedLot",
+    "Validated",
     "classify",
     "install_weights",
     "keep_lot",
@@ -56,6 +66,8 @@ __all__ = [
     "save_landmarks",
     "save_register",
     "save_report",
+    "save_scores",
+    "score",
     "sign_off",
     "sort",
     "sort_again",
@@ -63,6 +75,8 @@ __all__ = [
     "study",
     "suggest",
     "train",
+    "validations",
+    "with_limits",
 ]
 
 PathName = str | PathLike[str]
@@ -101,10 +115,12 @@ def train(
     settings: Mapping[str, Value] | None = None,
     seed: int | None = None,
     good: str | None = None,
+    limits: Sequence[Limit | str] | None = None,
 ) -> Model:
     """Validate, and teach a model with all the specimens, or with the `good` class alone."""
     with carrying(specimens.problems):
-        model = teach_model(with_choices(specimens.project, method, settings or {}, seed, good), specimens.store)
+        project = with_choices(specimens.project, method, settings or {}, seed, good)
+        model = teach_model(recipes.with_limits(project, limits), specimens.store)
         return placing.with_placer(model, specimens.project, specimens.store)
 
 
@@ -136,9 +152,42 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
     ]
 
 
-def sort(model: Model, specimens: Opened, confidence: float | None = None, **details: str) -> SortedLot:
+def sort(
+    model: Model,
+    specimens: Opened,
+    confidence: float | None = None,
+    *,
+    limits: Sequence[Limit | str] | None = None,
+    accept_drift: bool = False,
+    **details: str,
+) -> SortedLot:
     """A lot, with its trays split. `details` are `name`, `operator`, `sample` and `remarks`."""
-    return sort_opened(model, specimens, SILENT, confidence=confidence, split=True, **details)
+    return sort_opened(
+        model, specimens, SILENT, confidence=confidence, split=True, limits=limits, accept_drift=accept_drift, **details
+    )
+
+
+def with_limits(model: Model, *limits: Limit | str) -> Model:
+    """The same model with other limits, such as "at most 5% empty"."""
+    return replace(model, limits=checked_limits(limits, model.classes))
+
+
+def score(model: Model, *specimens: Opened | PathName, against: Model | None = None) -> Scorecard:
+    """On labelled files, projects or reviewed lots, less the specimens that either model was taught with."""
+    paths = [Path(each) for each in specimens if not isinstance(each, Opened)]
+    opened = [each for each in specimens if isinstance(each, Opened)]
+    sources = opened + (open_sources(model, paths) if paths or not opened else [])
+    return score_models([model, against] if against else [model], sources)
+
+
+def save_scores(card: Scorecard, path: PathName) -> None:
+    require_free(Path(path), "report")
+    write_report(Path(path), score_report(card))
+
+
+def validations(project: Opened) -> tuple[Validated, ...]:
+    """Those that were made of a project in the window, oldest first."""
+    return validations_of(project.project, project.store)
 
 
 def save_report(lot: SortedLot, path: PathName, lab: str = "", logo: PathName | None = None) -> None:

@@ -22,7 +22,8 @@ from morphosort.engine.workflows.recipes import with_choices
 def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
     """Before the work, which may take minutes. `found` are the files that were read in the input folders."""
     output, report = getattr(options, "output", None), getattr(options, "report", None)
-    named = [*options.inputs, options.sheet, getattr(options, "model", None), *(getattr(options, "test", None) or ())]
+    named = [*options.inputs, options.sheet, *(getattr(options, name, None) for name in ("model", "against"))]
+    named += getattr(options, "test", None) or ()
     inputs = [*filter(None, named), *found]
     paths: list[Path] = [path for path in (output, report) if path]
     require_distinct(paths)

@@ -51,6 +51,8 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         _opened_lot(model, options, progress),
         progress.part(0.1, 1),
         confidence=options.confidence,
+        limits=options.limit,
+        accept_drift=options.accept_drift,
         name=options.lot_name,
         operator=options.operator,
         sample=options.sample,
@@ -82,6 +84,10 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         "predictions": predictions,
         "shares": {name: asdict(share) for name, share in assessment.shares.items()},
         "verdict": assessment.outcome,
+        "reason": assessment.reason,
+        "limits": [asdict(each.limit) | {"verdict": each.outcome} for each in assessment.judgements],
+        "settling": sorted_lot.settling,
+        "caveats": assessment.caveats,
     }
     if not predictions:
         return Outcome(
@@ -103,6 +109,8 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     listed = [] if options.output else aligned(["Name", "Answer"], [(v.specimen.name, v.text) for v in lot])
     shares = "; ".join(f"{name} {share}" for name, share in assessment.shares.items())
     told = [lot_reports.summary(project, lot), f"Estimated shares: {shares}.", lot_reports.verdict_text(assessment)]
+    told += [f"To review: {', '.join(sorted_lot.settling)}."] if sorted_lot.settling else []
+    told += assessment.caveats
     return Outcome(result, [*listed, *filter(None, told)], problems)
 
 

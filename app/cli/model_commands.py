@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from morphosort.app.cli.common import aligned, opened_inputs, warnings_of
@@ -20,6 +20,7 @@ from morphosort.engine.reports.writers import write_report
 from morphosort.engine.workflows import wording
 from morphosort.engine.workflows.inputs import matched_to
 from morphosort.engine.workflows.placing import with_placer
+from morphosort.engine.workflows.recipes import with_limits
 from morphosort.engine.workflows.teaching.train import teach_model
 
 
@@ -118,9 +119,14 @@ def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> t
 def train(options: Namespace, progress: Progress) -> Outcome:
     opened = opened_inputs(options, progress)
     options.notices += (problems := warnings_of(opened))
-    model = replace(teach_model(opened.project, opened.store, progress.part(0.1, 1)), name=options.output.stem)
+    project = with_limits(opened.project, options.limit)
+    model = replace(teach_model(project, opened.store, progress.part(0.1, 1)), name=options.output.stem)
     model = with_placer(model, opened.project, opened.store, progress.part(1, 1))
     model.save(options.output)
     outcome = _validated(model, options, problems)
     result = outcome.result | {"method": model.method, "identity": model.identity}
-    return replace(outcome, result=result, lines=[*outcome.lines, "", f"Saved {options.output} ({model.identity})."])
+    result["limits"] = list(map(asdict, model.limits))
+    limits = [f"A lot passes with {'; '.join(map(str, model.limits))}."] if model.limits else []
+    return replace(
+        outcome, result=result, lines=[*outcome.lines, "", *limits, f"Saved {options.output} ({model.identity})."]
+    )

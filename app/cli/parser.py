@@ -15,6 +15,7 @@ COMMANDS = {
     "evaluate": ("model_commands", "Validate in five folds, or on a separate test set."),
     "train": ("model_commands", "Validate, teach and save a model."),
     "classify": ("lot_commands", "Sort specimens with a saved model."),
+    "score": ("score_command", "Score a saved model on labelled specimens or reviewed lots, or compare two."),
     "lots": ("lot_commands", "List kept lots, with their verdicts and shares."),
     "compare": ("study_commands", "Compare methods against training size."),
     "scales": ("kinds.images", "Run the crop study: the good class against the rest."),
@@ -61,7 +62,8 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"Morphosort {SOFTWARE_VERSION}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands = {name: subparsers.add_parser(name, help=text, description=text) for name, (_, text) in COMMANDS.items()}
-    commands["classify"].add_argument("model", type=Path, metavar="MODEL")
+    for name in ("classify", "score"):
+        commands[name].add_argument("model", type=Path, metavar="MODEL")
     commands["study"].add_argument("name", metavar="STUDY")
     commands["split"].add_argument("tray", type=Path, metavar="TRAY")
     for name, command in commands.items():
@@ -77,7 +79,7 @@ def build_parser() -> ArgumentParser:
         command.add_argument("--seed", type=_number(int, 0, 2**31), metavar="N", help="default 0")
         if name != "split":
             _add_input(command)
-        if name not in ("split", "measure", "classify"):
+        if name not in ("split", "measure", "classify", "score"):
             command.add_argument("--method", metavar="NAME", help="default auto")
             command.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="fix a setting")
     for name in ("evaluate", "train", "classify"):
@@ -89,6 +91,11 @@ def build_parser() -> ArgumentParser:
         )
     for name in ("evaluate", "train"):
         commands[name].add_argument("--good", metavar="CLASS", help="teach with this class alone; all, if none has one")
+    for name in ("train", "classify"):
+        commands[name].add_argument("--limit", action="append", metavar="RULE", help="such as 'at most 5%% empty'")
+    add = commands["score"].add_argument
+    add("--against", type=Path, metavar="MODEL", help="compare with this model")
+    add("--report", type=Path, metavar="FILE", help="as .pdf, .html, .xlsx or .csv")
     add = commands["evaluate"].add_argument
     add("--test", type=Path, nargs="+", action="extend", metavar="INPUT", help="score these, not folds")
     commands["train"].add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
@@ -105,6 +112,7 @@ def build_parser() -> ArgumentParser:
         add(f"--{name}", default="", help="for the report")
     add("--logo", type=Path, metavar="PICTURE", help="for the report")
     add("--keep", type=Path, metavar="FOLDER", help="save the lot in this new folder, which the window can open")
+    add("--accept-drift", action="store_true", help="let the lot pass though it differs from what was taught")
     add("--sign", action="store_true", help="sign the kept lot off")
     add = commands["lots"].add_argument
     add("folders", type=Path, nargs="+", metavar="FOLDER", help="lots, or folders of lots")

@@ -135,6 +135,13 @@ MENUS: dict[str, list[Command | None]] = {
             "Validate",
             "school-outline",
         ),
+        Command(
+            "score",
+            "&Score and compare models…",
+            "Try saved models on labelled specimens or reviewed lots, and see which is better",
+            button="Compare with another model",
+            icon="scale-balance",
+        ),
         Command("measure", "&Measure", "A table of each specimen's size and shape", "F6", "Measure", "ruler-square"),
     ],
     "&Study": [

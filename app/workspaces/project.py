@@ -26,16 +26,19 @@ from morphosort.engine.learning.model import FILTER, Model
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import PHOTO
+from morphosort.engine.project.share_limits import fault_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows import checks, wording
+from morphosort.engine.workflows.history import validations_of
 from morphosort.engine.workflows.placing import with_placer
 from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.widgets.labelling.arranging import class_text
 from morphosort.widgets.panels.settings import SettingsPanel
 from morphosort.widgets.results.mistakes import Mistakes
 from morphosort.widgets.results.validation import ValidationPage
+from morphosort.widgets.scoring.earlier import EarlierValidations
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text, sheet_columns
 
@@ -61,8 +64,8 @@ class ProjectWorkspace(Workspace):
         self.settings_panel.setting_fixed.connect(lambda name, value: self.fix_settings({name: value}))
         self.bind("check", self._check, self.without_specimens)
         self.bind("validate", self.validate, self.cannot_teach)
-        self.bind("save-model", self._save_model, self._without_model)
-        self.bind("sort", lambda: start_lot(self.model), self._without_model)
+        self.bind("save-model", self._save_model, self._unfit_model)
+        self.bind("sort", lambda: start_lot(self.model), self._unfit_model)
         self.bind("report", self._report, self._without_model)
         self.result_tabs.add(MODEL, ResultSource("Validation", self.validate, self._validation_page))
         self.presenter.add_results(self.result_tabs)
@@ -85,7 +88,9 @@ class ProjectWorkspace(Workspace):
         model: Model = self.document.results[MODEL].value
         # Once it is saved it goes by its file's name here too, so that its lots and reports all call it the same.
         name = self.window.preferences.text(f"model-names/{model.identity}", self.document.name)
-        return replace(model, name=name, confidence=project.confidence, template=project.template)
+        return replace(
+            model, name=name, confidence=project.confidence, template=project.template, limits=project.limits or ()
+        )
 
     def panels(self) -> dict[str, QWidget]:
         return {
@@ -209,6 +214,11 @@ class ProjectWorkspace(Workspace):
             return "Press Validate first."
         return "The project has changed. Validate again first." if self.document.is_stale(MODEL) else ""
 
+    def _unfit_model(self) -> str:
+        if obstacle := self._without_model():
+            return obstacle
+        return fault_of(self.document.project.limits or (), self.document.results[MODEL].value.classes)
+
     def _change_recipe(self, text: str, **values: object) -> None:
         self.document.edit(text, edits.with_recipe(self.document.project, **values))
 
@@ -246,6 +256,10 @@ class ProjectWorkspace(Workspace):
         page.confidence.chosen.connect(
             lambda level: document.edit("Set the confidence", replace(document.project, confidence=level))
         )
+        if len(validations := validations_of(project, document.store)) > 1:
+            page.add_tab(
+                "Earlier", partial(EarlierValidations, validations, self.window.commands.actions["score"].trigger)
+            )
         page.mistakes_drawn.connect(partial(self._explain, model))
         return page
 
@@ -262,7 +276,7 @@ class ProjectWorkspace(Workspace):
         )
 
     def _save_model(self) -> None:
-        model, inputs = self.model, self.document.results[MODEL].inputs
+        model, inputs = self.model, self.teaching.model_state
         preferences, identity = self.window.preferences, self.document.results[MODEL].value.identity
 
         def write(path: Path) -> str:

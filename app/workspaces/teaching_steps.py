@@ -1,5 +1,6 @@
 """The steps of teaching: how each arranges the panels, what it says, and when it is done."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject
@@ -16,6 +17,7 @@ from morphosort.app.workspaces.teaching_choices import TeachingChoices
 from morphosort.engine.core.problems import count_of
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.icons import icon
+from morphosort.widgets.common.limits import LimitsEditor
 from morphosort.widgets.panels.step import StepPanel
 
 IMPORT, VALIDATE, SAVE, STUDY = "import", "validate", "save", "study"
@@ -37,7 +39,17 @@ class TeachingSteps(QObject):
         self._to_saving = ui.button("Go on to save it  ›", "", partial(self._bar.go, SAVE), style="primary")
         self.choices = TeachingChoices(context)
         self.validating = StepPanel(self.choices, primary=ui.column(self._validate, self._to_saving))
-        self.saving = StepPanel(button("report"), button("sort"), primary=button("save-model", primary=True))
+        self.limits = LimitsEditor()
+        self.limits.changed.connect(
+            lambda limits: self._document.edit("Set the limits", replace(self._document.project, limits=limits))
+        )
+        self.saving = StepPanel(
+            *map(button, ("report", "score", "sort")),
+            ui.label("Pass or fail", style="lead"),
+            ui.label("A lot passes if its shares meet these limits. They are saved with the model.", style="quiet"),
+            self.limits,
+            primary=button("save-model", primary=True),
+        )
         results.revealed.connect(self._reveal)
 
     def steps(self) -> list[Step]:
@@ -134,7 +146,12 @@ class TeachingSteps(QObject):
 
     def _saved(self) -> bool:
         saved = self._context.window.preferences.text(self._saved_key)
-        return self._validated() and saved == self._document.results[MODEL].inputs
+        return self._validated() and saved == self.model_state
+
+    @property
+    def model_state(self) -> str:
+        """Changes whenever the model would have to be saved again."""
+        return " ".join([self._document.results[MODEL].inputs, *map(str, self._document.project.limits or ())])
 
     def note_saved(self, inputs: str) -> None:
         self._context.window.preferences.remember(self._saved_key, inputs)
@@ -153,6 +170,8 @@ class TeachingSteps(QObject):
         self._onward.setText("Go on to validate  ›" if self._labelled() else "Go on to label  ›")
         validated = self._validated()
         self.choices.refresh()
+        result = self._document.results.get(MODEL)
+        self.limits.show_limits(result.value.classes if result and validated else project.classes, project.limits or ())
         self._to_saving.setVisible(validated)
         ui.restyle(self._validate, look="row" if validated else "primary")
         self._validate.setIcon(icon("school-outline", "ink" if validated else "on_accent"))

@@ -46,6 +46,8 @@ class References:
     settings: Settings
     measure: str = ""
     """The name of the `Likeness` that they are in."""
+    signatures: Array | None = None
+    """By which their copies are known. Format 1 has none."""
 
 
 @dataclass(frozen=True, eq=False)

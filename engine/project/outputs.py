@@ -24,7 +24,9 @@ MAKER = "Made by Morphosort"
 MODEL_FORMAT = "Morphosort model"
 
 _END_BYTES = 2**16
-_REPORT_TITLE = re.compile(r"(Lot report|Measurement report|Validation report|Crop study|Study)(: .*)?", re.DOTALL)
+_REPORT_TITLE = re.compile(
+    r"(Lot report|Measurement report|Validation report|Score report|Crop study|Study)(: .*)?", re.DOTALL
+)
 _MEASURED = re.compile(r"(length|centroid_size) \(\w+\)")
 # Other programs pad their decimals with zeros, or end their lines as Windows does.
 _TPS_NUMBER = rb"(-1|-1e0|-?\d+\.(0|\d*[1-9])|\S+e[-+]\d+)"

@@ -43,7 +43,10 @@ def parse_limit(text: str) -> Limit:
 
 def checked_limits(limits: Iterable[Limit | str], classes: Sequence[str]) -> tuple[Limit, ...]:
     """Refuses limits on a class that is not there, and limits that no lot could meet."""
+    limits = [limits] if isinstance(limits, str) else limits
     result = tuple(dict.fromkeys(parse_limit(each) if isinstance(each, str) else each for each in limits))
+    if not result:
+        return ()
     low, high = dict.fromkeys(classes, 0.0), dict.fromkeys(classes, 1.0)
     for limit in result:
         if limit.label not in classes:
@@ -55,3 +58,12 @@ def checked_limits(limits: Iterable[Limit | str], classes: Sequence[str]) -> tup
     if any(low[each] > high[each] for each in classes) or sum(low.values()) > 1 + 1e-9 or sum(high.values()) < 1 - 1e-9:
         raise MorphosortError(f"No lot can meet all these limits: {'; '.join(map(str, result))}.")
     return result
+
+
+def fault_of(limits: Iterable[Limit], classes: Sequence[str]) -> str:
+    """Why `checked_limits` would refuse them; '' if it would not."""
+    try:
+        checked_limits(limits, classes)
+    except MorphosortError as error:
+        return str(error)
+    return ""

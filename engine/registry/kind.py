@@ -16,7 +16,7 @@ from morphosort.engine.learning.method import Method
 from morphosort.engine.learning.novelty import FLAGGED, Sense, remoteness_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import AUTO, Specimen, Template
-from morphosort.engine.registry.parts import Decomposing, Fix, Heat, Measurement, OnPhotos, Study, Surroundings
+from morphosort.engine.registry.parts import Copies, Decomposing, Fix, Heat, Measurement, OnPhotos, Study, Surroundings
 from morphosort.engine.registry.traits import Traits
 from morphosort.engine.segment.layout import Layout
 
@@ -47,6 +47,7 @@ class Kind:
     """The specimens that these settings can take, made ready, and why any others cannot be taken."""
     twins: Callable[[Sample, Progress], list[tuple[int, int]]]
     """Pairs of positions that hold the same specimen twice."""
+    copies: Copies
     faults: Callable[[Sample, Array | None, Progress], list[Finding]] = lambda sample, taught, progress: []
     """What looks wrong with single specimens, judged by the taught references if there are any."""
     settings: tuple[Setting, ...] = ()

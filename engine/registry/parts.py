@@ -91,6 +91,14 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class Copies:
+    """What a model keeps of each taught specimen, to know a copy of it later."""
+
+    signature: Describer
+    pairs: Callable[[Array, Progress], list[tuple[int, int]]]
+
+
+@dataclass(frozen=True)
 class Decomposing:
     """What Tucker decomposition and principal components work on."""
 

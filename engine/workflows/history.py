@@ -1,4 +1,4 @@
-"""What has been done to the labels since a score was first seen, which makes every later score read high."""
+"""A project's validations, and what has been done to the labels since the first, which makes later ones read high."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from morphosort.engine.core.blocks import Cell, Share, Table
 from morphosort.engine.core.problems import Finding, MorphosortError, count_of
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.archive import read_archive
@@ -13,6 +14,23 @@ from morphosort.engine.project.records import get_record, put_record
 from morphosort.engine.project.storage import RESULT_FORMAT, RESULTS, Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
+
+_MOST_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Validated:
+    """The figures of one validation."""
+
+    created: str
+    identity: str
+    method: str
+    taught: int
+    classes: int
+    balanced_accuracy: float | None
+    """None where too few defects tested a model of good specimens."""
+    interval: tuple[float, float]
+    review: float
 
 
 @dataclass(frozen=True)
@@ -22,10 +40,11 @@ class History:
     """Both are of the first validation."""
     specimens: dict[str, tuple[str, str]]
     """By id, the class and group that each specimen had when it was first validated."""
+    validations: tuple[Validated, ...] = ()
 
 
 def record_validation(history: str, validated: Project, model: Model, store: Store) -> str:
-    """The key of that history, extended by the specimens that this validation was the first to score."""
+    """The key of that history, extended by this validation and the specimens that it was the first to score."""
     first = History(model.created[:10], model.validation.confusion.balanced_accuracy, {})
     first = get_record(history, History, store) if history in store else first
     known, validation = validated.by_id, model.validation
@@ -37,9 +56,49 @@ def record_validation(history: str, validated: Project, model: Model, store: Sto
         scored = {each: (known[each].label, known[each].group) for each in scored.keys() & known.keys()}
     if not validation.knows_misses:
         return history
-    if history in store and scored.keys() <= first.specimens.keys():
+    is_new = not first.validations or first.validations[-1].identity != model.identity
+    if not is_new and scored.keys() <= first.specimens.keys():
         return history
-    return put_record(History(first.date, first.balanced_accuracy, scored | first.specimens), store)
+    validations = (*first.validations, *([_validated(model)] if is_new else []))[-_MOST_KEPT:]
+    return put_record(replace(first, specimens=scored | first.specimens, validations=validations), store)
+
+
+def _validated(model: Model) -> Validated:
+    validation = model.validation
+    return Validated(
+        created=model.created,
+        identity=model.identity,
+        method=model.recipe.method,
+        taught=model.taught,
+        classes=len(model.classes),
+        balanced_accuracy=validation.confusion.balanced_accuracy if validation.knows_misses else None,
+        interval=validation.interval,
+        review=validation.tradeoff(model.confidence).reviewed,
+    )
+
+
+def validations_of(project: Project, store: Store) -> tuple[Validated, ...]:
+    """Oldest first."""
+    return get_record(project.history, History, store).validations if project.history in store else ()
+
+
+def validations_table(validations: Sequence[Validated]) -> Table:
+    """Latest first."""
+    rows: list[list[Cell]] = [
+        [
+            each.created[:16].replace("T", " "),
+            each.taught,
+            None if each.balanced_accuracy is None else Share(each.balanced_accuracy),
+            "" if each.balanced_accuracy is None else f"{each.interval[0]:.0%} to {each.interval[1]:.0%}",
+            Share(each.review),
+            each.classes,
+            each.method,
+            each.identity,
+        ]
+        for each in reversed(validations)
+    ]
+    columns = ["When", "Taught", "Right", "95% interval", "To review", "Classes", "Method", "Model"]
+    return Table("Validations", columns, rows)
 
 
 def with_earlier_validation(opened: Opened, folder: Path) -> Opened:

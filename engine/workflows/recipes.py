@@ -1,12 +1,15 @@
 """Checking a method and settings that came as text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.settings import Value
 from morphosort.engine.project import edits
+from morphosort.engine.project.share_limits import Limit, checked_limits
 from morphosort.engine.project.types import Project
 from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows.teaching import good_only
 
 
 def with_choices(
@@ -23,3 +26,9 @@ def with_choices(
         alike = [name for name in project.classes if name.casefold() == good.casefold()]
         project = edits.with_recipe(project, good=alike[0] if len(alike) == 1 else good)
     return edits.with_recipe(project, method=method, seed=project.recipe.seed if seed is None else seed)
+
+
+def with_limits(project: Project, limits: Sequence[Limit | str] | None) -> Project:
+    """For the model that it will teach. None leaves the project's own."""
+    classes = good_only.classes_of(project) if project.recipe.good else project.classes
+    return replace(project, limits=checked_limits(project.limits or () if limits is None else limits, classes))

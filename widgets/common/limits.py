@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.project.share_limits import Limit, checked_limits
+from morphosort.engine.project.share_limits import Limit, fault_of
 from morphosort.widgets.common import controls as ui
 
 
@@ -68,11 +67,7 @@ class LimitsEditor(QWidget):
             row.setVisible(position < len(limits))
             if position < len(limits):
                 row.show_limit(classes, limits[position])
-        try:
-            checked_limits(limits, classes)
-            self.warning.setText("")
-        except MorphosortError as error:
-            self.warning.setText(str(error))
+        self.warning.setText(fault_of(limits, classes))
         self.warning.setVisible(bool(self.warning.text()))
         self.add.setEnabled(len(classes) > 1)
 

@@ -1,13 +1,19 @@
 """What is worth a look in a set of pictures."""
 
+import numpy as np
+
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.kinds.images import copies
 from morphosort.engine.kinds.images.cropping import propose_grey
+from morphosort.engine.registry.parts import Copies
 
 _SIGNATURE = Describer(lambda image, *_: copies.signature(image), name="picture signature 1")
+COPIES = Copies(
+    Describer(lambda fine, *_: np.round(8 * fine).clip(-127, 127).astype(np.int8), after=_SIGNATURE), copies.copy_pairs
+)
 
 
 def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:

@@ -31,6 +31,7 @@ KIND = Kind(
     propose=view.propose,
     admit=cropping.admit,
     twins=checks.twins,
+    copies=checks.COPIES,
     faults=checks.faults,
     settings=(cropping.CENTRE, *cropping.PLACE),
     traits=TRAITS,

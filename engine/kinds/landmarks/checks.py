@@ -28,6 +28,7 @@ from morphosort.engine.project.assets import CURVES
 from morphosort.engine.project.specimens import usual_shape
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Proposals
+from morphosort.engine.registry.parts import Copies
 
 FEWEST_POINTS = 3
 
@@ -102,6 +103,9 @@ def _found(sample: Sample, taught: Array | None, progress: Progress) -> list[tup
     )
     found = sample.store.cache.get(key, lambda: find_faults(comparable.described(POINTS, {}, progress), taught))
     return [(fault, positions) for fault in found]
+
+
+COPIES = Copies(POINTS, lambda points, progress: as_pairs(first_copies(points)))
 
 
 def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:

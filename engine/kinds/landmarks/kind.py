@@ -20,6 +20,7 @@ KIND = Kind(
     propose=checks.propose,
     admit=checks.admit,
     twins=checks.twins,
+    copies=checks.COPIES,
     faults=checks.faults,
     misreadings=("mirrored", "swapped"),
     fixes=mending.FIXES,

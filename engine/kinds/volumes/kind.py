@@ -22,6 +22,7 @@ KIND = Kind(
     propose=preparation.propose,
     admit=preparation.admit,
     twins=methods.twins,
+    copies=methods.COPIES,
     traits=TRAITS,
     measurements=(OUTLINE,),
     find_on_tray=find_objects,

@@ -20,6 +20,7 @@ from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Classifier, Kernel, Method, SharedWork, through
 from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.parts import Copies
 
 WEIGHTS = Setting(
     "weights",
@@ -95,6 +96,7 @@ def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
 
 
 _SIGNATURE = Describer(lambda volume, *_: copies.signature(volume), name="volume signature 1")
+COPIES = Copies(_SIGNATURE, copies.copy_pairs)
 FRAME = Describer(frame, (RANK,), after=preparation.CUBE, name="frame 1")
 COARSE = Describer(_coarse, after=preparation.CUBE)
 _SHAPE_FEATURES = Describer(

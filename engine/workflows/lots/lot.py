@@ -14,13 +14,14 @@ from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.records import put_record
+from morphosort.engine.project.share_limits import Limit, checked_limits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, new_id
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import placing, trays
 from morphosort.engine.workflows.inputs import matched_to
-from morphosort.engine.workflows.lots.acceptance import Assessment, assess
+from morphosort.engine.workflows.lots.acceptance import Assessment, accepting_drift, assess
 from morphosort.engine.workflows.lots.sorting import (
     Answers,
     Verdict,
@@ -62,6 +63,11 @@ class SortedLot:
     def assessment(self) -> Assessment:
         """Its true shares, and whether it passes."""
         return assess(self.model, self.project, self.answers)
+
+    @property
+    def settling(self) -> tuple[str, ...]:
+        """The names of the specimens whose review will most likely settle an undecided lot."""
+        return tuple(self.project.by_id[each].name for each in self.assessment.settling)
 
     @cached_property
     def warnings(self) -> list[Problem]:
@@ -152,9 +158,15 @@ def sort_opened(
     *,
     confidence: float | None = None,
     split: bool = True,
+    limits: Sequence[Limit | str] | None = None,
+    accept_drift: bool = False,
     **details: str,
 ) -> SortedLot:
-    """A lot from what a command or a script has read. With `split`, pictures that are trays are split."""
+    """A lot from what a command or a script has read. With `split`, pictures that are trays are split.
+
+    `limits` take the place of the model's. `accept_drift` is a person's say that the lot may pass though it differs.
+    """
+    own_limits = None if limits is None else checked_limits(limits, model.classes)
     if confidence is not None and not 0 < confidence < 1:
         raise MorphosortError(f"The confidence must be between 0 and 1, not {confidence}.")
     opened = placing.placed_if_bare(model, opened, progress.part(0, 0.2))
@@ -177,5 +189,7 @@ def sort_opened(
     # Only here can the files have been read otherwise than the model's were.
     reading = (each for each in lot_warnings(model, read, answers) if each.code == "drift-reading" and not read.lot)
     answers = replace(answers, findings=(*(Finding(each.code, each.message) for each in reading), *answers.findings))
+    project = project if own_limits is None else replace(project, limits=own_limits)
+    project = accepting_drift(model, project, answers) if accept_drift else project
     notices = (Problem("tray", f"Split as a tray of {len(s.specimens)}.", (s.tray.picture.name,)) for s in splits)
     return replace(_recorded(model, project, store, answers), notices=(*opened.problems, *notices))

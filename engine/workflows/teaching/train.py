@@ -1,5 +1,6 @@
 """Validating a recipe, and teaching the model that the validation speaks for."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -28,6 +29,7 @@ from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Recipe, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
+from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.lots.drift import intake_of
 from morphosort.engine.workflows.lots.shift import usual_of
 from morphosort.engine.workflows.teaching import good_only
@@ -100,6 +102,7 @@ def teach_model(
             likeness=lesson.likeness,
             settings=settings,
             measure=teacher.likeness.name,
+            signatures=_signatures(project, shown),
         ),
         intake=intake_of([project.by_id[specimen.id] for specimen in data.sample.specimens]),
         validation=replace(validation, problems=problems, plan=plan, counts=tuple(counts.tolist())),
@@ -121,6 +124,14 @@ def teach_model(
     )
     # Defects that only test a model still show that a lot with many of them has not drifted.
     return replace(model, usual=usual_of(model, everything if recipe.good else data, progress.part(0.97, 1)))
+
+
+def _signatures(project: Project, sample: Sample) -> Array:
+    """Of the specimens as they were imported, which is how a copy would come."""
+    imported = replace(sample, specimens=tuple(project.by_id[each.id] for each in sample.specimens))
+    signatures = imported.each_described(kind_named(project.kind).copies.signature, {})
+    usual = Counter(each.shape for each in signatures).most_common(1)[0][0]
+    return np.array([each for each in signatures if each.shape == usual])
 
 
 def _folds(teaching: TeachingSet, count: int, seed: int) -> tuple[Parts, str, list[Finding]]:

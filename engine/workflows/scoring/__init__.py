@@ -1,0 +1,1 @@
+"""Scoring saved models on specimens that they were not taught with."""

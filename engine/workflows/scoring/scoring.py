@@ -1,0 +1,178 @@
+"""Scoring one saved model, or two side by side, on specimens that none of them was taught with."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+
+import numpy as np
+
+from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
+from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.importing.labelling import class_named
+from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.learning.model import Model
+from morphosort.engine.project.storage import Opened
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.inputs import matched_to
+from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.scoring.scorecard import Scorecard
+from morphosort.engine.workflows.scoring.seen import seen_by
+from morphosort.engine.workflows.scoring.sources import labelled
+from morphosort.engine.workflows.usable import group_of, sound
+
+_LEFT_OUT = {
+    "taught": "that a model was taught with, or their copies or group",
+    "unlabelled": "without a class that a person gave",
+    "unknown-class": "of a class that a model does not know",
+    "unusable": "that are damaged, empty or of another kind",
+    "duplicate": "that were given twice",
+}
+_HARD = (
+    "Only {decided:,} of the lots' {total:,} specimens were reviewed, and review takes the hard ones. Scores on them "
+    "read lower than on a whole lot. They are unfair to the model that sorted the lots, whose doubts chose them, "
+    "and they leave out what another model gets wrong among the rest. A labelled folder is a fairer test."
+)
+_OFFERED = "Whoever reviewed saw one model's answer first, which favours that model."
+_FORMAT_1 = "{name} is from the first release, so turned or altered copies of its specimens may not be recognised."
+
+
+def score_models(models: Sequence[Model], sources: Sequence[Opened], progress: Progress = SILENT) -> Scorecard:
+    """`sources` are labelled files, projects or reviewed lots."""
+    if not 1 <= len(models) <= 2:
+        raise MorphosortError("Choose one model to score, or two to compare.")
+    if len({model.kind for model in models}) > 1:
+        raise MorphosortError("The two models sort different kinds of specimen.")
+    if len({model.identity for model in models}) < len(models):
+        raise MorphosortError("Those are the same model, so they would give the same answers.")
+    tally = _Tally(models, _titles(models), *_shared_classes(models))
+    with carrying(problems := [problem for source in sources for problem in source.problems]):
+        for number, source in enumerate(sources):
+            tally.add(source, progress.part(number / len(sources), (number + 1) / len(sources)))
+    left_out = [
+        Problem(code, f"Left out: {count_of(len(names), 'specimen')} {why}.", tuple(names))
+        for code, why in _LEFT_OUT.items()
+        if (names := tally.left_out[code])
+    ]
+    if not tally.specimens:
+        known = [] if tally.left_out["taught"] else [f"The classes to score are: {', '.join(tally.classes)}."]
+        with carrying(problems):
+            raise MorphosortError(
+                " ".join(["No specimen is left to score on.", *(p.message for p in left_out), *known])
+            )
+    return Scorecard(
+        models=tally.titles,
+        identities=tuple(model.identity for model in models),
+        names=tuple(specimen.name for specimen in tally.specimens),
+        truth=np.array([specimen.label for specimen in tally.specimens]),
+        groups=group_numbers([specimen.group for specimen in tally.specimens]),
+        answers=np.array(tally.answers).T,
+        sure=np.array(tally.sure).T,
+        hard=tally.decided < tally.in_lots,
+        problems=(*tally.cautions(), *left_out, *problems),
+    )
+
+
+def _titles(models: Sequence[Model]) -> tuple[str, ...]:
+    names = [model.name for model in models]
+    return tuple(m.name if m.name and names.count(m.name) == 1 else f"{m.name} {m.identity}".strip() for m in models)
+
+
+def _shared_classes(models: Sequence[Model]) -> tuple[tuple[str, ...], str]:
+    """And the class that all others count as, where a model knows only good specimens."""
+    lead = next((model for model in models if model.validation.good_only), models[0])
+    shared = tuple(name for name in lead.classes if all(class_named(name, model.classes) for model in models))
+    if lead.validation.good_only and lead.classes[0] in shared:
+        return lead.classes, lead.classes[1]
+    if not shared:
+        raise MorphosortError("The two models have no class in common.")
+    return shared, ""
+
+
+@dataclass
+class _Tally:
+    models: Sequence[Model]
+    titles: tuple[str, ...]
+    classes: tuple[str, ...]
+    rest: str
+    specimens: list[Specimen] = field(default_factory=list)
+    answers: list[list[str]] = field(default_factory=list)
+    sure: list[list[bool]] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    drift: list[Problem] = field(default_factory=list)
+    decided: int = 0
+    in_lots: int = 0
+
+    def add(self, source: Opened, progress: Progress) -> None:
+        is_lot, whole = source.project.lot is not None, len(source.project.included)
+        decided, source = len(labelled(source.project, self.classes)), self._fair(source, progress.part(0, 0.3))
+        specimens = source.project.specimens
+        if not specimens:
+            return
+        if is_lot:
+            self.decided, self.in_lots = self.decided + decided, self.in_lots + whole
+        columns = []
+        for number, (model, title) in enumerate(zip(self.models, self.titles, strict=True)):
+            part = progress.part(0.3, 1).part(number / len(self.models), (number + 1) / len(self.models))
+            project = replace(matched_to(model.template, source).project, confidence=model.confidence)
+            answers = sort_lot(model, project, source.store, part)
+            columns.append({verdict.specimen.id: verdict for verdict in verdicts(model, project, answers)})
+            # The doubtful part of a lot is bound to look unusual.
+            drifted = (p for p in lot_warnings(model, project, answers) if p.code.startswith("drift") and not is_lot)
+            self.drift += [replace(each, message=f"For {title}: {each.message}") for each in drifted]
+        self.specimens += specimens
+        self.answers += [[self._class(c[s.id].best) or c[s.id].best for c in columns] for s in specimens]
+        self.sure += [[column[s.id].state == "sure" for column in columns] for s in specimens]
+
+    def _class(self, name: str) -> str:
+        return name and (class_named(name, self.classes) or self.rest)
+
+    def _kept(self, specimens: Sequence[Specimen], kept: Sequence[Specimen], code: str) -> list[Specimen]:
+        ids = {specimen.id for specimen in kept}
+        self.left_out[code] += [specimen.name for specimen in specimens if specimen.id not in ids]
+        return list(kept)
+
+    def _fair(self, source: Opened, progress: Progress) -> Opened:
+        """Its labelled specimens that no model knows. Copies and groups get one group name."""
+        first, project, store = self.models[0], source.project, source.store
+        if project.kind != first.kind:
+            self._kept(project.included, [], "unusable")
+            return replace(source, project=replace(project, specimens=()))
+        whole = [each for each in project.included if not each.tray and not project.lot]
+        project = trays.with_splits(project, trays.split_if_trays(first, whole, store, progress.part(0, 0.2)))
+        specimens = labelled(project, self.classes)
+        self._kept([] if project.lot else project.included, specimens, "unlabelled")
+        specimens = self._kept(specimens, sound(specimens, store)[0].specimens, "unusable")
+        earlier = {specimen.data for specimen in self.specimens}
+        specimens = self._kept(specimens, [each for each in specimens if each.data not in earlier], "duplicate")
+        known = [replace(each, label=label) for each in specimens if (label := self._class(each.label))]
+        project = replace(project, specimens=tuple(self._kept(specimens, known, "unknown-class")), lot=None)
+        if project.specimens:
+            twins = kind_named(first.kind).twins(sound(project.specimens, store)[0], progress.part(0.2, 0.6))
+            kin, seen = group_numbers(list(map(group_of, project.specimens)), twins), np.zeros(len(known), bool)
+            for model in self.models:
+                matched = matched_to(model.template, Opened(project, store)).project.specimens
+                seen |= seen_by(model, sound(matched, store)[0], progress.part(0.6, 1))
+            grouped = [replace(s, group=f"{len(self.specimens)} {n}") for s, n in zip(known, kin, strict=True)]
+            fair = self._kept(known, list(compress(grouped, ~np.isin(kin, kin[seen]))), "taught")
+            project = replace(project, specimens=tuple(fair))
+        return Opened(project, store)
+
+    def cautions(self) -> list[Problem]:
+        problems = []
+        if self.decided < self.in_lots:
+            problems.append(Problem("hard-specimens", _HARD.format(decided=self.decided, total=self.in_lots)))
+        if self.in_lots:
+            problems.append(Problem("reviewed", _OFFERED))
+        present = {specimen.label for specimen in self.specimens}
+        if absent := [name for name in self.classes if name not in present]:
+            problems.append(Problem("absent-class", f"The score says nothing of: {', '.join(absent)}."))
+        for model, title in zip(self.models, self.titles, strict=True):
+            if model.references.signatures is None:
+                problems.append(Problem("old-model", _FORMAT_1.format(name=title)))
+        if refused := tuple(s.name for s, row in zip(self.specimens, self.answers, strict=True) if not all(row)):
+            message = f"A model could not take {count_of(len(refused), 'specimen')}, which count as its mistakes."
+            problems.append(Problem("cannot-sort", message, refused))
+        return [*problems, *self.drift]

@@ -1,0 +1,53 @@
+"""Which specimens a model has been taught with, though they were renamed, turned or saved again."""
+
+import numpy as np
+
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.learning.model import Model
+from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows.usable import group_of
+
+_SAME, _SAME_IF_NAMED_ALIKE = 1e-3, 0.05
+"""Squared distances, as shares of that at which a specimen is unlike anything taught."""
+
+
+def seen_by(model: Model, sample: Sample, progress: Progress) -> Array:
+    """For each specimen, whether it, a copy of it or a member of its group was taught."""
+    data, groups = set(model.taught_data), set(model.taught_groups)
+    # A tray's group is its picture's name, which another day's tray may have too.
+    seen = np.array([s.data in data or (not s.tray and group_of(s) in groups) for s in sample.specimens], dtype=bool)
+    rest = np.flatnonzero(~seen)
+    if len(rest):
+        find = _described_alike if model.references.signatures is None else _copies
+        seen[rest] = find(model, sample.subset(rest.tolist()), progress)
+    return seen
+
+
+def _copies(model: Model, sample: Sample, progress: Progress) -> Array:
+    copies, taught = kind_named(model.kind).copies, model.references.signatures
+    assert taught is not None
+    signatures = sample.each_described(copies.signature, {}, progress.part(0, 0.7))
+    seen = np.array([each.shape == taught.shape[1:] for each in signatures])
+    both = np.array([*taught, *(signatures[row] for row in np.flatnonzero(seen))])
+    kin = group_numbers([""] * len(both), copies.pairs(both, progress.part(0.7, 1)))
+    seen[seen] = np.isin(kin[len(taught) :], kin[: len(taught)])
+    return seen
+
+
+def _described_alike(model: Model, sample: Sample, progress: Progress) -> Array:
+    """Format 1 kept only the names and descriptors of its specimens."""
+    kind, references = kind_named(model.kind), model.references
+    likeness, arrays = kind.likeness_named(references.measure), references.likeness
+    admitted = kind.admit(sample, references.settings, progress.part(0, 0.1))[0]
+    failures = admitted.prepare([(likeness.describer, references.settings)], progress.part(0.1, 0.9))
+    failed, names, seen = {each for failure in failures for each in failure.ids}, np.array(references.names), set()
+    for row, specimen in enumerate(progress.part(0.9, 1).over(admitted.specimens)):
+        if specimen.id not in failed:
+            x = admitted.subset([row]).described(likeness.describer, references.settings)
+            squared = likeness.squared_distances(likeness.embedding.apply(arrays, x, {}), arrays["references"])[0]
+            if (squared <= arrays["limit"] * np.where(names == specimen.name, _SAME_IF_NAMED_ALIKE, _SAME)).any():
+                seen.add(specimen.id)
+    return np.array([specimen.id in seen for specimen in sample.specimens])
