@@ -161,7 +161,7 @@ def sort(
     accept_drift: bool = False,
     **details: str,
 ) -> SortedLot:
-    """A lot, with its trays split. `details` are `name`, `operator`, `sample` and `remarks`."""
+    """A lot, with its trays split. `details` are `name`, `operator`, `sample`, `remarks` and `print_measurements`."""
     return sort_opened(
         model, specimens, SILENT, confidence=confidence, split=True, limits=limits, accept_drift=accept_drift, **details
     )

@@ -57,6 +57,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         operator=options.operator,
         sample=options.sample,
         remarks=options.remarks,
+        print_measurements=options.print_measurements,
     )
     project, answers, lot = sorted_lot.project, sorted_lot.answers, sorted_lot.verdicts
     problems = [*sorted_lot.notices, *(each.problem for each in project.skipped), *sorted_lot.warnings]

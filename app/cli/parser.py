@@ -111,6 +111,7 @@ def build_parser() -> ArgumentParser:
     for name in ("lot-name", "sample", "remarks", "lab"):
         add(f"--{name}", default="", help="for the report")
     add("--logo", type=Path, metavar="PICTURE", help="for the report")
+    add("--print-measurements", action="store_true", help="a PDF report has them only if asked")
     add("--keep", type=Path, metavar="FOLDER", help="save the lot in this new folder, which the window can open")
     add("--accept-drift", action="store_true", help="let the lot pass though it differs from what was taught")
     add("--sign", action="store_true", help="sign the kept lot off")

@@ -108,7 +108,7 @@ class Reporting(QObject):
         if self._kept:
             return partial(revisions.kept_file, self._document.folder, self._kept, "report.pdf")
         assert lot
-        return lambda: report_bytes(lot_report(lot, letterhead), ".pdf")
+        return lambda: report_bytes(lot_report(lot, letterhead, paper=True), ".pdf")
 
     def _draw(self) -> None:
         wanted = self._kept or (self._context.lot, self.letterhead)

@@ -98,9 +98,9 @@ class Signing(QObject):
         else:
             self.panel.say(f"{revision} is signed off", "Its report cannot be read. Put it back from a backup.")
 
-    def _describe(self, values: Mapping[str, str]) -> None:
+    def _describe(self, values: Mapping[str, str | bool]) -> None:
         if "operator" in values:
-            self._window.preferences.remember("operator", values["operator"])
+            self._window.preferences.remember("operator", str(values["operator"]))
         self._document.edit("Describe the lot", edits.with_lot(self._document.project, **values))
 
     def _cannot_sign(self) -> str:

@@ -143,6 +143,8 @@ class Lot:
     started: str = ""
     revision: int = 1
     """The one that is being worked on, or that has been signed."""
+    print_measurements: bool = False
+    """They take more pages, so a PDF has them only if asked. The other forms of the report always do."""
     taken: tuple[str, ...] = ()
     """Fingerprints of the files that came from a watched folder."""
 

@@ -99,11 +99,14 @@ def answer_table(lot: SortedLot) -> Table:
     return Table("Answers", [*own, *others], rows)
 
 
-def lot_report(lot: SortedLot, letterhead: Letterhead | None = None, signed: str = "") -> Report:
-    """On paper, one page for a typical lot. `signed` is the time at which its operator signs it off."""
+def lot_report(
+    lot: SortedLot, letterhead: Letterhead | None = None, signed: str = "", *, paper: bool = False
+) -> Report:
+    """On `paper`, one page for a typical lot. `signed` is the time at which its operator signs it off."""
     project, details, assessment = lot.project, lot.details, lot.assessment
     is_whole = len(lot.verdicts) == len(project.specimens) and not (project.skipped or details.removed)
     status = f"Revision {details.revision}, " + (f"signed off by {details.operator}" if signed else "not signed off")
+    finals = {each.specimen.id: each.final for each in lot.verdicts}
     blocks: list[Block] = [
         Table("", [], list(_facts(lot, status, signed or now()))),
         *([Note(verdict_text(assessment), tone=TONE_OF[assessment.outcome])] if assessment.outcome else []),
@@ -115,7 +118,7 @@ def lot_report(lot: SortedLot, letterhead: Letterhead | None = None, signed: str
         *_trays(lot),
         Table("How it was sorted", [], list(_method(lot))),
         Signature(f"Signature: {details.operator}" if details.operator else "Signature"),
-        *lot_measurements(project, lot.store, {each.specimen.id: each.final for each in lot.verdicts}, lot.classes),
+        *(lot_measurements(project, lot.store, finals, lot.classes) if details.print_measurements or not paper else []),
         _specimens(lot),
     ]
     title = f"Lot report: {details.name}" if details.name else "Lot report"
@@ -149,9 +152,13 @@ def _method(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
 
 
 def _warnings(lot: SortedLot) -> Iterator[Table]:
+    """One row for each message, however often it was given."""
+    concerning: dict[str, list[tuple[str, ...]]] = defaultdict(list)
+    for each in lot.warnings:
+        concerning[each.message].append(each.specimens)
     rows = [
-        [each.message, ", ".join(each.specimens) if len(each.specimens) <= 6 else f"{len(each.specimens):,} of them"]
-        for each in lot.warnings
+        [message, "; ".join(map(", ".join, groups)) if (count := sum(map(len, groups))) <= 16 else f"{count:,} of them"]
+        for message, groups in concerning.items()
     ]
     if rows:
         yield Table("Warnings", ["Warning", "Specimens"], rows)
@@ -194,12 +201,11 @@ def _specimens(lot: SortedLot) -> Table:
         listed.setdefault(verdict.final, defaultdict(list))[tray].append(
             f"{specimen.place if tray else specimen.name}{mark}"
         )
-    lines = [
-        f"{result or UNREVIEWED}: {f'{tray} no. ' if tray else ''}{', '.join(names[start : start + _NAMES_AT_ONCE])}"
-        for result, by_tray in listed.items()
-        for tray, names in by_tray.items()
-        for start in range(0, len(names), _NAMES_AT_ONCE)
-    ]
+    lines = []
+    for result, by_tray in listed.items():
+        parts = [f"{tray} no. {', '.join(numbers)}" for tray, numbers in by_tray.items() if tray] + by_tray.get("", [])
+        for start in range(0, len(parts), _NAMES_AT_ONCE):
+            lines.append(f"{result or UNREVIEWED}: {'; '.join(parts[start : start + _NAMES_AT_ONCE])}")
     if any(verdict.specimen.decision for verdict in lot.verdicts):
         lines.append("* Confirmed by the operator.  ** Corrected by the operator.")
     rows = [[v.specimen.name, v.final or UNREVIEWED, v.text, v.specimen.decision] for v in lot.verdicts]

@@ -57,7 +57,9 @@ def _keep_revision(
 ) -> Entry:
     report, answers, files = lot_report(lot, letterhead, signed), answer_table(lot), {}
     for suffix in progress.over(SUFFIXES, "Writing the reports"):
-        files[f"report{suffix}"] = report_bytes(report, suffix)
+        files[f"report{suffix}"] = report_bytes(
+            lot_report(lot, letterhead, signed, paper=True) if suffix == ".pdf" else report, suffix
+        )
         if suffix in (".csv", ".xlsx"):
             files[f"answers{suffix}"] = table_bytes(answers, suffix)
     progress(1, "")
@@ -71,7 +73,7 @@ def save_report(path: Path, lot: SortedLot, letterhead: Letterhead | None = None
     if lot.signed_in:
         save_kept(path, lot.signed_in, lot.details.revision)
     else:
-        write_report(path, lot_report(lot, letterhead))
+        write_report(path, lot_report(lot, letterhead, paper=path.suffix.lower() == ".pdf"))
 
 
 def save_answers(path: Path, lot: SortedLot) -> None:

@@ -1,12 +1,15 @@
-"""Killing the window at random moments of importing, editing, saving and exporting."""
+"""Killing the window at random moments of importing, editing, saving and exporting, and of a lot's writes."""
 
+import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import lot_victim
 from crash_victim import kill_at_random
 
-KILLS, PROJECTS = 200, 4
+KILLS, PROJECTS, LOT_KILLS = 200, 4, 1000
 
 
 def kills():
@@ -20,4 +23,10 @@ def kills():
     assert max(losses) <= 2
 
 
-PARTS = [kills]
+def lots():
+    """In a process of its own, which has no screen and no threads, and so can fork."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, lot_victim.__file__, folder, str(LOT_KILLS)], check=True)
+
+
+PARTS = [kills, lots]

@@ -143,3 +143,6 @@ def test_a_lot_of_a_few_trays_is_one_page_with_all_that_is_signed(tmp_path, tray
         assert text in page
     drawn = pdfium.PdfDocument((tmp_path / "r.pdf").read_bytes())[0].get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
     assert len(list(drawn)) == trays + 1
+    api.save_report(api.sort(model, api.read(*pictures), print_measurements=True), tmp_path / "long.pdf")
+    assert "Perimeter" not in page
+    assert "Perimeter" in "".join(pages_of(tmp_path / "long.pdf"))

@@ -23,7 +23,9 @@ from morphosort.widgets.lots.register import RegisterPanel
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     for name, seed in (("one", 0), ("two", 5)):
-        model = taught(simulated_project("image", 60, seed=seed, contrast=0.25), width=8)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("MORPHOSORT_WEIGHTS", str(folder / "no weights"))
+            model = taught(simulated_project("image", 60, seed=seed, contrast=0.25), width=8)
         replace(model, name=name, limits=(Limit("bad", "most", 0.55),)).save(folder / f"{name}.msmodel")
     return folder
 

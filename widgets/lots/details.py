@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QFocusEvent
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
 from morphosort.engine.core.blocks import Letterhead
 from morphosort.engine.project.types import Lot
@@ -47,8 +47,13 @@ class LotDetails(QWidget):
         self.lab.editingFinished.connect(lambda: self.lab_changed.emit(self.lab.text().strip()))
         self._logo = ui.button("Choose a logo…", "A PNG or JPEG picture for every report", self.logo_wanted.emit)
         self._no_logo = ui.icon_tool("Remove the logo", "close", "Remove the logo", self.logo_unwanted.emit)
+        self.measurements = ui.named(
+            QCheckBox("Print the measurements too"), "Print the measurements too", "On further pages"
+        )
+        self.measurements.clicked.connect(lambda ticked: self.changed.emit({"print_measurements": ticked}))
         rows = [("Lot", self.name), ("Operator", self.operator), ("Sample", self.sample), ("Remarks", self.remarks)]
-        self.setLayout(ui.form(*rows, ("Lab", self.lab), ("", ui.row(self._logo, self._no_logo, grow=self._logo))))
+        logo = ui.row(self._logo, self._no_logo, grow=self._logo)
+        self.setLayout(ui.column(ui.form(*rows, ("Lab", self.lab), ("", logo)), self.measurements))
 
     def take_typed(self) -> None:
         typed = {field: line.text().strip() for field, line in self._lines.items()}
@@ -73,5 +78,6 @@ class LotDetails(QWidget):
         for line in (*self._lines.values(), self.lab):
             line.setReadOnly(frozen)
         self.remarks.setReadOnly(frozen)
-        for each in (self._logo, self._no_logo):
+        self.measurements.setChecked(lot.print_measurements)
+        for each in (self._logo, self._no_logo, self.measurements):
             each.setEnabled(not frozen)
