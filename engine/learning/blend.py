@@ -21,7 +21,6 @@ from morphosort.engine.learning.ridge import Space, class_weights, indicators, r
 
 _EVENNESS = 20
 """Draws the weights towards the priors, about as hard as this many specimens could part them."""
-_LIGHTEST = 0.03
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,8 @@ class Blender:
             return Fitted(method, trials[best].settings, arrays, present), held_out[best, fair], scores, trials
 
         members, held_out, scores, trials = zip(*in_parallel(tune, self.candidates, progress, "Teaching"), strict=True)
-        weights = _weights(np.array(held_out), indicators(y)[fair], y[fair], self.priors)
+        least = np.array([_kernel(method).least_weight for method, _ in self.candidates])
+        weights = _weights(np.array(held_out), indicators(y)[fair], y[fair], self.priors, least)
         order = [each for each in np.argsort(-weights, kind="stable").tolist() if weights[each]]
         blend = Blend(tuple(members[each] for each in order), tuple(weights[order].tolist()))
         held, whole = (members[0].for_all_classes(np.tensordot(weights, each, 1)) for each in (held_out, scores))
@@ -106,7 +106,7 @@ def _judged(scores: Array, y: Array) -> tuple[float, float]:
     return Confusion.of(y, scores.argmax(axis=1), scores.shape[1]).balanced_accuracy, float(smooth)
 
 
-def _weights(held_out: Array, targets: Array, y: Array, priors: Array) -> Array:
+def _weights(held_out: Array, targets: Array, y: Array, priors: Array, least: Array) -> Array:
     """By non-negative least squares on members × specimens × classes. They sum to 1."""
     from scipy.optimize import nnls
 
@@ -117,6 +117,6 @@ def _weights(held_out: Array, targets: Array, y: Array, priors: Array) -> Array:
         factor = np.linalg.cholesky(scores @ scores.T + np.diag(_EVENNESS * priors.mean() / priors))
         weights = nnls(factor.T, np.linalg.solve(factor, scores @ (targets * roots).ravel()))[0]
     weights = weights if weights.any() else priors.copy()
-    weights[weights < min(_LIGHTEST * weights.sum(), weights.max())] = 0
+    weights[weights < np.minimum(least * weights.sum(), weights.max())] = 0
     shares: Array = weights / weights.sum()
     return shares

@@ -83,6 +83,8 @@ class Kernel:
     """What it counts for beside the others, in the map of specimens and while there are few labels."""
     variants: int = 3
     """How many of a setting's proposed values, such as crop widths, it is taught at. Neighbouring ones add little."""
+    least_weight: float = 0.03
+    """With a smaller share of the blend than this, it is left out."""
 
     @property
     def settings(self) -> tuple[Setting, ...]:

@@ -20,7 +20,9 @@ COST_OF_A_PIECE = 0.3
 
 def reconsidered(pieces: Sequence[Blob], height: Array, size: Size, progress: Progress) -> list[Blob]:
     """Pieces that fit stay as they are. The others are pooled with their like and shared out afresh."""
-    kept = [piece for piece in pieces if _misfit(piece, size) < COST_OF_A_PIECE]
+    kept = [
+        piece for piece in pieces if _misfit(piece, size) < COST_OF_A_PIECE or _is_one_of_a_larger_sort(piece, size)
+    ]
     doubtful = labels_of([piece for piece in pieces if piece not in kept], height.shape)
     for clump in progress.over(list(patches_of(doubtful > 0)), "Parting specimens that touch"):
         as_found = clump.parts(doubtful[clump.window] * clump.mask)
@@ -30,6 +32,11 @@ def reconsidered(pieces: Sequence[Blob], height: Array, size: Size, progress: Pr
         for piece in min(choices, key=lambda parts: _cost(parts, size)):
             kept += _divided(piece, height, size)
     return _with_lobes_joined(kept, height.shape, size)
+
+
+def _is_one_of_a_larger_sort(piece: Blob, size: Size) -> bool:
+    """No heap of seeds has so smooth an outline."""
+    return piece.area > size.area and piece.ovalness > 0.99
 
 
 def _with_lobes_joined(pieces: Sequence[Blob], shape: tuple[int, ...], size: Size) -> list[Blob]:

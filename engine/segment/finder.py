@@ -109,6 +109,11 @@ def _labels(grey: Array, tint: Array | None, progress: Progress) -> Array:
     labels = np.zeros(grey.shape, int)
     views = _views(grey, (1, -1)) if tint is None else _views(tint, (1,))
     looks = [(view, *_rough_look(view)) for view in progress.part(0, 0.4).over(views, "Looking at the tray")]
+    if tint is None and min(sum(look[2]) for look in looks) > 0.1 * max(sum(look[2]) for look in looks):
+        # Dark and light seeds on one cloth.
+        [both] = _views(np.abs(grey - np.median(grey)), (1,))
+        if sum((look := (both, *_rough_look(both)))[2]) > 1.2 * max(sum(each[2]) for each in looks):
+            looks = [look]
     view, ovals, weights = max(looks, key=lambda look: sum(look[2]))
     if not ovals and tint is not None:
         return _labels(grey, None, progress.part(0.4, 1))
@@ -127,7 +132,37 @@ def _labels(grey: Array, tint: Array | None, progress: Progress) -> Array:
             labels[blob.window][filled(blob.mask)] = number
     # Give back the tips that went with the thin things.
     within_reach = mask & (depth_in(labels == 0) < 0.15 * size.radius)
-    return np.asarray(watershed(labels == 0, labels, mask=(labels > 0) | within_reach))
+    labels = np.asarray(watershed(labels == 0, labels, mask=(labels > 0) | within_reach))
+    usual_edge = float(np.average([view.edge(oval) for oval in ovals], weights=weights))
+    for number, blob in enumerate(
+        _of_other_sorts(view, height, mask & (labels == 0), size, usual_edge), labels.max() + 1
+    ):
+        labels[blob.window][blob.mask] = number
+    return labels
+
+
+def _of_other_sorts(view: _View, height: Array, left: Array, size: Size, usual_edge: float) -> list[Blob]:
+    """In a mixture, seeds far smaller or longer than the usual one: solid, clean ovals that stand out as it does."""
+    found = [
+        piece
+        for piece in _pieces(patches_of(ndimage.binary_opening(left), 2 * LEAST_AREA))
+        if piece.area >= max(2 * LEAST_AREA, 0.01 * size.area)
+        and piece.ovalness > 0.94
+        and piece.elongation < 20
+        and not piece.sides_reached(left.shape)
+        and view.edge(piece, 0.25) > max(0.35 * usual_edge, CLEAR_EDGE * view.noise)
+        and _is_solid(piece, height)
+    ]
+    # One or two small ones are more likely crumbs.
+    return found if len(found) > 2 else [piece for piece in found if piece.area > 0.15 * size.area]
+
+
+def _is_solid(blob: Blob, height: Array) -> bool:
+    """Unlike a bubble, or the letter o."""
+    near = height[blob.window]
+    return bool(
+        np.median(near[depth_in(np.pad(blob.mask, 1))[1:-1, 1:-1] > 0.6 * blob.radius]) > 0.6 * near[blob.mask].max()
+    )
 
 
 def _rough_look(view: _View) -> tuple[list[Blob], list[float]]:

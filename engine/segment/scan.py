@@ -69,7 +69,8 @@ def _otsu(values: Array) -> float:
 def _best_level(values: Array, sides: Array, progress: Progress) -> tuple[float, list[Blob]]:
     middle = _otsu(values)
     low, median = np.quantile(values[values <= middle], (0.16, 0.5))
-    levels = [middle, _otsu(values[values > middle])]
+    upper = _otsu(values[values > middle])
+    levels = [middle, (middle + upper) / 2, upper]
     # Light objects among dense ones lie below the middle, unless only noise does.
     if (lower := _otsu(values[values <= middle])) > median + 4 * (median - low):
         levels.insert(0, lower)
@@ -82,7 +83,24 @@ def _best_level(values: Array, sides: Array, progress: Progress) -> tuple[float,
         # One rounded thing may be the block that the objects are set in.
         tries.append((share * len(ovals) / (len(ovals) + 1), level, pieces if share > 0.2 else []))
     best = max(score for score, _, _ in tries)
-    return next((level, pieces) for score, level, pieces in tries if score >= 0.85 * best)
+    (level, pieces), *higher = [(level, pieces) for score, level, pieces in tries if score >= 0.85 * best]
+    if pieces and higher and _only_stalks_go(pieces, values, higher[0][0]):
+        return higher[0]
+    return level, pieces
+
+
+def _only_stalks_go(pieces: Sequence[Blob], values: Array, level: float) -> bool:
+    """Some pieces fade out at this level, and each is small and joined to others, as a stalk is and no empty seed."""
+    size = _usual(pieces)
+    fading = [
+        piece
+        for piece in pieces
+        if _could_be_one(piece, size) and (values[piece.window][piece.mask] > level).mean() < 0.25
+    ]
+    if not fading or any(piece.area > 0.4 * size.area for piece in fading):
+        return False
+    joined = contacts_of(labels_of([*fading, *(piece for piece in pieces if piece not in fading)], values.shape))
+    return sum(number in joined for number in range(1, len(fading) + 1)) > 0.7 * len(fading)
 
 
 def _usual(pieces: Sequence[Blob]) -> Size:

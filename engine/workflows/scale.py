@@ -63,7 +63,8 @@ def with_scale(project: Project, specimens: Sequence[Specimen], spacing: Spacing
 
     def scaled(specimen: Specimen) -> Specimen:
         if isinstance(specimen.main, Points):
-            return specimen.with_main(scale=spacing[-1] if spacing else None, spacing=spacing and spacing[-1:] * 2)
+            # Results know that they are out of date by the spacing, which a TPS file's own SCALE leaves at None.
+            return specimen.with_main(scale=spacing[-1] if spacing else None, spacing=(spacing or ())[-1:] * 2)
         return specimen.with_main(spacing=spacing and spacing * (len(specimen.shape) // len(spacing)))
 
     keys = {specimen.tray for specimen in specimens}

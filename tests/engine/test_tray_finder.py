@@ -1,3 +1,4 @@
+import drawn
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
@@ -119,3 +120,23 @@ def test_real_trays_give_their_counts(real_data, name, count, cut_off):
         found = places(find_specimens(np.array(picture.convert("L"))))
     assert len(found) == count
     assert sum(place.cut_off for place in found) == cut_off
+
+
+BLACK, STRAW = (20, 20, 20), [(215, 200, 160)]
+
+
+@pytest.mark.parametrize(
+    ("half_axes", "gap", "cloth", "colours"),
+    [
+        ([(45, 3.5)] * 15, 3, BLACK, STRAW),
+        ([(45, 35)] * 3 + [(8, 7)] * 25, 3, BLACK, STRAW),
+        ([(50, 38)] * 2 + [(40, 7)] * 4 + [(11, 9)] * 50, 3, BLACK, STRAW),
+        ([(20, 14)] * 20, 0, (60, 130, 150), [(160, 95, 55)]),
+        ([(20, 14)] * 20, 3, (120, 120, 120), [(25, 25, 25), (230, 230, 230)]),
+    ],
+    ids=["grass", "large and small", "three sorts", "only the colour differs", "dark and light"],
+)
+def test_long_mixed_and_coloured_seeds_are_each_found(half_axes, gap, cloth, colours):
+    numbers, centres = drawn.scattered(SHAPE, half_axes, gap)
+    picture = drawn.photographed(numbers, cloth, colours, weave=0.1)
+    assert sorted(numbers_at(picture, centres)) == list(range(1, len(centres) + 1))

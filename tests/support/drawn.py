@@ -2,8 +2,12 @@
 
 import numpy as np
 import tifffile
+from PIL import Image
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from scipy.special import ellipe, elliprg
+
+from morphosort.engine import api
 
 
 def turn_of(axes, seed):
@@ -54,3 +58,57 @@ def perimeter(long, short):
 
 def surface(a, b, c):
     return 4 * np.pi * a * b * c * elliprg(a**-2, b**-2, c**-2)
+
+
+def ellipse_errors(folder, seed, *, as_mask):
+    """Of area, length, width and perimeter, for one that is 30 to 60 pixels wide."""
+    rng = np.random.default_rng(seed)
+    short = 15 if seed % 2 else rng.uniform(15, 30)
+    long = short * rng.uniform(1, 3)
+    side = int(2 * long) + 24
+    shares = cover((side, side), side / 2 + rng.uniform(-1, 1, 2), np.array([long, short]), turn_of(2, seed))
+    Image.fromarray(_stored(shares, as_mask, seed)).save(folder / "drawn.png")
+    [row] = api.measure(api.read(folder / "drawn.png", spacing=(0.1, 0.1))).rows
+    truth = np.pi * long * short / 100, long / 5, short / 5, perimeter(long, short) / 10
+    return np.divide([row[name] for name in ("area", "length", "width", "perimeter")], truth) - 1
+
+
+def ellipsoid_errors(folder, seed, spacing, *, as_mask):
+    """Of volume, length, width, thickness and surface, for one that is 30 of the longest voxel sides thick."""
+    rng = np.random.default_rng(seed)
+    halves = 15 * max(spacing) * np.append(np.sort(rng.uniform(1, 1.6, 2))[::-1], 1)
+    shape = (2 * halves[0] / spacing + 12).astype(int)
+    centre = (shape / 2 + rng.uniform(-1, 1, 3)) * spacing
+    shares = cover(shape, centre, halves, turn_of(3, seed), np.array(spacing))
+    [row] = api.measure(api.read(write_scan(folder / "drawn.tif", _stored(shares, as_mask, seed), spacing))).rows
+    truth = 4 / 3 * np.pi * halves.prod(), *(2 * halves), surface(*halves)
+    return np.divide([row[name] for name in ("volume", "length", "width", "thickness", "surface")], truth) - 1
+
+
+def _stored(shares, as_mask, seed):
+    return (shares > 0.5).astype(np.uint8) * 255 if as_mask else exposed(shares, seed=seed)
+
+
+def scattered(shape, half_axes, gap, seed=0):
+    """Ellipses at random places and angles, at least `gap` apart; at 0, many touch. Gives a map of their numbers."""
+    rng, numbers, centres = np.random.default_rng(seed), np.zeros(shape, int), []
+    for own in np.array(half_axes, float):
+        side = 2 * int(own.max() + gap) + 6
+        for _ in range(300):
+            corner, turn = rng.integers(8, np.subtract(shape, side + 8)), turn_of(2, rng.integers(1e9))
+            part = numbers[corner[0] : corner[0] + side, corner[1] : corner[1] + side]
+            depth = cover(part.shape, side / 2, own + gap - (gap == 0), turn) > 0.5
+            if not part[depth].any():
+                centres.append((corner + side / 2)[::-1])
+                part[cover(part.shape, side / 2, own, turn) > 0.5] = len(centres)
+                break
+    return numbers, centres
+
+
+def photographed(numbers, cloth, colours, weave=0):
+    """The seeds take the colours in turn."""
+    palette = np.array([cloth, *(colours[each % len(colours)] for each in range(numbers.max()))], np.float32)
+    rows, columns = np.indices(numbers.shape)
+    shade = 1 + weave * (numbers == 0) * np.sin(rows * 1.1) * np.sin(columns * 1.1)
+    picture = ndimage.gaussian_filter(palette[numbers] * shade[..., None], (0.8, 0.8, 0))
+    return np.clip(picture + np.random.default_rng(0).normal(0, 3, picture.shape), 0, 255).astype(np.uint8)

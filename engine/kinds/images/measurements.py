@@ -8,6 +8,7 @@ from skimage.color import rgb2lab
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer
+from morphosort.engine.kinds.images.seeing.view import FOUND
 from morphosort.engine.project.assets import COLOUR, MASK, Mask
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.parts import Measurement, Quantity
@@ -49,3 +50,14 @@ def _measured(image: Array, specimen: Specimen, _: Settings, mask: Array | None,
 
 
 OUTLINE = Measurement(_QUANTITIES, Describer(_measured, assets=(MASK, COLOUR), name="image-measurements-1"), CAUTIONS)
+
+
+def _log_sizes(outline: Array, specimen: Specimen, _: Settings) -> Array:
+    """Of the two axes of the ellipse with the same moments. The coarse outline that sorting has is enough for that."""
+    cell = np.divide(specimen.shape, outline.shape) * (specimen.spacing or 1)
+    moments = np.cov((np.argwhere(outline if outline.any() else ~outline) * cell).T, bias=True) + np.diag(cell**2 / 12)
+    sizes: Array = np.log(np.linalg.eigvalsh(moments)).round(4)
+    return sizes
+
+
+LOG_SIZES = Describer(_log_sizes, after=FOUND)

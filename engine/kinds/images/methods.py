@@ -8,12 +8,14 @@ from morphosort.engine.features.vectors import STANDARDISED, UNCHANGED, squared_
 from morphosort.engine.kinds.images import crops, texture
 from morphosort.engine.kinds.images.cropping import ASPECT, GREY, WIDTH, box_of, grey_range
 from morphosort.engine.kinds.images.histograms import grey_levels, histogram, mean_and_mode
+from morphosort.engine.kinds.images.measurements import LOG_SIZES
 from morphosort.engine.kinds.images.seeing import appearance, contrast, network, view
 from morphosort.engine.kinds.images.seeing.finding import are_in_colour
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Kernel, Method, through
 from morphosort.engine.project.types import Specimen
+from morphosort.engine.workflows.sizes import size_method
 
 
 def _levels(image: Array, specimen: Specimen, settings: Settings) -> Array:
@@ -83,6 +85,7 @@ METHODS = (
         Kernel(rank=200),
         suits=view.finds,
     ),
+    size_method(LOG_SIZES, view.finds),
     Method(
         "network-ridge",
         "Pretrained network",

@@ -21,6 +21,8 @@ CENTROID_SIZE = Measurement(
     Describer(_centroid_size),
     (Caution("missing", "points missing", "With points missing, there is no centroid size."),),
 )
+# Rounded, as shapes that were scaled to one size differ only by the arithmetic.
+LOG_SIZE = Describer(lambda values, *_: np.log(values[:1]).round(4), after=CENTROID_SIZE.describer)
 
 
 def _distances(pairs: Links, points: Array, specimen: Specimen, _: Settings) -> Array:

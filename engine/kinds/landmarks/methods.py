@@ -5,6 +5,7 @@ from dataclasses import replace
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.features.vectors import EVENED, STANDARDISED, UNCHANGED, Embedding, chained
 from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.kinds.landmarks.measurements import LOG_SIZE
 from morphosort.engine.kinds.landmarks.sliding import SLID, after_sliding
 from morphosort.engine.kinds.landmarks.symmetry import SYMMETRIC
 from morphosort.engine.learning.classifiers.linear import DISCRIMINANT, KERNEL_FISHER, LOGISTIC
@@ -12,6 +13,7 @@ from morphosort.engine.learning.classifiers.residual import LINEAR_RIDGE, kernel
 from morphosort.engine.learning.classifiers.svm import svm
 from morphosort.engine.learning.likeness import Likeness
 from morphosort.engine.learning.method import Classifier, Kernel, Method, through
+from morphosort.engine.workflows.sizes import size_method
 
 POINTS = Describer(lambda points, *_: points)
 PRESHAPE = Describer(lambda points, *_: shapes.preshapes(points))
@@ -114,5 +116,6 @@ METHODS = (
         ),
         suits=lambda settings: settings.get("dimensions") == 3,
     ),
+    size_method(LOG_SIZE),
 )
 LIKENESS = Likeness(PRESHAPE, UNCHANGED, _EXTRINSIC)

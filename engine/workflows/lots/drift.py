@@ -29,7 +29,7 @@ def _bits(specimen: Specimen) -> int:
 
 
 def intake_of(specimens: Sequence[Specimen]) -> Intake:
-    spacings = [min(specimen.spacing) for specimen in specimens if specimen.spacing]
+    spacings = [min(each.spacing) for each in specimens if each.spacing and isinstance(each.main, Raster)]
     exposures = _exposures(specimens)
     return Intake(
         shape=usual_shape(specimens),

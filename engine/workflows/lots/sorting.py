@@ -27,6 +27,7 @@ from morphosort.engine.workflows.checks import duplicates, without_repeats
 from morphosort.engine.workflows.lots.drift import UNLIKE, lot_drift, worth_of
 from morphosort.engine.workflows.lots.shift import Shift, shift_of, telling, views_of
 from morphosort.engine.workflows.placing import placing_warnings
+from morphosort.engine.workflows.sizes import with_known_size
 from morphosort.engine.workflows.usable import sound
 
 
@@ -88,6 +89,9 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
                 kind.admit(sample, member.settings, progress.part(0, 0.1)) if len(sample) else (sample, [])
             )
             findings += [each for each in refusals if each not in findings]
+        with _blaming_the_model():
+            sample, unsized = with_known_size(blend_of(model), sample)
+        findings += unsized
         faults = kind.faults(whole, references.likeness["references"], progress.part(0.1, 0.15))
         twins = kind.twins(whole, progress.part(0.15, 0.25))
         faults += duplicates(whole, twins)
@@ -105,8 +109,9 @@ def sort_lot(model: Model, project: Project, store: Store, progress: Progress = 
     included = {specimen.id for specimen in project.included}
     left_out = included - set(ids)
     refused = {each: finding.message for finding in findings for each in finding.ids if each in left_out}
+    unscaled = {each for finding in findings if finding.code == "no-scale" for each in finding.ids}
     unlike = included.intersection(compress(ids, arrays["unlike"])) | {
-        s.id for s in whole.specimens if s.id in refused and not s.main.gap
+        s.id for s in whole.specimens if s.id in refused and s.id not in unscaled and not s.main.gap
     }
     judged = telling(model, {each: row for each, row in zip(ids, arrays["scores"], strict=True) if each in included})
     scored, worth = (

@@ -1,0 +1,62 @@
+"""Sorting by size in millimetres, for any kind that can give it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.settings import YES_NO, Setting, Settings
+from morphosort.engine.features.sample import Describer, Sample
+from morphosort.engine.learning.fitting import Blend
+from morphosort.engine.learning.method import Kernel, Method
+
+USE_SIZE = Setting(
+    "size",
+    "Use size",
+    "Let Automatic go by size in millimetres, if every specimen has a scale and it helps. Lots then need a scale too.",
+    "yes",
+    choices=YES_NO,
+    in_words=lambda value: "with size in millimetres" if value == "yes" else "without size",
+)
+_NAME = "size-ridge"
+_NO_SCALE = "It has no scale, and this model goes by size. Set the scale, or teach a model with Use size off (size=no)."
+_ODD_SIZE = "Far larger or smaller than any taught specimen. Check the scale, and its unit."
+_FAR = 1e-3
+"""A likeness to the nearest taught specimen below which the size member has nothing to go by."""
+
+
+def size_method(log_sizes: Describer, suits: Callable[[Settings], bool] = lambda settings: True) -> Method:
+    def obstacle(sample: Sample) -> str:
+        return "" if all(each.main.millimetres for each in sample.specimens) else "Set every specimen's scale first."
+
+    return Method(
+        _NAME,
+        "Size in millimetres",
+        "Kernel ridge regression on the specimen's true size. It needs the scale.",
+        replace(log_sizes, settings=(*log_sizes.settings, USE_SIZE)),
+        # It costs every later lot a scale, so it has to earn its place.
+        Kernel(gamma=0.5, rank=100, least_weight=0.2),
+        obstacle,
+        lambda settings: settings.get(USE_SIZE.name) != "no" and suits(settings),
+    )
+
+
+def with_known_size(blend: Blend, sample: Sample) -> tuple[Sample, list[Finding]]:
+    """Those that a model can take as far as size goes, and why it cannot take the others."""
+    findings = []
+    for member in blend.members:
+        if member.method.name != _NAME or not isinstance(kernel := member.method.classifier, Kernel):
+            continue
+        reasons = {each.id: ("no-scale", _NO_SCALE) for each in sample.specimens if not each.main.millimetres}
+        scaled = replace(sample, specimens=tuple(each for each in sample.specimens if each.id not in reasons))
+        if len(scaled) and not scaled.prepare([(member.method.describer, member.settings)]):
+            sizes = scaled.described(member.method.describer, member.settings)
+            nearest = kernel.likeness(member.arrays, sizes, member.settings).max(axis=1)
+            reasons |= {
+                s.id: ("odd-size", _ODD_SIZE) for s, n in zip(scaled.specimens, nearest, strict=True) if n < _FAR
+            }
+        findings += [
+            Finding(*reason, tuple(key for key, own in reasons.items() if own == reason))
+            for reason in dict.fromkeys(reasons.values())
+        ]
+        sample = replace(sample, specimens=tuple(each for each in sample.specimens if each.id not in reasons))
+    return sample, findings
