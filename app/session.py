@@ -32,6 +32,7 @@ from morphosort.engine.project import storage
 from morphosort.engine.project.locks import lock_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
+from morphosort.engine.registry.kinds import KIND_NAMES, kind_named
 from morphosort.engine.workflows.lots.keeping import new_folder
 from morphosort.engine.workflows.lots.lot import new_lot, shown_time
 from morphosort.widgets.common.controls import finish_typing
@@ -51,6 +52,7 @@ class Session(QObject):
         self._noted: tuple[Path, str] | None = None
         self._after_leaving: Callable[[], object] | None = None
         self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: None)
+        self.jobs.start("files", lambda progress: list(map(kind_named, KIND_NAMES)), lambda _: None)
         # scikit-learn takes seconds to load, and the first Validate should not wait for it.
         self.jobs.start("analysis", lambda progress: import_module("sklearn.svm"), lambda _: gc.freeze())
 

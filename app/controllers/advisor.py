@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from morphosort.app.controllers.context import Context
 from morphosort.engine.core.problems import MorphosortError, sentence
 from morphosort.engine.project.types import Specimen
-from morphosort.engine.workflows.labelling.advice import Advice, Suggestion, advise
+from morphosort.engine.workflows.labelling.advice import Advice, Suggestion, advise_on
 from morphosort.engine.workflows.labelling.atlas import Atlas, atlas_of
 from morphosort.engine.workflows.tutors import describe_ahead
 
@@ -34,12 +34,12 @@ class Advisor(QObject):
         self.stopped = False
         """By Cancel or by trouble, until the specimens change or `resume` is called."""
         self.skipped: frozenset[str] = frozenset()
-        self._ids: list[str] = []
-        self._looks: object = None
+        self._looks: dict[str, object] = {}
+        """The assets of the specimens that are being described, or have been."""
         self._recipe: object = None
         self._described: object = None
         self._labels: object = None
-        self._compared = self._same_specimens = False
+        self._compared = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._work)
         self._jobs.changed.connect(self._give_way)
@@ -47,10 +47,6 @@ class Advisor(QObject):
     @property
     def is_current(self) -> bool:
         return self._compared and self.advice is not None and not self._jobs.is_running(_ADVISING)
-
-    @property
-    def is_comparing(self) -> bool:
-        return len(self._ids) > 1 and not (self._compared or self.stopped)
 
     def suggestion_for(self, specimen: Specimen) -> Suggestion | None:
         """The latest, unless an edit has since made it meaningless."""
@@ -61,15 +57,14 @@ class Advisor(QObject):
 
     def refresh(self) -> None:
         project = self._document.project
-        ids, recipe = [each.id for each in project.included], (project.recipe.seed, project.recipe.settings)
-        looks = [each.assets for each in project.included]
-        if (ids, looks, recipe) != (self._ids, self._looks, self._recipe):
-            fewer = len(ids) != len(self._ids) and recipe == self._recipe and (self._compared or self._same_specimens)
-            self._same_specimens = fewer and self.atlas is not None and set(ids) <= set(self.atlas.ids)
-            self._ids, self._looks, self._recipe = ids, looks, recipe
+        looks: dict[str, object] = {each.id: each.assets for each in project.included}
+        recipe = project.recipe.seed, project.recipe.settings
+        covered = looks.items() <= self._looks.items() if self._compared and len(looks) > 1 else looks == self._looks
+        if not covered or recipe != self._recipe:
+            self._looks, self._recipe = looks, recipe
             self._cancel(_DESCRIBING, _ADVISING)
             self._compared, self._described, self._labels, self.stopped, self.trouble = False, None, None, False, ""
-            if len(ids) < 2:
+            if len(looks) < 2:
                 self.atlas = self.advice = None
         if self._compared:
             self._work()
@@ -87,12 +82,12 @@ class Advisor(QObject):
         self._work()
 
     def _work(self) -> None:
-        if len(self._ids) < 2 or self.stopped:
+        if len(self._looks) < 2 or self.stopped:
             return
         project, store, wanted = self._document.project, self._document.store, self._is_wanted()
         labels = project.contents, project.classes, project.confidence, self.skipped
-        if self._compared and wanted and labels != self._labels:
-            self._labels, work = labels, partial(advise, project, store, skipped=self.skipped)
+        if self._compared and self.atlas and wanted and labels != self._labels:
+            self._labels, work = labels, partial(advise_on, self.atlas, project, skipped=self.skipped)
             self._context.run("ahead", work, self._take_advice, key=_ADVISING, failed=self._fail)
         task = wanted or project.recipe.method
         if self._compared or self._described == task or self._analysis_runs():
@@ -108,7 +103,7 @@ class Advisor(QObject):
     def _take_atlas(self, atlas: Atlas | None) -> None:
         if atlas:
             self._compared = True
-            self.atlas = self.atlas if self._same_specimens else atlas
+            self.atlas = atlas
             self._work()
             self.changed.emit()
 
@@ -120,7 +115,7 @@ class Advisor(QObject):
     def _fail(self, error: Exception) -> None:
         """Nobody asked for this work, so what is wrong with the specimens is no cause for a notice."""
         self.atlas = self.advice = None
-        self._compared = self._same_specimens = False
+        self._compared = False
         self.trouble = sentence(str(error)) or "There is not enough memory."
         self._stop()
         if not isinstance(error, MorphosortError | MemoryError):
@@ -135,7 +130,7 @@ class Advisor(QObject):
 
     def _give_way(self) -> None:
         if not self._analysis_runs():
-            if self._described is None and not (self.stopped or self._pause.isActive()) and len(self._ids) > 1:
+            if self._described is None and not (self.stopped or self._pause.isActive()) and len(self._looks) > 1:
                 self._pause.start()
         elif self._jobs.is_running(_DESCRIBING):
             self._described = None

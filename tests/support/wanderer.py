@@ -1,6 +1,7 @@
 """A seeded random walk over whatever the window offers."""
 
 import random
+import re
 import time
 
 from PySide6.QtCore import QPoint, Qt
@@ -20,7 +21,8 @@ from PySide6.QtWidgets import (
 )
 from technician import LEFT
 
-_NEVER = ("quit", "Open it")
+_NEVER = re.compile("quit|open it|install|fetch|print", re.IGNORECASE)
+"""What ends the walk, or reaches beyond the window: other programs, the model hub and printers."""
 _TEXTS = ("", "7", "0.5", "12", "-3", "good", "Good", "<b>&x", "=1+1", "1e9", "nan")
 _KEYS = (Qt.Key.Key_Down, Qt.Key.Key_Up, Qt.Key.Key_1, Qt.Key.Key_2, Qt.Key.Key_0, Qt.Key.Key_X, Qt.Key.Key_Return)
 
@@ -71,6 +73,8 @@ class Wanderer:
                 dialog.accept()
             else:
                 dialog.reject()
+        elif any(_NEVER.search(each.text()) for each in dialog.findChildren(QAbstractButton)):
+            dialog.reject()
         elif self.random.random() < 0.4:
             self._control(dialog)
         else:
@@ -80,7 +84,7 @@ class Wanderer:
 
     def _command(self):
         actions = self.user.window.commands.actions
-        names = [name for name, each in actions.items() if each.isEnabled() and name not in _NEVER]
+        names = [name for name, each in actions.items() if each.isEnabled() and not _NEVER.search(name)]
         weights = [
             0.15 if name in ("close", "theme", "manual", "remove") else 2 if name in ("undo", "validate") else 1
             for name in names
@@ -102,8 +106,8 @@ class Wanderer:
             QTest.keyClick(control, self.random.choice((Qt.Key.Key_PageUp, Qt.Key.Key_PageDown, Qt.Key.Key_Up)))
         elif isinstance(control, QTabBar) and control.count():
             QTest.mouseClick(control, LEFT, pos=control.tabRect(self.random.randrange(control.count())).center())
-        elif isinstance(control, QAbstractButton) and control.text() not in _NEVER:
-            if control.objectName() == "qt_dockwidget_closebutton":
+        elif isinstance(control, QAbstractButton) and not _NEVER.search(control.text() + control.accessibleName()):
+            if control.accessibleName() == "Close panel":
                 self.user.window.commands.run("reset-layout")
             else:
                 control.click()

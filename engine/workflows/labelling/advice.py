@@ -47,31 +47,39 @@ class Advice:
         return "Label a few specimens of each class. Suggestions begin once there are two classes."
 
 
-def advise(
-    project: Project, store: Store, progress: Progress = SILENT, count: int = 1, skipped: Collection[str] = ()
+def advise(project: Project, store: Store, progress: Progress = SILENT, count: int = 1) -> Advice:
+    return advise_on(atlas_of(project, store, progress.part(0, 0.9)), project, progress.part(0.9, 1), count)
+
+
+def advise_on(
+    atlas: Atlas, project: Project, progress: Progress = SILENT, count: int = 1, skipped: Collection[str] = ()
 ) -> Advice:
-    """Only a person's labels teach it; accepted suggestions do not. It does not ask again for the `skipped` ids."""
-    atlas, seed = atlas_of(project, store, progress.part(0, 0.9)), project.recipe.seed
-    specimens = [project.by_id[each] for each in atlas.ids]
-    labels = [specimen.given_label for specimen in specimens]
+    """Only a person's labels teach it; accepted suggestions do not.
+
+    It does not ask for the `skipped` ids. The atlas may hold specimens that have since been left out.
+    """
+    included, seed = {each.id: each for each in project.included}, project.recipe.seed
+    specimens = [included.get(each) for each in atlas.ids]
+    labels = [specimen.given_label if specimen else "" for specimen in specimens]
     labelled, present = np.array(list(map(bool, labels))), set(labels)
-    asked = labelled | [each in skipped for each in atlas.ids]
+    asked = labelled | [each in skipped or each not in included for each in atlas.ids]
     numbers = {name: number for number, name in enumerate(name for name in project.classes if name in present)}
     if len(numbers) < 2:
         return Advice(atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, None, count, seed)), {})
     rows, classes = np.flatnonzero(labelled), list(numbers)
     y = np.array([numbers[label] for label in labels if label])
-    groups = group_numbers(list(map(group_of, specimens)), atlas.twins)[rows]
+    groups = group_numbers([group_of(each) if each else "" for each in specimens], atlas.twins)[rows]
     is_grouped = can_hold_out(y, groups, len(classes))
     groups = groups if is_grouped else group_numbers([""] * len(labels), atlas.twins)[rows]
     data = Labelled(atlas.blender.sample.subset(rows.tolist()), y, groups, len(classes), rows)
-    taught, scores = atlas.blender.teach_and_score(data, progress.part(0.9, 0.95))
+    taught, scores = atlas.blender.teach_and_score(data, progress.part(0, 0.5))
     answers, leads = scores.argmax(axis=1), margins(scores).max(axis=1)
-    score = running_score(atlas.blender, data, taught, scores, drawn_at_random(atlas, asked), progress.part(0.95, 1))
+    score = running_score(atlas.blender, data, taught, scores, drawn_at_random(atlas, asked), progress.part(0.5, 1))
     sure = (leads >= _sure_lead(taught.calibration, project.confidence)) & (np.bincount(y) >= _FEWEST_FOR_SURE).all()
     suggestions = {
         atlas.ids[row]: Suggestion(classes[answers[row]], bool(sure[row]), float(leads[row]))
         for row in np.flatnonzero(~labelled).tolist()
+        if specimens[row]
     }
     return Advice(
         atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, leads, count, seed)), suggestions, score
