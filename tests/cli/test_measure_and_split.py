@@ -18,7 +18,7 @@ def tray(tmp_path):
 
 def test_a_tray_is_measured_in_pixels_until_its_scale_is_given(tray):
     plain = command("measure", tray, "--trays")
-    assert (plain["units"]["length"], "stated-scale" in codes(plain)) == ("pixels", True)
+    assert (plain["units"]["length"], "stated-scale" in codes(plain["problems"])) == ("pixels", True)
     np.testing.assert_allclose([(each["y"], each["x"]) for each in plain["specimens"]], CENTRES, atol=1)
     for option in (["--stated-scale"], ["--spacing", "0.05,0.05"], ["--spacing", "0.05"]):
         scaled = command("measure", tray, "--trays", *option)
