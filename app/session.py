@@ -136,12 +136,14 @@ class Session(QObject):
             show_register(self.window, self.open)
 
     def score(self) -> None:
-        model, opened = None, None
         if isinstance(workspace := self.workspace, LotWorkspace | ProjectWorkspace):
             document = workspace.document
             model = workspace.model if MODEL in document.results else None
-            opened = storage.Opened(document.project, document.store)
-        ScoreDialog(self.window, model, opened).show()
+            dialog = ScoreDialog(self.window, model, storage.Opened(document.project, document.store))
+            workspace.ended.connect(dialog.close)
+        else:
+            dialog = ScoreDialog(self.window)
+        dialog.show()
 
     def _bring(self, title: str, work: Callable[[Progress], Loaded], then: Then) -> None:
         """What is open stays open until its successor has loaded."""

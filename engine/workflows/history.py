@@ -26,7 +26,6 @@ class Validated:
     identity: str
     method: str
     taught: int
-    classes: int
     balanced_accuracy: float | None
     """None where too few defects tested a model of good specimens."""
     interval: tuple[float, float]
@@ -70,7 +69,6 @@ def _validated(model: Model) -> Validated:
         identity=model.identity,
         method=model.recipe.method,
         taught=model.taught,
-        classes=len(model.classes),
         balanced_accuracy=validation.confusion.balanced_accuracy if validation.knows_misses else None,
         interval=validation.interval,
         review=validation.tradeoff(model.confidence).reviewed,
@@ -91,13 +89,12 @@ def validations_table(validations: Sequence[Validated]) -> Table:
             None if each.balanced_accuracy is None else Share(each.balanced_accuracy),
             "" if each.balanced_accuracy is None else f"{each.interval[0]:.0%} to {each.interval[1]:.0%}",
             Share(each.review),
-            each.classes,
             each.method,
             each.identity,
         ]
         for each in reversed(validations)
     ]
-    columns = ["When", "Taught", "Right", "95% interval", "To review", "Classes", "Method", "Model"]
+    columns = ["When", "Taught", "Right", "95% interval", "To review", "Method", "Model"]
     return Table("Validations", columns, rows)
 
 

@@ -91,7 +91,7 @@ def test_score_agrees_with_classify_and_finds_the_better_model(tmp_path):
         answers = [each["class"] for each in command("classify", path, test)["predictions"]]
         assert score["balanced_accuracy"] == pytest.approx(np.mean(np.array(answers) == ["good", "bad"] * 50))
     assert (result["better"], result["difference"]["high"] < 0) == ("new", True)
-    assert "new is the better model" in (tmp_path / "r.csv").read_text("utf-8-sig")
+    assert "“new” is the better model" in (tmp_path / "r.csv").read_text("utf-8-sig")
     command("score", good, test, "--report", tmp_path / "r.csv")
     assert "same model" in refusal("score", good, test, "--against", good)
     assert "taught with" in refusal("score", good, write_specimens(tmp_path / "own", "landmarks", 60, contrast=0.3))

@@ -15,8 +15,10 @@ def test_limits_are_kept_with_the_project_and_saved_with_the_model(start, tmp_pa
     user.choose("Class of limit 1", "bad")
     user.type("Share of limit 1", "30")
     user.press("Add a limit")
+    user.choose("Side of limit 2", "At most")
     assert "No lot can meet" in user.window.commands.actions["save-model"].toolTip()
     user.menu("undo")
+    user.press("Remove limit 2")
     user.press("Save model")
     model = user.answer_with_path(tmp_path / "m.msmodel")
     assert api.load_model(model).limits == (api.Limit("bad", "most", 0.3),)
@@ -41,7 +43,7 @@ def test_earlier_validations_are_shown_and_the_open_model_is_compared_with_a_sav
     page = user.validate("Linear discriminant (CVA)")
     user.open_tab(page.tabs, "Earlier")
     table = user.dialog(EarlierValidations).table.view.model()
-    assert [table.index(row, 6).data() for row in range(table.rowCount())] == ["lda", "ridge"]
+    assert [table.index(row, 5).data() for row in range(table.rowCount())] == ["lda", "ridge"]
 
     user.press("Compare two models…")
     dialog = user.dialog(QDialog)
@@ -55,7 +57,7 @@ def test_earlier_validations_are_shown_and_the_open_model_is_compared_with_a_sav
     user.press("Score", dialog)
     user.settle()
     assert "is the better model" in dialog.panel.verdict.text()
-    assert "for old, on 100 specimens" in dialog.panel.verdict.text()
+    assert "for “old”, on 100 specimens" in dialog.panel.verdict.text()
     user.press("Save the report…", dialog)
     assert user.answer_with_path(tmp_path / "scores.pdf").read_bytes().startswith(b"%PDF")
     user.choose(dialog.panel.second, "None")

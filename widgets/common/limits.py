@@ -80,7 +80,10 @@ class LimitsEditor(QWidget):
 
     def _add(self) -> None:
         free = [name for name in self._classes if all(limit.label != name for limit in self._limits)]
-        self._put(len(self._limits), Limit((free or self._classes)[-1], "most", 0.05))
+        limit = Limit((free or self._classes)[-1], "most", 0.05)
+        if fault_of((*self._limits, limit), self._classes):
+            limit = Limit(limit.label, "least", 0.5)
+        self._put(len(self._limits), limit)
 
     def _put(self, position: int, *limits: Limit) -> None:
         self.show_limits(self._classes, (*self._limits[:position], *limits, *self._limits[position + 1 :]))

@@ -62,7 +62,8 @@ class ScorePanel(QWidget):
             button.setMinimumWidth(2 * max(folder.sizeHint().width(), files.sizeHint().width()) + 4)
         for button in (folder, files):
             button.setMinimumWidth((first.minimumWidth() - 4) // 2)
-        buttons = ui.row(self._report, ui.STRETCH, self.progress, self._cancel, self._start)
+        close = ui.button("Close", "", lambda: self.window().close())
+        buttons = ui.row(self._report, ui.STRETCH, self.progress, self._cancel, close, self._start)
         layout = ui.column(form, self.verdict, self._result, buttons, grow=self._result, margin=12)
         layout.setSpacing(10)
         self.setLayout(layout)
@@ -83,12 +84,12 @@ class ScorePanel(QWidget):
         tabs.setDocumentMode(True)
         for table in others:
             tabs.addTab(DataTable(table), table.title)
-        tables = ui.column(overall, tabs, grow=tabs)
         notes = [ui.label(card.detail)] if card.detail else []
-        notes += [ui.label(each.message, style="warning") for each in card.problems[:8]]
+        notes += [ui.label(each.message, style="warning") for each in card.problems[:12]]
         side = ui.scrolling(ui.column(*notes, ui.STRETCH, margin=4))
-        side.setFixedWidth(270 if notes else 0)
-        self._show(ui.holding(ui.row(tables, side, grow=tables)), card.verdict)
+        side.setFixedWidth(380 if notes else 0)
+        below = ui.row(tabs, side, grow=tabs)
+        self._show(ui.holding(ui.column(overall, below, grow=below)), card.verdict)
 
     def _show(self, content: QWidget, verdict: str = "", *, running: bool = False) -> None:
         self._result.put(content)

@@ -75,7 +75,7 @@ class Scorecard:
         held = count_of(len(self.names), "reviewed specimen" if self.hard else "specimen")
         if difference is None:
             return (
-                f"{first.model} sorts {first.balanced_accuracy:.0%} correctly, each class counting alike "
+                f"“{first.model}” sorts {first.balanced_accuracy:.0%} correctly, each class counting alike "
                 f"({_span(first.interval)}), on {held} that it was not taught with."
             )
         ahead, behind = self.scores[:: -1 if difference.estimate < 0 else 1]
@@ -83,8 +83,8 @@ class Scorecard:
         on = f"on {held} that neither was taught with"
         if self.better:
             lead = "does better on these hard specimens" if self.hard else "is the better model"
-            return f"{ahead.model} {lead}: {figures} for {behind.model}, {on}."
-        return f"Neither is clearly better: {ahead.model} has {figures} for {behind.model}, {on}."
+            return f"“{ahead.model}” {lead}: {figures} for “{behind.model}”, {on}."
+        return f"Neither is clearly better: “{ahead.model}” has {figures} for “{behind.model}”, {on}."
 
     @property
     def detail(self) -> str:
@@ -92,7 +92,7 @@ class Scorecard:
         if (difference := self.difference) is None:
             return ""
         low, estimate, high = (f"{100 * each:+.1f}" for each in (difference.low, difference.estimate, difference.high))
-        first, second = self.models
+        first, second = (f"“{name}”" for name in self.models)
         more = "" if self.better else " More labelled specimens would narrow that."
         return (
             f"Only {first} was right on {difference.only_first:,}, and only {second} on {difference.only_second:,}. "
