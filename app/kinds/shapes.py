@@ -12,6 +12,7 @@ from morphosort.app.controllers import exports
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.result_tabs import ResultTabs, Work
 from morphosort.app.document.results import MODEL
+from morphosort.app.kinds.curves import Curves
 from morphosort.app.kinds.landmarks import LandmarkPresenter
 from morphosort.app.kinds.solids import Solids
 from morphosort.engine.core.arrays import Array
@@ -19,7 +20,7 @@ from morphosort.engine.core.progress import SILENT
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.curves import Scheme, usual_curve_count
+from morphosort.engine.kinds.landmarks.curves import Scheme, curves_of
 from morphosort.engine.kinds.landmarks.outline import likely_links
 from morphosort.engine.kinds.landmarks.statistics.allometry import AllometryStudy
 from morphosort.engine.kinds.landmarks.statistics.anova import BY, AnovaStudy
@@ -33,7 +34,7 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.parts import Study
 from morphosort.engine.reports.writers import write_table
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.kinds.landmarks.curves import CurveControls
+from morphosort.widgets.kinds.landmarks.curves import CurveMarks
 from morphosort.widgets.kinds.landmarks.drawing import Drawing
 from morphosort.widgets.kinds.landmarks.residuals import residual_figure
 from morphosort.widgets.kinds.landmarks.studies.comparing import (
@@ -64,9 +65,8 @@ class ShapePresenter(LandmarkPresenter):
         self._outline = self.document.project.template.links
         self._choices: Settings = {}
         """Made on the studies' pages. They stay out of the recipe, where they would outdate the model."""
-        self.curves = CurveControls()
-        self.curves.chosen.connect(lambda values: context.fix_settings(values, "Change the semilandmarks"))
-        self.controls = ui.holding(ui.column(self.curves))
+        self.curves, self.curve_marks = Curves(self), CurveMarks(self.view)
+        self.controls = ui.holding(ui.column(self.curves.controls))
         if not context.teaches:
             self.controls.setParent(self.viewer)
             self.controls.hide()
@@ -88,23 +88,22 @@ class ShapePresenter(LandmarkPresenter):
             self.viewer.removeWidget(self.viewer.currentWidget())
             self.viewer.insertWidget(1, view)
             self.viewer.setCurrentIndex(1)
+        curves, semilandmarks = curves_of(specimen, self.document.store), self.curves.semilandmarks(specimen)
         if solid:
-            self.solids.show_specimen(specimen)
+            self.solids.show_specimen(specimen, curves, semilandmarks)
         else:
+            self.curve_marks.show(curves, semilandmarks)
             super().show_specimen(specimen)
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         super().add_results(result_tabs)
         self._study_pages = result_tabs.pages
-        self.document.changed.connect(lambda: self.curves.show_settings(self.context.settings))
-        self.curves.show_settings(self.context.settings)
 
     def settled(self) -> None:
         super().settled()
         project = self.document.project
-        sample = Sample(project.included, self.document.store)
         if self.context.teaches:
-            self.load("curves", project.contents, lambda _: usual_curve_count(sample), self.curves.show_count)
+            self.curves.follow_project()
         if project.template.links != self._outline:
             self._outline = project.template.links
             for page in self._study_pages.values():
@@ -135,6 +134,7 @@ class ShapePresenter(LandmarkPresenter):
 
     def add_lot_views(self, page: ResultPage) -> None:
         super().add_lot_views(page)
+        self.curves.follow_model()
         model: Model = self.document.results[MODEL].value
         taught = model.references.likeness["references"]
         means = class_means(taught, model.references.labels, int(model.references.labels.max()) + 1)

@@ -11,7 +11,6 @@ from morphosort.app.kinds.embedding import embed_napari
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.curves import curves_of
 from morphosort.engine.kinds.landmarks.mending import whole_shapes
 from morphosort.engine.kinds.landmarks.outline import likely_links
 from morphosort.engine.project.types import Links, Specimen
@@ -58,7 +57,7 @@ class Solids(QObject):
         links = self._document.project.template.links or self.guessed
         return thumbnail(shapes.laid_over(preview, self.mean)[:, :2], links)
 
-    def show_specimen(self, specimen: Specimen) -> None:
+    def show_specimen(self, specimen: Specimen, curves: list[Array], semilandmarks: Array) -> None:
         project, store, taught = self._document.project, self._document.store, self.taught
 
         def mean(progress: Progress) -> tuple[Array | None, Links]:
@@ -71,9 +70,7 @@ class Solids(QObject):
         self._presenter.load("mean shape", state, mean, self._use_mean)
         own = [each for each in self._context.findings if each.ids == (specimen.id,)]
         points = store.get(specimen.data)
-        scene = Scene.of(
-            points, curves_of(specimen, store), self.mean, [point for each in own for point in each.points]
-        )
+        scene = Scene.of(points, curves, semilandmarks, self.mean, [point for each in own for point in each.points])
         self.view.show_specimen(scene, points, project.template, self.guessed, " ".join(each.message for each in own))
 
     def _use_mean(self, found: tuple[Array | None, Links]) -> None:

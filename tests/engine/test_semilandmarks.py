@@ -8,6 +8,7 @@ from morphosort.engine.kinds.landmarks.curves import Scheme, evenly_along
 from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes
 from morphosort.engine.kinds.landmarks.sliding import slid_points
 from morphosort.engine.kinds.landmarks.warps import bending_matrix
+from morphosort.engine.workflows.checks import check
 
 SLIDING = {"semilandmarks": 10, "slide": "yes"}
 
@@ -72,3 +73,9 @@ def test_too_few_semilandmarks_and_a_lack_of_curves_are_named(tmp_path):
         api.train(api.read(write_arches(tmp_path / "a")), settings={"semilandmarks": 2})
     with pytest.raises(api.MorphosortError, match="no curves"):
         api.train(api.read(write_arches(tmp_path / "b", change=lambda *_: [])), settings=SLIDING)
+
+
+def test_only_the_reversed_curve_is_found_by_the_checks(tmp_path):
+    opened = api.read(write_arches(tmp_path, change=lambda number, curve: curve[:: -1 if number == 4 else 1]))
+    (found,) = (each for each in opened.project.problems(check(opened.project, opened.store)) if "curve" in each.code)
+    assert (found.specimens, "other way" in found.message) == (("low 0-4",), True)

@@ -76,12 +76,19 @@ def test_every_study_of_3d_shapes_draws_all_its_tabs_and_is_kept(start, tmp_path
 def test_semilandmarks_are_chosen_in_settings_and_a_lot_gets_them_too(user, tmp_path):
     user.bring_in(write_arches(tmp_path / "taught"))
     user.choose("Curves", "12 semi")
+    user.settle()
+    even = np.transpose(user.presenter.curve_marks.dots.getData())
+    steps = np.linalg.norm(np.diff(even, axis=0), axis=1)
+    assert (len(even), steps.std() / steps.mean()) == (12, pytest.approx(0, abs=0.01))
     user.press("Slide along the curves")
-    assert user.project.recipe.settings == {"semilandmarks": 12, "slide": "yes"}
+    user.settle()
+    assert np.abs(np.transpose(user.presenter.curve_marks.dots.getData()) - even).max() > 0.01
     user.validate()
     assert user.workspace.model.validation.confusion.balanced_accuracy == 1
-    user.menu("sort")
+    user.menu("save-model")
+    model = user.answer_with_path(tmp_path / "arches.msmodel")
+    user.drop(model, write_arches(tmp_path / "lot", count=6, seed=1))
+    user.wait_for(lambda: user.project.lot and user.workspace.lot)
     user.settle()
-    lot = write_arches(tmp_path / "lot", seed=1, count=6)
-    user.bring_in(lot)
-    assert len(user.project.specimens) == 6
+    assert [each.best for each in user.workspace.lot.verdicts] == ["high"] * 3 + ["low"] * 3
+    assert len(user.presenter.curve_marks.dots.getData()[0]) == 12

@@ -18,6 +18,7 @@ _TITLES = {
     "swapped": "Swapped landmarks",
     "missing-landmarks": "Missing landmarks",
     "outlier": "Outliers",
+    "odd-curve": "Curves out of order",
     "disputed": "Disputed labels",
     "confounded": "Classes that coincide with a group or lot",
     "small-class": "Small classes",

@@ -12,6 +12,7 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks.copies import first_copies
+from morphosort.engine.kinds.landmarks.curve_faults import curve_faults
 from morphosort.engine.kinds.landmarks.curves import (
     CURVE_COUNT,
     FEWEST_SEMILANDMARKS,
@@ -129,4 +130,4 @@ def faults(sample: Sample, taught: Array | None, progress: Progress) -> list[Fin
         }.get(fault.code)
         if message:
             findings.append(Finding(fault.code, message, (sample.specimens[positions[fault.index]].id,), fault.points))
-    return findings
+    return findings + curve_faults(sample)

@@ -104,8 +104,8 @@ def evenly_along(curve: Array, count: int) -> Array:
     return np.column_stack([np.interp(wanted, along, coordinate) for coordinate in curve.T])
 
 
-def with_semilandmarks(specimen: Specimen, scheme: Scheme, store: Store) -> Specimen:
-    """The specimen with points in place of its curves."""
+def semilandmarked(specimen: Specimen, scheme: Scheme, store: Store) -> Array:
+    """Its landmarks, and then the evenly spaced points of each curve."""
 
     def points() -> Array:
         curves = curves_of(specimen, store)
@@ -117,8 +117,13 @@ def with_semilandmarks(specimen: Specimen, scheme: Scheme, store: Store) -> Spec
         return np.vstack([store.get(specimen.data), *(evenly_along(curve, scheme.per_curve) for curve in curves)])
 
     key = "semilandmarks", specimen.data, specimen.key_of(CURVES), scheme.curves, scheme.per_curve
+    return store.cache.get(key, points)
+
+
+def with_semilandmarks(specimen: Specimen, scheme: Scheme, store: Store) -> Specimen:
+    """The specimen with points in place of its curves."""
     others = {name: asset for name, asset in specimen.assets.items() if name != CURVES}
-    return with_points(replace(specimen, assets=others), store.cache.get(key, points), store)
+    return with_points(replace(specimen, assets=others), semilandmarked(specimen, scheme, store), store)
 
 
 def without_semilandmarks(taught: Array, sample: Sample) -> Array:

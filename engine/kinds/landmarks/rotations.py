@@ -8,9 +8,9 @@ _MOST_STEPS = 60
 
 
 def best_rotations(products: Array) -> Array:
-    """For (..., 3, 3) products A Bᵀ of centred 3 × k shapes, the R that lays R B closest to A (Kabsch 1976)."""
+    """For (..., d, d) products A Bᵀ of centred d × k shapes, the R that lays R B closest to A (Kabsch 1976)."""
     left, _, right = np.linalg.svd(products)
-    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
     rotations: Array = left @ right
     return rotations
 
@@ -49,5 +49,5 @@ def principal_frames(rows: Array) -> Array:
     along = frames @ rows
     first = (np.abs(along) >= 0.7 * np.abs(along).max(axis=-1, keepdims=True)).argmax(axis=-1)[..., None]
     frames *= np.where(np.take_along_axis(along, first, axis=-1) < 0, -1, 1)
-    frames[..., 2, :] *= np.sign(np.linalg.det(frames))[..., None]
+    frames[..., -1, :] *= np.sign(np.linalg.det(frames))[..., None]
     return frames

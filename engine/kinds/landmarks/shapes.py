@@ -134,17 +134,16 @@ def first_points(shapes: Array, count: int) -> Array:
 
 
 def laid_over(points: Array, target: Array | None, carried: Array | None = None) -> Array:
-    """(k, 3) points, of which some may be missing, fitted to a preshape; without one that suits, just upright.
+    """(k, 2 or 3) points, of which some may be missing, fitted to a preshape; without one that suits, just upright.
 
     With `carried` points, it gives those, moved in the same way.
     """
-    carried = points if carried is None else carried
-    present = np.isfinite(points).all(axis=1)
+    carried, present = points if carried is None else carried, np.isfinite(points).all(axis=1)
     if not present.any():
         return carried
     centred, known = (each - points[present].mean(axis=0) for each in (carried, points[present]))
     size = np.linalg.norm(known) or 1
-    if target is None or layout_of(target) != points.shape or present.sum() < 3:
+    if target is None or layout_of(target) != points.shape or present.sum() < points.shape[1]:
         alone: Array = centred @ principal_frames(known.T).T / size
         return alone
     goal = as_points(target)[present]

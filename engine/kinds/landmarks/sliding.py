@@ -14,6 +14,8 @@ from morphosort.engine.kinds.landmarks.shapes import as_points, extrinsic_mean, 
 from morphosort.engine.kinds.landmarks.warps import bending_matrix
 from morphosort.engine.learning.method import Classifier, through
 
+TARGET = "slide_to"
+"""Among a model's arrays."""
 _MEAN_ROUNDS, _STEPS, _MOST_FOR_THE_MEAN = 2, 8, 200
 
 
@@ -42,11 +44,11 @@ def _scheme(x: Array, settings: Settings) -> Scheme:
 
 
 def _fit(x: Array, settings: Settings) -> Arrays:
-    return {"slide_to": sliding_target(x, _scheme(x, settings))} if Scheme.of(settings).slide else {}
+    return {TARGET: sliding_target(x, _scheme(x, settings))} if Scheme.of(settings).slide else {}
 
 
 def _apply(arrays: Arrays, x: Array, settings: Settings) -> Array:
-    return slid(x, arrays["slide_to"], _scheme(x, settings)) if Scheme.of(settings).slide else x
+    return slid(x, arrays[TARGET], _scheme(x, settings)) if Scheme.of(settings).slide else x
 
 
 SLID = Embedding(_fit, _apply, CURVE_SETTINGS)

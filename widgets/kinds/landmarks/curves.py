@@ -1,16 +1,25 @@
-"""The part of Settings that turns curves into semilandmarks. It shows only where there are curves."""
+"""Curves on a specimen, and the part of Settings that turns them into semilandmarks."""
 
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.kinds.landmarks.curves import SEMILANDMARKS, SLIDE
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.kinds.landmarks.drawing import CURVE
+from morphosort.widgets.kinds.landmarks.view import LandmarkView
 
 _COUNTS = (5, 8, 10, 12, 15, 20, 30, 50, 100)
 
 
 class CurveControls(QWidget):
+    """It shows only where there are curves."""
+
     chosen = Signal(object)
     """Settings, with None for those that are no longer fixed."""
 
@@ -38,3 +47,22 @@ class CurveControls(QWidget):
     def _choose(self) -> None:
         slides = self.count.value and self.slide.isChecked()
         self.chosen.emit({SEMILANDMARKS.name: self.count.value or None, SLIDE.name: "yes" if slides else None})
+
+
+class CurveMarks:
+    """A planar specimen's curves and semilandmarks, under its landmarks."""
+
+    def __init__(self, view: LandmarkView) -> None:
+        self._view = view
+        self.lines = pg.PlotCurveItem(pen=pg.mkPen(CURVE, width=1), antialias=True)
+        self.dots = pg.ScatterPlotItem(size=5, brush=CURVE, pen=None)
+        for item in (self.lines, self.dots):
+            item.mouseClickEvent = lambda event: event.ignore()
+            item.setZValue(-1)
+            view.view.addItem(item)
+        view.also_fitted.append(self.lines)
+
+    def show(self, curves: Sequence[Array], semilandmarks: Array) -> None:
+        joined = np.vstack([np.zeros((0, 2)), *(part for curve in curves for part in (curve, [np.nan] * 2))])
+        self.lines.setData(*self._view.flipped(joined).T, connect="finite")
+        self.dots.setData(pos=self._view.flipped(semilandmarks))

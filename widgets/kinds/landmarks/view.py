@@ -29,6 +29,7 @@ class LandmarkView(QWidget):
         super().__init__()
         self.points: Array = np.zeros((0, 2))
         self.next_point: int | None = None
+        self.also_fitted: list[object] = []
         self._expected: Array | None = None
         self._links: Links = ()
         self._names: Sequence[str] = ()
@@ -148,19 +149,18 @@ class LandmarkView(QWidget):
         self._draw()
 
     def fit(self) -> None:
-        self.view.autoRange(
-            padding=0.02 if self._height else 0.1, items=[self.view.picture if self._height else self._dots]
-        )
+        items = [self.view.picture] if self._height else [self._dots, *self.also_fitted]
+        self.view.autoRange(padding=0.02 if self._height else 0.1, items=items)
 
-    def _flipped(self, points: Array | Point) -> Array:
+    def flipped(self, points: Array | Point) -> Array:
         """Stored y runs up and the picture's runs down; this converts either way."""
         flipped: Array = np.multiply(points, (1, -1)) + np.array([0, self._height])
         return flipped
 
     def _draw(self) -> None:
-        shown, missing = self._flipped(self.points), np.isnan(self.points[:, 0])
+        shown, missing = self.flipped(self.points), np.isnan(self.points[:, 0])
         known = self._expected is not None and self._expected.shape == shown.shape
-        estimated = self._flipped(self._expected) if self._expected is not None and known else shown
+        estimated = self.flipped(self._expected) if self._expected is not None and known else shown
         later = np.flatnonzero(missing[self._previous + 1 :])
         self.next_point = int(later[0]) + self._previous + 1 if later.size else None
         ends = shown[[link for link in self._links if max(link) < len(shown)] or np.zeros((0, 2), int)]
@@ -202,12 +202,12 @@ class LandmarkView(QWidget):
         )
 
     def _near(self, point: Point, reach: int = _GRIP_PIXELS) -> int | None:
-        pixels = np.hypot(*(self._flipped(self.points) - point).T) / self.view.viewPixelSize()[0]
+        pixels = np.hypot(*(self.flipped(self.points) - point).T) / self.view.viewPixelSize()[0]
         return int(np.nanargmin(pixels)) if (pixels < reach).any() else None
 
     def _with(self, index: int, point: Point) -> Array:
         points = self.points.copy()
-        points[index] = self._flipped(point)
+        points[index] = self.flipped(point)
         return points
 
     def _skip(self) -> None:
@@ -248,7 +248,7 @@ class LandmarkView(QWidget):
         index = self._near(point)
         if index is None or self.outline.isChecked():
             return None
-        grip, self._chosen = self._flipped(self.points[index]) - point, index
+        grip, self._chosen = self.flipped(self.points[index]) - point, index
 
         def drag(start: Point, now: Point, finished: bool) -> None:
             if index < len(self.points):

@@ -1,7 +1,7 @@
 """What every study of shape starts from: the project's shapes, aligned, and who they are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,18 +12,24 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.curves import Scheme
+from morphosort.engine.kinds.landmarks.curves import Scheme, usual_curve_count
 from morphosort.engine.kinds.landmarks.methods import POINTS
 from morphosort.engine.kinds.landmarks.sliding import slid_points, sliding_target
 from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes
 from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace, class_means, shape_space
 from morphosort.engine.learning.folds import group_numbers
+from morphosort.engine.project.specimens import column_titles
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
-from morphosort.engine.workflows.usable import Usable, group_of, usable_specimens
+from morphosort.engine.workflows.usable import Usable, group_of, sound, usable_specimens
 
 _HEADINGS = ("name", "class", "group")
-_FAULTS = {"mirrored": "be mirrored", "swapped": "have swapped landmarks", "outlier": "have a misplaced landmark"}
+_FAULTS = {
+    "mirrored": "be mirrored",
+    "swapped": "have swapped landmarks",
+    "outlier": "have a misplaced landmark",
+    "odd-curve": "have a curve out of order",
+}
 
 
 @dataclass(frozen=True)
@@ -36,10 +42,8 @@ class Roster:
 
     @classmethod
     def of(cls, specimens: Sequence[Specimen]) -> "Roster":
-        extra = list(dict.fromkeys(name for each in specimens for name in each.columns if name not in _HEADINGS))
-        rows = [(s.name, s.label, s.group, *(s.columns.get(name, "") for name in extra)) for s in specimens]
-        if any(each.main.provisional for each in specimens):
-            extra, rows = [*extra, "landmarks"], [(*row, s.main.mark) for row, s in zip(rows, specimens, strict=True)]
+        extra = column_titles(specimens, _HEADINGS)
+        rows = ((s.name, s.label, s.group, *(s.columns.get(title, "") for title in extra.values())) for s in specimens)
         return cls(tuple(each.id for each in specimens), (*_HEADINGS, *extra), tuple(rows))
 
     @property
@@ -101,15 +105,21 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
     points = points_of(usable.sample, usable.settings, progress.part(0.1, 0.6))
     preshapes = shapes.preshapes(points)
     space = shape_space(preshapes)
-    faults = usable.kind.faults(usable.sample, None, progress.part(0.6, 1))
+    whole, used = sound(project.included, store)[0], {each.id for each in usable.sample.specimens}
+    faults, has_curves = usable.kind.faults(whole, None, progress.part(0.6, 1)), Scheme.of(usable.settings).curves > 0
     findings = [
-        Finding(each.code, f"Left out, {count_of(len(each.ids), 'specimen')}: {each.message}", each.ids)
-        if each.ids and set(each.ids).isdisjoint(s.id for s in usable.sample.specimens)
+        replace(each, message=f"Left out, {count_of(len(each.ids), 'specimen')}: {each.message}")
+        if each.ids and used.isdisjoint(each.ids)
         else each
         for each in usable.findings
     ]
     for code, looks in _FAULTS.items():
-        if ids := tuple(each for fault in faults if fault.code == code for each in fault.ids):
+        ids = tuple(dict.fromkeys(each for fault in faults if fault.code == code for each in fault.ids if each in used))
+        if ids and (has_curves or code != "odd-curve"):
             message = f"Included: {count_of(len(ids), 'specimen')} that may {looks}. See Check."
             findings.append(Finding(code, message, ids))
+    if not has_curves and usual_curve_count(whole):
+        findings.append(
+            Finding("curves-unused", "The curves are not used. To use them, set semilandmarks in Settings.")
+        )
     return Aligned(project, usable, points, shapes.align(preshapes, space.mean), space, project.problems(findings))

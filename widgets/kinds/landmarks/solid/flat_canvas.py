@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.landmarks.aids import Numbers
-from morphosort.widgets.kinds.landmarks.solid.scene import FAINT, LINE, Scene, SolidCanvas
+from morphosort.widgets.kinds.landmarks.drawing import CURVE
+from morphosort.widgets.kinds.landmarks.solid.scene import EMPTY, FAINT, LINE, Scene, SolidCanvas
 from morphosort.widgets.plots.canvas import ACCENT, ALERT, Drag, Point, ToolBox, dark_canvas
 
 _RADIANS_A_PIXEL = 0.01
@@ -19,12 +20,13 @@ class FlatCanvas(SolidCanvas):
         self.view, canvas = ToolBox(), dark_canvas("3D landmarks")
         canvas.addItem(self.view)
         self.view.on_press, self.view.on_click = self._start_turning, self._click
-        self._scene, self._turn = Scene(np.zeros((0, 3)), (), np.zeros((0, 3))), np.eye(3)
+        self._scene, self._turn = EMPTY, np.eye(3)
         self._mean = pg.ScatterPlotItem(size=4, brush=FAINT, pen=None)
         self._lines = pg.PlotCurveItem(pen=pg.mkPen(LINE, width=1.2), antialias=True)
+        self._between = pg.ScatterPlotItem(size=5, brush=CURVE, pen=None)
         self.dots = pg.ScatterPlotItem(brush=ACCENT, pen=pg.mkPen("black"))
         self.marked = pg.ScatterPlotItem(size=22, brush=None, pen=pg.mkPen(ALERT, width=2.5))
-        for item in (self._mean, self._lines, self.dots, self.marked):
+        for item in (self._mean, self._lines, self._between, self.dots, self.marked):
             item.mouseClickEvent = lambda event: event.ignore()
             self.view.addItem(item)
         self._numbers = Numbers(self.view)
@@ -36,6 +38,7 @@ class FlatCanvas(SolidCanvas):
         self._mean.setData(pos=self.on_screen(scene.mean))
         self._lines.setData(*self.on_screen(scene.segments.reshape(-1, 3)).T, connect="pairs")
         self.dots.setData(pos=self.on_screen(scene.points[present]), size=(7 + 3 * depths).round())
+        self._between.setData(pos=self.on_screen(scene.semilandmarks))
         self.marked.setData(pos=self.on_screen(scene.rings))
         self._numbers.show_points(self.on_screen(scene.points if scene.numbered else scene.points[:0]))
 

@@ -9,7 +9,8 @@ from napari.components import ViewerModel
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.napari_viewer import embedded_viewer
-from morphosort.widgets.kinds.landmarks.solid.scene import FAINT, LINE, Scene, SolidCanvas
+from morphosort.widgets.kinds.landmarks.drawing import CURVE
+from morphosort.widgets.kinds.landmarks.solid.scene import EMPTY, FAINT, LINE, NOTHING, Scene, SolidCanvas
 from morphosort.widgets.plots.canvas import ACCENT, ALERT
 
 _SCALE = 1000
@@ -18,7 +19,6 @@ _CLICK_PIXELS, _MOST_NUMBERS = 4, 150
 _IN_ORDER = "translucent_no_depth"
 _ASIDE = " " * 7
 """In 3D, napari centres a text on its point."""
-_NOTHING = np.zeros((0, 3))
 
 
 def _world(points: Array) -> Array:
@@ -32,13 +32,14 @@ class NapariCanvas(SolidCanvas):
         super().__init__()
         self.model = ViewerModel(ndisplay=3)
         self.view = embedded_viewer(self.model)
-        self._scene = Scene(_NOTHING, (), _NOTHING)
-        self.marked = self._dots("marked", 22, ALERT, opacity=0.8)
-        self._mean = self._dots("mean shape", 4, FAINT)
+        self._scene = EMPTY
+        self.marked = self._dots("marked", 14, ALERT, opacity=0.8)
+        self._mean = self._dots("mean shape", 3, FAINT)
         self._lines = self.model.add_vectors(
             np.zeros((0, 2, 3)), name="outline", edge_color=LINE, vector_style="line", blending=_IN_ORDER
         )
-        self.points = self._dots("landmarks", 8, ACCENT)
+        self._between = self._dots("semilandmarks", 3, CURVE)
+        self.points = self._dots("landmarks", 5, ACCENT)
         self.points.text = {"string": {"constant": ""}, "size": 8, "color": "white", "blending": _IN_ORDER}
         self.model.layers.selection.clear()
         self.model.mouse_drag_callbacks.append(self._follow_mouse)
@@ -48,7 +49,7 @@ class NapariCanvas(SolidCanvas):
         """Their size on the screen is fixed."""
         style = {"face_color": colour, "border_color": colour, "border_width": 0, "opacity": opacity}
         return self.model.add_points(
-            _NOTHING, name=name, ndim=3, canvas_size_limits=(pixels, pixels), blending=_IN_ORDER, **style
+            NOTHING, name=name, ndim=3, canvas_size_limits=(pixels, pixels), blending=_IN_ORDER, **style
         )
 
     def show_scene(self, scene: Scene) -> None:
@@ -57,11 +58,12 @@ class NapariCanvas(SolidCanvas):
             (self._mean, scene.mean),
             (self.points, scene.points[present]),
             (self.marked, scene.rings),
+            (self._between, scene.semilandmarks),
         ):
             if not np.array_equal(layer.data, _world(places)):
                 layer.data, layer.selected_data = _world(places), set()
         self._lines.data = np.stack([ends[:, 0], ends[:, 1] - ends[:, 0]], axis=1)
-        self._lines.edge_width = scene.reach * _SCALE / 130
+        self._lines.edge_width = scene.reach * _SCALE / 100
         self.points.text.string = [f"{_ASIDE}{each + 1}" for each in present]
         self.points.text.visible = scene.numbered and len(present) <= _MOST_NUMBERS
 

@@ -13,6 +13,7 @@ from morphosort.engine.project.types import Links
 
 LINE, FAINT = "#56b4e9", "#6d7a86"
 GRIP_PIXELS = 10
+NOTHING = np.zeros((0, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Scene:
 
     points: Array
     curves: tuple[Array, ...]
+    semilandmarks: Array
     mean: Array
     """Empty if there is none to show."""
     marked: Sequence[int] = ()
@@ -28,12 +30,12 @@ class Scene:
     numbered: bool = True
 
     @classmethod
-    def of(cls, points: Array, curves: Sequence[Array], mean: Array | None, marked: Sequence[int]) -> "Scene":
-        *posed, own = np.split(
-            laid_over(points, mean, np.vstack([*curves, points])), np.cumsum([len(each) for each in curves], dtype=int)
-        )
-        suits = mean is not None and layout_of(mean) == points.shape
-        return cls(own, tuple(posed), as_points(mean) if mean is not None and suits else points[:0], marked)
+    def of(
+        cls, points: Array, curves: Sequence[Array], semilandmarks: Array, mean: Array | None, marked: Sequence[int]
+    ) -> "Scene":
+        own, between, *lines = (laid_over(points, mean, each) for each in (points, semilandmarks, *curves))
+        shown = as_points(mean) if mean is not None and layout_of(mean) == points.shape else NOTHING
+        return cls(own, tuple(lines), between, shown, marked)
 
     @property
     def present(self) -> Array:
@@ -60,6 +62,9 @@ class Scene:
         """How far from the centre it extends."""
         everything = np.vstack([self.points, self.mean, *self.curves])
         return float(np.nan_to_num(np.linalg.norm(everything, axis=1)).max(initial=0)) or 1.0
+
+
+EMPTY = Scene(NOTHING, (), NOTHING, NOTHING)
 
 
 class SolidCanvas(QWidget):

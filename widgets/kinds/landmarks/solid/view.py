@@ -29,7 +29,7 @@ class SolidView(QWidget):
         self.canvas.clicked.connect(self._click)
         self.is_final = False
         """Whether it has the canvas that it will keep."""
-        self._scene: Scene | None = None
+        self.scene: Scene | None = None
         self._points: Array = np.zeros((0, 3))
         self._template, self._plane = Template(), PLANES[0][1]
         self._guessed: Links = ()
@@ -49,7 +49,7 @@ class SolidView(QWidget):
         self.setLayout(ui.column(tools, self._place, ui.column(self.fault, self.prompt, margin=2), grow=self._place))
 
     def begin(self, *, may_outline: bool) -> None:
-        self._scene = self._chosen = None
+        self.scene = self._chosen = None
         self.outline.setChecked(False)
         self.outline.setVisible(may_outline)
 
@@ -70,12 +70,12 @@ class SolidView(QWidget):
 
     def show_specimen(self, scene: Scene, points: Array, template: Template, guessed: Links, fault: str) -> None:
         """`points` are the landmarks as their file gave them. The view stays turned as it is."""
-        if self._scene is None:
+        if self.scene is None:
             self.numbers.setChecked(len(points) <= _MOST_NUMBERED)
-        if self._scene is None or (self._scene.mean.shape, self._points.shape) != (scene.mean.shape, points.shape):
+        if self.scene is None or (self.scene.mean.shape, self._points.shape) != (scene.mean.shape, points.shape):
             self._chosen = None
             self._fitting.start()
-        self._scene, self._points, self._template, self._guessed = scene, points, template, guessed
+        self.scene, self._points, self._template, self._guessed = scene, points, template, guessed
         self.fault.setText(fault)
         self.fault.setVisible(bool(fault))
         self._draw()
@@ -89,7 +89,7 @@ class SolidView(QWidget):
         self._fitting.start()
 
     def _draw(self) -> None:
-        if scene := self._scene:
+        if scene := self.scene:
             marked = [*scene.marked, *([] if self._chosen is None else [self._chosen])]
             links = self._template.links or (() if self.outline.isChecked() else self._guessed)
             mean = scene.mean if self.mean.isChecked() or self.fault.text() else scene.mean[:0]

@@ -143,11 +143,11 @@ class ShapePage(ResultPage):
         for number, (end, caption) in enumerate(zip(change.ends, change.captions, strict=True)):
             shape = change.source + times * (end - change.source)
             title = f"{caption}, exaggerated {times} ×" if times > 1 and (axis or number) else caption
-            panel = figure.panel(*((number, 0) if width > 2.2 * height else (0, number)), title=title)
+            panel = figure.panel(*((number, 0) if width > 1.35 * height else (0, number)), title=title)
             corners.append(drawing.grid(panel, change.source, shape))
             drawing.shapes(panel, change.source[None], faded(NO_CLASS, 0.8))
             colour = self.marks.colour(caption) if caption in self.marks.classes else ink()
-            drawing.shapes(panel, shape[None], colour, width=2.2)
+            drawing.shapes(panel, shape[None], colour, width=2.2 if len(drawing.links) < 40 else 1.4)
         share_view(figure.panels, np.vstack(corners))
         return figure
 

@@ -55,7 +55,7 @@ class ShapesPage(ShapePage):
             panel = figure.panel(*divmod(number, across), title=f"{name} ({len(rows):,})")
             drawn.append(study.aligned[rows[evenly_spaced(len(rows), _MOST_FAINT)]])
             drawing.shapes(panel, drawn[-1], faded(colour, 0.16))
-            drawing.shapes(panel, mean[None], colour, width=2.5)
+            drawing.shapes(panel, mean[None], colour, width=2.5 if len(drawing.links) < 40 else 1.5)
             panel.on_click = lambda x, y, rows=rows: self.picked.emit(tuple(study.roster.ids[row] for row in rows))  # type: ignore[misc]
         share_view(figure.panels, as_points(np.vstack(drawn))[..., drawing.plane].reshape(-1, 2))
         return figure

@@ -1,0 +1,80 @@
+"""Curves in the window: choosing their semilandmarks, and where those lie on the specimen in view."""
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from morphosort.app.controllers.presenter import Presenter
+from morphosort.app.document.results import MODEL
+from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.features.sample import Sample
+from morphosort.engine.kinds.landmarks import shapes
+from morphosort.engine.kinds.landmarks.curves import Scheme, semilandmarked, usual_curve_count
+from morphosort.engine.kinds.landmarks.methods import PRESHAPE
+from morphosort.engine.kinds.landmarks.sliding import TARGET, slid_points, sliding_target
+from morphosort.engine.project.types import Specimen
+from morphosort.engine.workflows.usable import usable_specimens
+from morphosort.widgets.kinds.landmarks.curves import CurveControls
+
+
+class Curves(QObject):
+    def __init__(self, presenter: Presenter) -> None:
+        super().__init__(presenter)
+        self._presenter, self._context, self._document = presenter, presenter.context, presenter.document
+        self._scheme = Scheme(0)
+        self._target: Array | None = None
+        """The mean shape that semilandmarks slide to, if they do."""
+        self.controls = CurveControls()
+        self.controls.chosen.connect(lambda values: self._context.fix_settings(values, "Change the semilandmarks"))
+        self._document.changed.connect(self._show_settings)
+        self._show_settings()
+
+    def _show_settings(self) -> None:
+        self.controls.show_settings(self._document.project.recipe.settings)
+
+    def follow_project(self) -> None:
+        project, store = self._document.project, self._document.store
+
+        def work(progress: Progress) -> tuple[int, Scheme, Array | None]:
+            count = usual_curve_count(Sample(project.included, store))
+            if not count or not Scheme.of(project.recipe.settings).per_curve:
+                return count, Scheme(0), None
+            try:
+                usable = usable_specimens(project, store, progress)
+            except MorphosortError:  # Check says why.
+                return count, Scheme(0), None
+            scheme = Scheme.of(usable.settings)
+            return (
+                count,
+                scheme,
+                sliding_target(usable.sample.described(PRESHAPE, {}), scheme) if scheme.slide else None,
+            )
+
+        def done(found: tuple[int, Scheme, Array | None]) -> None:
+            self.controls.show_count(found[0])
+            self._use(*found[1:])
+
+        self._presenter.load("curves", (len(project.included), Scheme.of(project.recipe.settings)), work, done)
+
+    def follow_model(self) -> None:
+        model = self._document.results[MODEL].value
+        self._scheme, self._target = Scheme.of(model.settings), model.members[0].arrays.get(TARGET)
+
+    def _use(self, scheme: Scheme, target: Array | None) -> None:
+        if scheme.curves or self._scheme.curves:
+            self._scheme, self._target = scheme, target
+            self._presenter.refresh()
+
+    def semilandmarks(self, specimen: Specimen) -> Array:
+        """As the analyses have them; none for a specimen that they refuse."""
+        scheme, none = self._scheme, np.zeros((0, specimen.shape[1]))
+        if not scheme.curves or specimen.shape[0] != scheme.landmarks or specimen.points.missing:
+            return none
+        try:
+            points = semilandmarked(specimen, scheme, self._document.store)
+        except MorphosortError:
+            return none
+        if self._target is not None and shapes.layout_of(self._target) == points.shape:
+            points = slid_points(points[None], self._target, scheme)[0]
+        return points[scheme.landmarks :]
