@@ -23,7 +23,7 @@ from morphosort.engine.kinds.landmarks.placing.frames import (
 _SETTLED = 0.04
 """A frame that is off by less than this share of the length is not cut again."""
 _CONVINCING = 0.85
-"""Of the usual score: no other turn is tried beyond it."""
+"""Of the usual score and likeness: no other turn is tried beyond it."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,14 @@ class Placer:
 
     def look(self, photo: Photo, progress: Progress = SILENT) -> tuple[View, float]:
         """The specimen in its frame, and how convincing it is. This is the slow part."""
-        found = finding.find(self.atlas, photo, self.usual, self.patches, _CONVINCING * self.usual_score, progress)
+        enough = _CONVINCING * self.usual_score
+        view, score = self._framed(photo, enough, progress)
+        if score >= enough and self.place(view, score).likeness.mean() < _CONVINCING * self.usual_likeness:
+            return self._framed(photo, np.inf, progress)
+        return view, score
+
+    def _framed(self, photo: Photo, enough: float, progress: Progress) -> tuple[View, float]:
+        found = finding.find(self.atlas, photo, self.usual, self.patches, enough, progress)
         view = photo.view(found.pose, self.grid)
         better = fitted(self.shape, matching.matched(self.filters, view.features, self.shape))
         if np.abs(better.on_photo(self.shape) - self.shape).max() > _SETTLED * length_of(self.shape):
@@ -131,10 +138,10 @@ class Placer:
     def doubt(self, placing: Placing) -> float:
         """From 0; 1 or more where any sign is too far from what is usual."""
         signs = (
-            (1 - placing.found / self.usual_score) / 0.4,
-            (1 - placing.likeness.mean()) / 0.3,
-            (1 - placing.likeness.min()) / 0.55,
-            placing.strain / self.usual_strain / 3,
+            (max(1 - placing.found / self.usual_score, 0) / 0.45) ** 2,  # It is noisy, so a little counts for less.
+            (1 - placing.likeness.mean() / self.usual_likeness) / 0.22,
+            (1 - placing.likeness.min() / self.usual_likeness) / 0.55,
+            placing.strain / self.usual_strain / 3.5,
         )
         return float(max(*signs, 0.01))
 

@@ -94,8 +94,9 @@ def _taught(specimens: Sequence[Specimen], store: Store, progress: Progress) -> 
 
         def look() -> tuple[View, Array, float]:
             photo, points = _on_photo(specimen, store)
-            score = finding.score_at(others.atlas, photo, examples[row].pose)
-            return replace(others, usual_score=score).look(photo, progress)[0], points, score
+            best = finding.score_at(others.atlas, photo, examples[row].pose)  # It only tells when to stop seeking.
+            view, score = replace(others, usual_score=0.85 * best, usual_likeness=0.9).look(photo, progress)
+            return view, points, score
 
         # Seeking it is slow, and is repeated only when the examples have doubled.
         key = "left out", specimens[0].data, specimen.data, photo_id(specimen, store), hand, len(examples).bit_length()
