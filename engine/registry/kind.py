@@ -67,6 +67,8 @@ class Kind:
     on_photos: OnPhotos | None = None
     finer_likeness: Likeness | None = None
     """Takes the place of `likeness` on a computer that can run it."""
+    first_likeness: Likeness | None = None
+    """That of models of format 1, if it was another."""
     sense: Sense | None = None
     """A way of its own to notice defects, for teaching with good specimens alone."""
     surroundings: Surroundings | None = None
@@ -85,7 +87,7 @@ class Kind:
 
     def likeness_named(self, name: str) -> Likeness:
         """The one that a model was taught with: `model.references.measure`."""
-        for likeness in filter(None, (self.likeness, self.finer_likeness)):
+        for likeness in filter(None, (self.likeness, self.finer_likeness, self.first_likeness)):
             if likeness.name == name:
                 return likeness
         raise MorphosortError(f"This model compares specimens by “{name}”, which this version does not know.")

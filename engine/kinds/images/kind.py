@@ -23,6 +23,7 @@ KIND = Kind(
     with_data=with_pixels,
     methods=methods.METHODS,
     likeness=methods.LIKENESS,
+    first_likeness=methods.FIRST_LIKENESS,
     finer_likeness=methods.NETWORK_LIKENESS,
     sense=patches.PATCHES,
     surroundings=surroundings.SURROUNDINGS,

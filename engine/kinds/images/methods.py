@@ -1,5 +1,7 @@
 """The ways of describing and sorting pictures."""
 
+from dataclasses import replace
+
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.network import weights
@@ -95,11 +97,12 @@ METHODS = (
         lambda sample: weights.missing(),
     ),
 )
-LIKENESS = Likeness(
+FIRST_LIKENESS = Likeness(
     Describer(lambda features, *_: features, after=_TEXTURE, beside=_WHOLE_TEXTURE),
     standardised_blocks(*texture.BLOCKS * 2),
     squared_euclidean,
     # The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough.
     views=2,
 )
+LIKENESS = replace(FIRST_LIKENESS, describer=appearance.CROP_AND_WHOLE, name="texture")
 NETWORK_LIKENESS = Likeness(network.GIST, STANDARDISED, squared_euclidean, name="network", obstacle=weights.missing)

@@ -25,6 +25,9 @@ def _uniform_classes() -> Array:
 
 
 _UNIFORM = _uniform_classes()
+_CELL = np.arange(_GRADIENT_SIDE) * _CELLS // _GRADIENT_SIDE
+_FIRST_BIN = (_CELL[:, None] * _CELLS + _CELL).ravel() * _ORIENTATIONS
+_WRAPPED = np.arange(3 * _ORIENTATIONS) % _ORIENTATIONS
 
 
 def histogram_features(shares: Array) -> Array:
@@ -44,7 +47,8 @@ def texture_features(levels: Array) -> Array:
         [image.mean() / BINS, image.std() / BINS],
     ]
     parts += [_patterns(image, scale) for scale in _PATTERN_SCALES]
-    parts += [_cooccurrence(image, distance) for distance in _DISTANCES]
+    variance = image.var() + 1
+    parts += [_cooccurrence(image, variance, distance) for distance in _DISTANCES]
     return np.concatenate([*parts, _edges(image), _oriented_gradients(image)]).astype(np.float32)
 
 
@@ -57,14 +61,13 @@ def _patterns(image: Array, scale: int) -> Array:
     codes = np.zeros(centre.shape, dtype=np.uint8)
     for bit, (down, across) in enumerate(_RING):
         brighter = image[1 + down : 1 + down + rows, 1 + across : 1 + across + columns] >= centre
-        codes |= brighter.view(np.uint8) << bit
+        codes |= brighter.view(np.uint8) * np.uint8(1 << bit)  # NumPy multiplies bytes far faster than it shifts them.
     shares: Array = np.sqrt(np.bincount(_UNIFORM, np.bincount(codes.ravel(), minlength=256), 10) / codes.size)
     return shares
 
 
-def _cooccurrence(image: Array, distance: int) -> Array:
+def _cooccurrence(image: Array, variance: float, distance: int) -> Array:
     """Haralick's contrast, homogeneity and correlation, down and across, taken straight from the pixel pairs."""
-    variance = image.var() + 1
     features = []
     for gaps in (image[distance:] - image[:-distance], image[:, distance:] - image[:, :-distance]):
         squared = gaps * gaps
@@ -89,10 +92,8 @@ def _oriented_gradients(image: Array) -> Array:
     strength = np.hypot(down, across).ravel()
     position = (np.arctan2(down, across).ravel() + np.pi) * (_ORIENTATIONS / np.pi)
     lower = position.astype(int)
-    cell = np.arange(_GRADIENT_SIDE) * _CELLS // _GRADIENT_SIDE
-    first_bin = (cell[:, None] * _CELLS + cell).ravel() * _ORIENTATIONS
-    sums = np.bincount(first_bin + lower % _ORIENTATIONS, strength * (lower + 1 - position), BLOCKS[-1])
-    sums += np.bincount(first_bin + (lower + 1) % _ORIENTATIONS, strength * (position - lower), BLOCKS[-1])
+    sums = np.bincount(_FIRST_BIN + _WRAPPED[lower], strength * (lower + 1 - position), BLOCKS[-1])
+    sums += np.bincount(_FIRST_BIN + _WRAPPED[lower + 1], strength * (position - lower), BLOCKS[-1])
     cells = np.maximum(sums, 0).reshape(_CELLS, _CELLS, _ORIENTATIONS)
     around = ndimage.uniform_filter(cells.sum(axis=2), 3, mode="nearest")
     features: Array = np.sqrt(cells / (around[..., None] + 1)).ravel()

@@ -7,6 +7,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer
 from morphosort.engine.kinds.images import texture
+from morphosort.engine.kinds.images.cropping import WIDTH
 from morphosort.engine.kinds.images.histograms import histogram
 from morphosort.engine.kinds.images.seeing.view import FOUND, VIEW
 from morphosort.engine.project.types import Specimen
@@ -40,6 +41,11 @@ def _colours(view: Array, *_: object) -> Array:
 
 COLOURS = Describer(_colours, after=VIEW, name="colours 1")
 TEXTURE = Describer(lambda view, *_: texture.texture_features(_grey(view)), after=VIEW, name="texture 1")
+CROP_AND_WHOLE = Describer(
+    lambda features, *_: features,
+    after=TEXTURE,
+    beside=Describer(lambda features, *_: features, after=TEXTURE, pinned={WIDTH.name: 0}),
+)
 GREY_LEVELS = Describer(
     lambda view, *_: texture.histogram_features(histogram(_grey(view)[_on_specimen(view)])).astype(np.float32),
     after=VIEW,
