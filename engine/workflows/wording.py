@@ -71,6 +71,10 @@ def next_step(validation: Validation, confidence: float) -> str:
     confusion, (low, high) = validation.confusion, validation.interval
     scored = np.flatnonzero(confusion.sizes)
     weakest, rarest = scored[confusion.recall[scored].argmin()], scored[confusion.sizes[scored].argmin()]
+    if validation.good_only and validation.knows_misses and confusion.recall[1] < confidence:
+        return "There are defects enough to teach with, which usually finds more of them. Try “All classes”."
+    if validation.good_only:
+        return "Save the model. More good specimens, from more trays or days, make it steadier."
     if validation.is_guessing:
         return "Label more specimens of each class, from more trays or individuals, and validate again."
     if confusion.sizes[rarest] < specimens_needed(confidence):

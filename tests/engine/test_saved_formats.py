@@ -1,12 +1,17 @@
 """Projects and models that earlier releases saved still open whole, with the answers they gave then."""
 
+import errno
 import json
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from small_projects import KINDS
 
 from morphosort.engine import api
+from morphosort.engine.project import storage
+from morphosort.engine.project.layout import MANIFEST
 from morphosort.engine.project.store import key_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -26,3 +31,27 @@ def test_a_saved_project_and_model_give_the_recorded_answers(version, kind):
     for prediction, (name, text, scores) in zip(api.classify(model, opened), record["answers"], strict=True):
         assert (prediction.name, prediction.text) == (name, text)
         assert prediction.scores == pytest.approx(scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("writes", range(4))
+def test_a_migrated_project_keeps_its_old_manifest_whenever_the_disk_fills(kind, writes, tmp_path, monkeypatch):
+    folder = shutil.copytree(FIXTURES / "format-1" / f"{kind}.morphosort", tmp_path / "project.morphosort")
+    old, opened, left, write = (
+        (folder / MANIFEST).read_bytes(),
+        api.read(folder),
+        iter(range(writes)),
+        storage.write_file,
+    )
+
+    def failing(*arguments):
+        if next(left, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(*arguments)
+
+    monkeypatch.setattr(storage, "write_file", failing)
+    with suppress(OSError):
+        storage.ManifestWriter().save(folder, opened.project, opened.store)
+    assert (folder / ("project-format-1.jsonl" if writes else MANIFEST)).read_bytes() == old
+    assert ((folder / MANIFEST).read_bytes() == old) == (writes < 2)
+    assert api.read(folder).project.specimens == opened.project.specimens

@@ -27,7 +27,7 @@ def _glowing(heat: Heat) -> QPixmap:
     if heat.values is None:
         return thumbnail(heat.picture)
     values = heat.values[..., None]
-    cover = 0.7 * np.sqrt(values.clip(0))
+    cover = 0.7 * values.clip(0) ** 0.7
     mixed = np.atleast_3d(heat.picture) * (1 - cover) + (_WARM + (_HOT - _WARM) * values**2) * cover
     return thumbnail(mixed.astype(np.uint8))
 

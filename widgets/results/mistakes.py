@@ -30,7 +30,7 @@ class Mistakes(QSplitter):
         self.evidence.caption.setText("Select a mistake to see what it was taken for, and why.")
         self.addWidget(self.table)
         self.addWidget(ui.scrolling(ui.column(self.evidence, grow=self.evidence, margin=4)))
-        self.setSizes([1000, 1000])
+        self.setSizes([1200, 1000])
 
     def _pick(self, rows: list[int]) -> None:
         self.picked.emit(tuple(self._ids[row] for row in rows))

@@ -211,6 +211,7 @@ def lot_warnings(model: Model, project: Project, answers: Answers) -> list[Probl
     if shortfall := model.validation.shortfall(project.confidence):
         lead = "Nothing is called sure." if model.validation.counts else "Do not rely on the answers called sure."
         problems.append(Problem("never-sure", f"{lead} {shortfall}"))
+    problems += [each for each in model.validation.problems if each.code in ("untested", "misses")]
     for option in ("channel", "y_down"):
         if project.lot is None and getattr(project, option) != getattr(model, option):
             message = (

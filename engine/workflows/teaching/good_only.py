@@ -9,7 +9,7 @@ from morphosort.engine.core.problems import Finding, MorphosortError, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.validation import Validation
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import EVERY, Project, Specimen
+from morphosort.engine.project.types import DEFAULT_CONFIDENCE, EVERY, Project, Specimen
 from morphosort.engine.workflows.history import changes_since_validation
 from morphosort.engine.workflows.usable import TeachingSet, grouped_set, usable_specimens
 
@@ -68,12 +68,16 @@ def defects(project: Project) -> list[Specimen]:
     return [] if _takes_every(project) else [s for s in as_tests(project, project.included) if s.label != good]
 
 
-def untested(validation: Validation) -> list[Finding]:
-    if not validation.good_only or validation.knows_misses:
+def blind_spots(validation: Validation) -> list[Finding]:
+    """What the answer “good” is worth. These go with the model to every lot."""
+    missed = 1 - validation.confusion.recall[1]
+    if not validation.good_only or (validation.knows_misses and missed <= 1 - DEFAULT_CONFIDENCE):
         return []
+    if validation.knows_misses:
+        return [Finding("misses", f"In validation, this model passed {missed:.0%} of the defects as good.")]
     tried = int(validation.confusion.sizes[1])
     message = (
-        f"It was tested on {count_of(tried, 'defect') if tried else 'no defects'}, so how many it lets pass is not "
+        f"This model was tested on {count_of(tried, 'defect') if tried else 'no defects'}, so how many it lets pass is not "
         "known. Label ten or more, which only test it, or review some of each lot that it passes."
     )
     return [Finding("untested", message)]

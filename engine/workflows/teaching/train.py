@@ -71,7 +71,7 @@ def teach_model(
         as_lot,
     )
     validation = replace(validation, good_only=bool(recipe.good))
-    findings += [*good_only.untested(validation), *backdrop_findings(teaching, recipe, progress.part(0.85, 0.85))]
+    findings += [*good_only.blind_spots(validation), *backdrop_findings(teaching, recipe, progress.part(0.85, 0.85))]
     taught, shown = lesson.taught, data.sample.subset(lesson.references.tolist())
     members = tuple(
         Member(each.method.name, usable.settings | each.settings, each.arrays, weight)

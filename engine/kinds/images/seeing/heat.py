@@ -43,6 +43,7 @@ def where_to_look(blend: Blend, specimen: Specimen, store: Store, answer: int, r
     values = ndimage.gaussian_filter(values, 0.6, mode="nearest")
     above = values - np.median(values)
     above /= max(1.48 * float(np.median(np.abs(above))), 1e-12)
+    above = ndimage.zoom(above, 4, order=3, mode="nearest", grid_mode=True)
     # A picture with no part that stands out stays cool.
     heat = np.clip((above - _FAINT) / (max(_HOT, above.max()) - _FAINT), 0, 1)
     note = f"The network has {share:.0%} of the say; the rest has no place on the map." if share < 0.6 else ""
