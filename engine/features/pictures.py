@@ -11,7 +11,9 @@ PREVIEW_SIDE = 96
 def resized(image: Array, shape: tuple[int, int]) -> Array:
     if image.shape == shape:
         return image.astype(np.float32)
-    return np.asarray(Image.fromarray(image.astype(np.float32, copy=False)).resize(shape[::-1], Image.Resampling.BILINEAR))
+    return np.asarray(
+        Image.fromarray(image.astype(np.float32, copy=False)).resize(shape[::-1], Image.Resampling.BILINEAR)
+    )
 
 
 def small_picture(image: Array) -> Array:

@@ -82,10 +82,13 @@ def keep_manifests(folder: Path) -> None:
 
 def _keep_older_format(folder: Path) -> None:
     """A manifest of an earlier format stays beside its successor, under its version's number."""
+    version, content = FORMAT_VERSION, b""
     with suppress(*DAMAGE), (folder / MANIFEST).open("rb") as old:
         heading = old.readline()
         if (version := int(json.loads(heading)["version"])) < FORMAT_VERSION:
-            write_file(folder / f"project-format-{version}.jsonl", heading + old.read())
+            content = heading + old.read()
+    if content:
+        write_file(folder / f"project-format-{version}.jsonl", content)
 
 
 class ManifestWriter:

@@ -15,6 +15,7 @@ from morphosort.engine.registry.kinds import kind_named
 _GOOD_WORDS = ("good", "normal", "healthy", "sound", "viable", "ok")
 _FLATTERING = (
     "untested",
+    "misses",
     "unconfirmed",
     "backdrop",
     "labels-changed",

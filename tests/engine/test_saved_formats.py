@@ -37,20 +37,15 @@ def test_a_saved_project_and_model_give_the_recorded_answers(version, kind):
 @pytest.mark.parametrize("writes", range(4))
 def test_a_migrated_project_keeps_its_old_manifest_whenever_the_disk_fills(kind, writes, tmp_path, monkeypatch):
     folder = shutil.copytree(FIXTURES / "format-1" / f"{kind}.morphosort", tmp_path / "project.morphosort")
-    old, opened, left, write = (
-        (folder / MANIFEST).read_bytes(),
-        api.read(folder),
-        iter(range(writes)),
-        storage.write_file,
-    )
+    old, opened, left, replace = (folder / MANIFEST).read_bytes(), api.read(folder), iter(range(writes)), Path.replace
 
     def failing(*arguments):
         if next(left, None) is None:
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(*arguments)
+        return replace(*arguments)
 
-    monkeypatch.setattr(storage, "write_file", failing)
-    with suppress(OSError):
+    monkeypatch.setattr(Path, "replace", failing)
+    with suppress(api.MorphosortError):
         storage.ManifestWriter().save(folder, opened.project, opened.store)
     assert (folder / ("project-format-1.jsonl" if writes else MANIFEST)).read_bytes() == old
     assert ((folder / MANIFEST).read_bytes() == old) == (writes < 2)
