@@ -1,5 +1,7 @@
 """Accuracy on the real data sets: each figure is the mean over seeds 0 to 4."""
 
+from functools import partial
+from morphosort.engine.workflows.usable import usable_specimens
 import time
 
 import numpy as np
@@ -21,9 +23,12 @@ from morphosort.engine.workflows.teaching.train import teach_model
 SEEDS = range(5)
 
 
-def _validate(name, methods):
+def _validate(name, methods=None):
+    """By default `auto`, and then every method that can take these specimens."""
     opened = getattr(real_sets, name)()
-    for method in methods:
+    usable = usable_specimens(opened.project, opened.store)
+    able = (each for each in usable.kind.methods if each.suits(usable.settings) and not each.obstacle(usable.sample))
+    for method in methods or ["auto", *(each.name for each in able)]:
         rows, coverages, seconds = [], [], []
         for seed in SEEDS:
             start = time.perf_counter()
@@ -42,24 +47,10 @@ def _validate(name, methods):
         )
 
 
-def knees():
-    _validate("knees", ["auto", *(method.name for method in kind_named("image").methods)])
-
-
-def leaves():
-    _validate("leaves", ["auto", "vw-krrc", "vw-svm"])
-
-
-def species():
-    _validate("species", ["vw-krrc", "vw-svm"])
-
-
-def bees():
-    _validate("bees", ["auto", "lda", "vw-krrc"])
-
-
-def cells():
-    _validate("cells", ["auto", *(method.name for method in kind_named("volume").methods)])
+knees, coffee, pistachios, leaves, species, bees, mice, cells = (
+    partial(_validate, name)
+    for name in ("knees", "coffee", "pistachios", "leaves", "species", "bees", "mice", "cells")
+)
 
 
 def vessels():
@@ -80,15 +71,6 @@ def vessels():
         )
 
 
-def vessel_folds():
-    """How long Validate takes on the training split, with nothing cached."""
-    opened, start = real_sets.vessels(), time.perf_counter()
-    accuracy = api.train(opened).validation.confusion.balanced_accuracy
-    print(
-        f"vessels  auto in five folds, seed 0: balanced accuracy {accuracy:.3f} in {time.perf_counter() - start:.0f} s"
-    )
-
-
 def paper():
     """The shape paper's comparison: leaves drawn at random, without groups."""
     opened = api.read(real_sets.LEAVES, label="class")
@@ -104,13 +86,12 @@ def paper():
 def strangers():
     """How often a model says that things of another sort are unlike anything taught."""
     knees, leaves, seeds = real_sets.knees(), real_sets.leaves(), api.read(real_sets.DATA / "images/trays")
-    seeds = Opened(
-        trays.with_splits(seeds.project, trays.split_trays(seeds.project.specimens, seeds.store)), seeds.store
-    )
+    seeds = api.split(seeds)
     store, points = Store(), np.random.default_rng(0).random((500, 15, 2))
     batch = gather((RawSpecimen("landmarks", str(n), real_sets.DATA, each) for n, each in enumerate(points)), store)
     random = Opened(edits.add(Project("landmarks"), labelled(batch, {})), store)
     cases = [
+        ("tray seeds, auto", api.train(knees), seeds),
         ("tray seeds, whole image", api.train(knees, "texture-svm", {"width": 0}), seeds),
         ("tray seeds, a crop 54 pixels wide", api.train(knees, "texture-svm", {"width": 54}), seeds),
         ("tray seeds, crop chosen in the folds", api.train(knees, "texture-svm"), seeds),
@@ -123,4 +104,20 @@ def strangers():
         print(f"unlike   {title}: {flagged:.1%} of {len(answers)} flagged, {unscored} of them not scored")
 
 
-PARTS = [knees, leaves, species, bees, cells, vessels, vessel_folds, paper, strangers]
+def shuffled():
+    """Labels that mean nothing must score at chance."""
+    for name in ("knees", "leaves", "cells", "mice"):
+        opened, scores = getattr(real_sets, name)(), []
+        for seed in SEEDS:
+            validation = api.train(real_sets.shuffled(opened, seed), seed=seed).validation
+            scores.append(validation.confusion.balanced_accuracy)
+        print(f"shuffled {name}: balanced accuracy {np.mean(scores):.3f}, where a guess gets {validation.chance:.3f}")
+
+
+def auto():
+    """Just `auto` on every set, which takes minutes where all the methods take hours."""
+    for name in ("knees", "coffee", "pistachios", "leaves", "species", "bees", "mice", "cells"):
+        _validate(name, ["auto"])
+
+
+PARTS = [knees, coffee, pistachios, leaves, species, bees, mice, cells, vessels, shuffled, paper, strangers]

@@ -1,5 +1,7 @@
-"""`auto` on real pictures: accuracy, pictures that come otherwise than they were taught, speed and memory."""
+"""`auto` on real pictures: those that come otherwise than they were taught, good ones alone, speed and memory."""
 
+from morphosort.engine.learning.metrics import area_under_curve
+from morphosort.engine.workflows.teaching.backdrop import backdrop_accuracy, backdrop_findings
 import os
 import subprocess
 import sys
@@ -35,18 +37,6 @@ opened = api.read(*sys.argv[1:])
 describe_ahead(opened.project, opened.store)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
-
-
-def knees():
-    accuracy._validate("knees", ["auto"])
-
-
-def coffee():
-    accuracy._validate("coffee", ["auto"])
-
-
-def pistachios():
-    accuracy._validate("pistachios", ["auto"])
 
 
 def _picture(specimen, store):
@@ -104,6 +94,46 @@ def turned():
     _changed("coffee", {"turned at random": turn}, {"pose": "any"})
 
 
+def good_only():
+    """Thirty good beans, one from each of thirty photos, teach. All the beans of other photos are scored."""
+    opened, rows = real_sets.coffee(), []
+    beans = opened.project.specimens
+    for seed in accuracy.SEEDS:
+        order = np.random.default_rng(seed).permutation(len(beans))
+        by_photo = {beans[row].group: beans[row] for row in order if beans[row].label == "good"}
+        photos = list(by_photo)[:30]
+        model = api.train(real_sets.with_specimens(opened, map(by_photo.get, photos)), good="good", seed=seed)
+        others = [each for each in beans if each.group not in photos]
+        anomalies = np.array([each.anomaly for each in api.classify(model, real_sets.with_specimens(opened, others))])
+        bad = np.array([each.label != "good" for each in others])
+        rows.append([area_under_curve(bad, anomalies), (anomalies[bad] > 1).mean(), (anomalies[~bad] > 1).mean()])
+    print("From 30 good coffee beans: AUC {:.3f}; flags {:.0%} of bad and {:.0%} of good".format(*np.mean(rows, axis=0)))
+
+
+def _tinted(opened, folder):
+    """Shuffled labels, one of which gets a backdrop that is three grey levels redder."""
+    for number, each in enumerate(real_sets.shuffled(opened, 0).project.specimens[::7]):
+        picture = np.array(_picture(each, opened.store))
+        picture[picture.max(axis=2) < 20, 0] += 3 * (each.label == opened.project.classes[0])
+        Path(folder, each.label).mkdir(exist_ok=True)
+        Image.fromarray(picture).save(Path(folder, each.label, f"{number}.png"), compress_level=0)
+    return api.read(folder)
+
+
+def backdrop():
+    def check(title, opened):
+        teaching = teaching_set(opened.project, opened.store)
+        fires = bool(backdrop_findings(teaching, opened.project.recipe))
+        print(f"{title}: the backdrop alone gives {backdrop_accuracy(teaching)[0]:.2f}; {'warned' if fires else 'quiet'}")
+
+    for name in ("coffee", "pistachios"):
+        check(name, opened := getattr(real_sets, name)())
+        for seed in accuracy.SEEDS:
+            check(f"{name}, labels shuffled", real_sets.shuffled(opened, seed))
+    with tempfile.TemporaryDirectory() as folder:
+        check("pistachios, labels shuffled and backdrop tinted", _tinted(opened, folder))
+
+
 def eight_bits():
     picture = np.random.default_rng(0).random((224, 224, 3), np.float32)
     seconds = {False: [], True: []}
@@ -130,4 +160,4 @@ def memory():
         print(f"Reading and describing {len(some):,} pistachios: {peak / 2**20:.2f} GiB at the peak")
 
 
-PARTS = [knees, coffee, pistachios, resaved, turned, eight_bits, first_validation, memory]
+PARTS = [resaved, turned, good_only, backdrop, eight_bits, first_validation, memory]

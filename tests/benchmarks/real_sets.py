@@ -1,5 +1,6 @@
 """The real data sets, as projects."""
 
+from dataclasses import replace
 import tempfile
 from pathlib import Path
 
@@ -37,6 +38,10 @@ def bees():
     return api.read(folder / "bee_wings.TPS", sheet=sheet, label="Species", name_pattern=r"(?P<group>.*)_[LR]$")
 
 
+def mice():
+    return api.read(DATA / "landmarks/mice/skulls", sheet=DATA / "landmarks/mice/mice.csv", label="Sex")
+
+
 def cells():
     return api.read(DATA / "volumes/red-cells", name_pattern=r"(?P<label>.*)\d{6}$")
 
@@ -50,3 +55,13 @@ def vessels(split="train"):
             path.parent.mkdir(exist_ok=True)
             np.save(path, volume)
         return api.read(folder)
+
+
+def with_specimens(opened, specimens):
+    return replace(opened, project=replace(opened.project, specimens=tuple(specimens)))
+
+
+def shuffled(opened, seed):
+    specimens = opened.project.specimens
+    labels = np.random.default_rng(seed).permutation([each.label for each in specimens]).tolist()
+    return with_specimens(opened, (replace(each, label=label) for each, label in zip(specimens, labels, strict=True)))
