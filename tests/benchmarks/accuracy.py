@@ -1,8 +1,7 @@
 """Accuracy on the real data sets: each figure is the mean over seeds 0 to 4."""
 
-from functools import partial
-from morphosort.engine.workflows.usable import usable_specimens
 import time
+from functools import partial
 
 import numpy as np
 import real_sets
@@ -15,10 +14,9 @@ from morphosort.engine.project import edits
 from morphosort.engine.project.storage import Opened
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
-from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.comparison import compare
 from morphosort.engine.workflows.teaching.train import teach_model
+from morphosort.engine.workflows.usable import usable_specimens
 
 SEEDS = range(5)
 
@@ -48,8 +46,7 @@ def _validate(name, methods=None):
 
 
 knees, coffee, pistachios, leaves, species, bees, mice, cells = (
-    partial(_validate, name)
-    for name in ("knees", "coffee", "pistachios", "leaves", "species", "bees", "mice", "cells")
+    partial(_validate, name) for name in ("knees", "coffee", "pistachios", "leaves", "species", "bees", "mice", "cells")
 )
 
 

@@ -1,7 +1,5 @@
 """`auto` on real pictures: those that come otherwise than they were taught, good ones alone, speed and memory."""
 
-from morphosort.engine.learning.metrics import area_under_curve
-from morphosort.engine.workflows.teaching.backdrop import backdrop_accuracy, backdrop_findings
 import os
 import subprocess
 import sys
@@ -23,8 +21,10 @@ from morphosort.engine.features.network.tokens import tokens_of
 from morphosort.engine.kinds.images.histograms import grey_levels
 from morphosort.engine.kinds.images.seeing.network import LAYERS
 from morphosort.engine.learning.folds import assign_folds
+from morphosort.engine.learning.metrics import area_under_curve
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import COLOUR
+from morphosort.engine.workflows.teaching.backdrop import backdrop_accuracy, backdrop_findings
 from morphosort.engine.workflows.usable import teaching_set
 
 FOLDS = int(os.environ.get("MORPHOSORT_FOLDS", "5"))
@@ -107,7 +107,9 @@ def good_only():
         anomalies = np.array([each.anomaly for each in api.classify(model, real_sets.with_specimens(opened, others))])
         bad = np.array([each.label != "good" for each in others])
         rows.append([area_under_curve(bad, anomalies), (anomalies[bad] > 1).mean(), (anomalies[~bad] > 1).mean()])
-    print("From 30 good coffee beans: AUC {:.3f}; flags {:.0%} of bad and {:.0%} of good".format(*np.mean(rows, axis=0)))
+    print(
+        "From 30 good coffee beans: AUC {:.3f}; flags {:.0%} of bad and {:.0%} of good".format(*np.mean(rows, axis=0))
+    )
 
 
 def _tinted(opened, folder):
@@ -124,7 +126,9 @@ def backdrop():
     def check(title, opened):
         teaching = teaching_set(opened.project, opened.store)
         fires = bool(backdrop_findings(teaching, opened.project.recipe))
-        print(f"{title}: the backdrop alone gives {backdrop_accuracy(teaching)[0]:.2f}; {'warned' if fires else 'quiet'}")
+        print(
+            f"{title}: the backdrop alone gives {backdrop_accuracy(teaching)[0]:.2f}; {'warned' if fires else 'quiet'}"
+        )
 
     for name in ("coffee", "pistachios"):
         check(name, opened := getattr(real_sets, name)())

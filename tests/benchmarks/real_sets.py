@@ -1,7 +1,7 @@
 """The real data sets, as projects."""
 
-from dataclasses import replace
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np

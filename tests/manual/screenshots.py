@@ -2,13 +2,19 @@
 
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 
 import display
 from lab_files import write_tray
+from photo_sets import simulated_wing, write_digitised, write_photos
 from PIL import Image
+
+from morphosort.engine import api
+from morphosort.engine.project.share_limits import Limit
+from morphosort.engine.project.storage import Opened
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
@@ -28,55 +34,69 @@ def open_example(user, name):
     user.settle()
 
 
-def xrays(user, shared):
-    tray = write_tray(shared / "simulated tray.png", count=24, seed=3)
-    user.bring_in(tray)
-    user.settle()
-    user.window.docks.docks["Results"].close()
-    user.press("Gallery")
-    keep(user, "xrays-tray")
-    user.menu("reset-layout")
+def xrays(user, folder):
+    keep(user, "welcome")
     open_example(user, "hazelnuts")
     user.press("Crop study")
-    user.settle()
-    user.press(user.workspace.result_tabs.pages["crop-study"].adopt.text())
-    user.press("Gallery")
     keep(user, "xrays-study")
+    user.step("validate")
     user.validate()
-    keep(user, "xrays-validation")
-    user.press("Sort new specimens")
-    user.settle()
-    user.drop(tray)
+    keep(user, "results-validation")
+    model = replace(user.workspace.model, name="Simulated hazelnuts", limits=(Limit("good", "least", 0.6),))
+    model.save(folder / "Simulated hazelnuts.msmodel")
+
+    open_example(user, "trays")
+    user.step("import")
+    keep(user, "tray")
+    answers = api.classify(model, Opened(user.project, user.document.store))
+    classes = {each.id: answer.best for each, answer in zip(user.project.specimens, answers, strict=True)}
+    user.step("label")
+    for _ in range(24):
+        asked = user.wait_for(lambda: user.workspace.label_step.asked)
+        user.key(str(user.project.classes.index(classes[asked]) + 1))
+    keep(user, "teaching-label")
+    user.step("measure")
+    keep(user, "measuring")
+
+    user.menu("close")
+    user.drop(folder / "Simulated hazelnuts.msmodel", write_tray(folder / "Sack 12" / "tray 1.png", count=40, seed=3))
     keep(user, "daily-review")
+    user.step("sign-off")
+    keep(user, "daily-sign-off")
 
 
-def landmarks(user):
+def landmarks(user, folder):
     open_example(user, "leaves")
-    user.press("Shapes")
-    user.press("Gallery")
-    keep(user, "landmarks-shapes")
-    user.press("Compare methods")
-    keep(user, "landmarks-compare")
+    user.menu("shapes")
+    keep(user, "shapes-space")
+    user.menu("canonical")
+    keep(user, "shapes-canonical")
+    user.step("import")
     points = user.presenter.view.points.copy()
     points[[3, 11]] = points[[11, 3]]
     user.presenter.view.points_changed.emit("Swap two landmarks", points)
-    user.press("Check")
-    user.window.docks.docks["Results"].close()
+    user.menu("check")
     user.settle()
     tree = user.workspace.checks.tree
     tree.setCurrentItem(tree.topLevelItem(0).child(0))
     keep(user, "landmarks-check")
-    user.menu("reset-layout")
+
+    user.menu("close")
+    user.bring_in(write_digitised(folder / "wings" / "Simulated wings", [simulated_wing(seed) for seed in range(5)]))
+    user.menu("digitise")
+    user.answer_with_path(write_photos(folder / "bare", [simulated_wing(seed) for seed in range(5, 14)], 5))
+    user.press("Import")
+    user.settle()
+    user.press("Place the rest")
+    keep(user, "landmarks-placing")
 
 
 def volumes(user):
     user.menu("theme")
     open_example(user, "cells")
     user.press("3D")
-    user.press("Gallery")
     user.validate()
     keep(user, "volumes-validation")
-    user.press("3D")
     user.press("Decompose")
     keep(user, "volumes-decomposition")
     open_example(user, "ventricle")
@@ -90,11 +110,11 @@ def main():
     from technician import Technician
 
     user = Technician()
-    with tempfile.TemporaryDirectory() as shared:
-        xrays(user, Path(shared))
-    landmarks(user)
-    volumes(user)
-    user.leave()
+    with tempfile.TemporaryDirectory() as folder:
+        xrays(user, Path(folder))
+        landmarks(user, Path(folder))
+        volumes(user)
+        user.leave()
 
 
 if __name__ == "__main__":
