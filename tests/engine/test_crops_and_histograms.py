@@ -160,7 +160,7 @@ def test_the_study_names_crops_that_leave_the_image():
 
 def test_a_class_of_one_has_no_ratio():
     opened = project_of("image", simulated("image", 6)[0], ["good"] * 5 + ["bad"])
-    assert "no ratio" in study_crops(opened.project, opened.store, repeats=3).verdict
+    assert "no ratio" in study_crops(opened.project, opened.store, repeats=3).notes[-1]
 
 
 def test_exported_crops_keep_their_depth_and_overwrite_nothing(tmp_path):

@@ -27,7 +27,9 @@ class World:
         names, rows = tuple(map(str, range(count))), np.arange(count)
         p_values = self.calibration.p_values(scores)
         validation = Validation(self.classes, names, names, truth, rows, rows % 5, scores, p_values, rows < 0, ())
-        self.model = SimpleNamespace(classes=self.classes, validation=validation, limits=(), channel=None, y_down=False)
+        self.model = SimpleNamespace(
+            classes=self.classes, validation=validation, limits=(), channel=None, y_down=False, placer=None
+        )
 
     def draw(self, sizes):
         truth = self.random.permutation(np.repeat(np.arange(len(sizes)), sizes))

@@ -20,7 +20,9 @@ from morphosort.engine.workflows import comparison, wording
 from morphosort.engine.workflows.teaching.train import teach_model
 from morphosort.engine.workflows.usable import teaching_set
 
-METHODS = [(kind, method.name) for kind in KINDS for method in kind_named(kind).methods]
+NEED_MORE = {"colour-ridge", "outline-ridge", "size-ridge"}
+"""They need colour, an outline or a scale, and are tested with those."""
+METHODS = [(kind, each.name) for kind in KINDS for each in kind_named(kind).methods if each.name not in NEED_MORE]
 NARROW = {"image": {"width": 12}, "landmarks": {}, "volume": {"background": "lowest", "align": "no"}}
 """Settings that shorten the search."""
 

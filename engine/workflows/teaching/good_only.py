@@ -77,7 +77,7 @@ def blind_spots(validation: Validation) -> list[Finding]:
         return [Finding("misses", f"In validation, this model passed {missed:.0%} of the defects as good.")]
     tried = int(validation.confusion.sizes[1])
     message = (
-        f"This model was tested on {count_of(tried, 'defect') if tried else 'no defects'}, so how many it lets pass is not "
-        "known. Label ten or more, which only test it, or review some of each lot that it passes."
+        f"This model was tested on {count_of(tried, 'defect') if tried else 'no defects'}, so how many it lets pass "
+        "is not known. Label ten or more, which only test it, or review some of each lot that it passes."
     )
     return [Finding("untested", message)]
