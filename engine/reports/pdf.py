@@ -172,7 +172,9 @@ def _table(table: Table) -> Iterator[Flowable]:
     style: list[Any] = [("BACKGROUND", (0, 0), (-1, 0), _SHADE), ("LINEBELOW", (0, 0), (-1, -1), 0.4, _RULE)]
     style += [("ALIGN", (n, 0), (n, -1), "RIGHT") for n, right in enumerate(to_right) if right]
     for start in range(0, max(len(cells), 1), _ROWS_AT_ONCE):
-        yield _grid([header, *cells[start : start + _ROWS_AT_ONCE]], widths, style, repeated=1)
+        part = slice(start, start + _ROWS_AT_ONCE)
+        spans = [("SPAN", (0, n), (-1, n)) for n, row in enumerate(rows[part], 1) if not any(row[1:])]
+        yield _grid([header, *cells[part]], widths, [*style, *spans], repeated=1)
 
 
 def _facts(rows: Sequence[Sequence[str]]) -> Iterator[Flowable]:

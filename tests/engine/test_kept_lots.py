@@ -132,7 +132,7 @@ def test_the_command_keeps_and_signs_a_lot_and_refuses_before_it_writes(models, 
 def test_a_lot_of_a_few_trays_is_one_page_with_all_that_is_signed(tmp_path, trays):
     model = api.train(api.read(write_xrays(tmp_path / "taught")), "histogram-svm", {"width": 40})
     model = replace(model, limits=(Limit(model.classes[0], "most", 0.05),))
-    pictures = [write_tray(tmp_path / f"tray {n}.png", count=8 + n) for n in range(trays)]
+    pictures = [write_tray(tmp_path / f"tray {n}.png", count=8 + n, seed=n) for n in range(trays)]
     Image.new("RGBA", (2000, 900), "green").save(tmp_path / "logo.png")
     lot = api.sort(model, api.read(*pictures), name="L7", operator="Ana", sample="Oak", remarks="Damp")
     api.save_report(lot, tmp_path / "r.pdf", "Seed lab", tmp_path / "logo.png")

@@ -232,7 +232,6 @@ def test_a_swapped_array_is_refused(model_file, shape, tmp_path):
         (lambda document: document.update(format="other"), "not a Morphosort model"),
         (lambda document: document["content"].update(classes=["a", "b", "c"]), "do not fit together"),
         (lambda document: document["content"]["members"][0].update(arrays={}), "damaged"),
-        (lambda document: document["content"]["members"][0].update(settings={}), "damaged"),
         (lambda document: document["content"].update(kind="sound"), "no kind"),
         (lambda document: document["content"]["members"][0].update(method="os.system"), "no method"),
         (lambda document: document["content"].update(confidence=10**400), "damaged"),
@@ -244,6 +243,18 @@ def test_inconsistent_contents_get_a_plain_message(model_file, change, words, tm
     change(document := json.loads(members["content.json"]))
     with pytest.raises(MorphosortError, match=words):
         use(members | {"content.json": json.dumps(document)}, lot, tmp_path / "m")
+
+
+def test_a_member_without_its_settings_gives_no_answer(model_file, tmp_path):
+    members, lot = model_file
+    document = json.loads(members["content.json"])
+    document["content"]["members"][0].update(settings={})
+    changed = members | {"content.json": json.dumps(document)}
+    if lot.project.kind == "landmarks":
+        assert use(changed, lot, tmp_path / "m")[0] == []  # They hold the number of landmarks, so no specimen fits.
+    else:
+        with pytest.raises(MorphosortError, match="damaged"):
+            use(changed, lot, tmp_path / "m")
 
 
 def test_a_model_cannot_ask_for_an_enormous_grid():
