@@ -173,7 +173,7 @@ def _add_input(command: ArgumentParser) -> None:
         "--spacing",
         type=_numbers(float, 1e-12),
         metavar="Z,Y,X",
-        help="in mm, for files that state none; Y,X for images",
+        help="in mm, for files that state none; Y,X for images, or one number for every axis",
     )
     add("--stated-scale", action="store_true", help="take the scale from the dots per inch that pictures state")
     add("--classes", type=_names, default=(), metavar="A,B", help="keep only these")

@@ -62,7 +62,7 @@ class Scaling(QObject):
         specimens = [known[each.id] for each in specimens if each.id in known]
         text = "Set the scale" if spacing else "Take the scale away"
         document.edit(text, scale.with_scale(document.project, specimens, spacing))
-        self._offer_to_others(spacing and (lambda others: self._set(others, spacing)), lambda specimen: True)
+        self._offer_to_others(partial(self._set, spacing=spacing) if spacing else None, lambda specimen: True)
 
     def _accept(self) -> None:
         def accept(specimens: list[Specimen]) -> None:

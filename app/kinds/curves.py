@@ -10,7 +10,7 @@ from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.curves import Scheme, semilandmarked, usual_curve_count
+from morphosort.engine.kinds.landmarks.curves import CURVE_SETTINGS, Scheme, semilandmarked, usual_curve_count
 from morphosort.engine.kinds.landmarks.methods import PRESHAPE
 from morphosort.engine.kinds.landmarks.sliding import TARGET, slid_points, sliding_target
 from morphosort.engine.project.types import Specimen
@@ -55,7 +55,8 @@ class Curves(QObject):
             self.controls.show_count(found[0])
             self._use(*found[1:])
 
-        self._presenter.load("curves", (len(project.included), Scheme.of(project.recipe.settings)), work, done)
+        chosen = [project.recipe.settings.get(each.name) for each in CURVE_SETTINGS]
+        self._presenter.load("curves", (len(project.included), *chosen), work, done)
 
     def follow_model(self) -> None:
         model = self._document.results[MODEL].value

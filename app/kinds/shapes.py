@@ -85,7 +85,8 @@ class ShapePresenter(LandmarkPresenter):
     def show_specimen(self, specimen: Specimen) -> None:
         solid = specimen.shape[1] == 3
         if self.viewer.widget(1) is not (view := self.solids.view if solid else self.view):
-            self.viewer.removeWidget(self.viewer.currentWidget())
+            if other := self.viewer.widget(1):
+                self.viewer.removeWidget(other)
             self.viewer.insertWidget(1, view)
             self.viewer.setCurrentIndex(1)
         curves, semilandmarks = curves_of(specimen, self.document.store), self.curves.semilandmarks(specimen)

@@ -38,7 +38,8 @@ def add_to_training(window: Frame, open_project: Opener, model: Model, lot: Docu
         context.pick([each.id for each in (*new, *changed)])
         text = f"{count_of(len(new), 'specimen')} added to {document.name} from the lot"
         text += f", and {len(changed):,} relabelled" if changed else ""
-        window.notices.post("added", f"{text}. Validate again to use them.")
+        nothing = f"{document.name} already has these decisions."
+        window.notices.post("added", f"{text}. Validate again to use them." if new or changed else nothing)
 
     def into(path: Path) -> None:
         open_project(path, add, load_with_data)

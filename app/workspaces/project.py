@@ -268,7 +268,9 @@ class ProjectWorkspace(Workspace):
 
         def examine(specimen_id: str, answer: str, truth: str) -> None:
             if specimen := self.document.project.by_id.get(specimen_id):
-                evidence.show(specimen, *(model.classes[::-1] if model.validation.good_only else (answer, truth)))
+                if model.validation.good_only:
+                    truth, answer = model.classes
+                evidence.show(specimen, answer, truth)
 
         mistakes.examined.connect(examine)
         mistakes.evidence.alike_picked.connect(

@@ -122,13 +122,16 @@ def labelled(
     specimens = []
     for position, entry in enumerate(batch.entries):
         specimen = entry.specimen
-        if spacing and not specimen.spacing and len(spacing) != len(specimen.shape):
-            raise MorphosortError(f"The spacing needs {len(specimen.shape)} numbers, one for each axis.")
+        if spacing and not specimen.spacing:
+            axes = len(specimen.shape)
+            if len(spacing) not in (1, axes):
+                raise MorphosortError(f"The spacing needs {axes} numbers, one for each axis, or one for all.")
+            specimen = specimen.with_main(spacing=spacing * (axes // len(spacing)))
         # macOS spells accents in folder names differently from spreadsheets.
         text = {role: normalize("NFC", " ".join(column[position].split())) for role, column in chosen.items()}
         specimens.append(
             replace(
-                specimen.with_main(spacing=spacing) if spacing and not specimen.spacing else specimen,
+                specimen,
                 name=text.get("name") or specimen.name,
                 label=text.get("label", ""),
                 group=text.get("group", ""),

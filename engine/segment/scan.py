@@ -129,7 +129,7 @@ def _parted(mask: Array, sides: Array) -> Array:
     """Labels for the mask, cut at its narrow necks. Thin walls and threads that lead away from a body get none."""
     depth = np.asarray(ndimage.distance_transform_edt(np.pad(mask, 1), sides), np.float32)
     depth = ndimage.gaussian_filter(depth, 0.8 / sides)[1:-1, 1:-1, 1:-1] * mask
-    body = ndimage.binary_dilation(depth > min(0.3 * depth.max(), 1.5), np.ones((3, 3, 3)), 2) & mask
+    body = ndimage.binary_dilation(depth > min(0.3 * depth.max(), 1.5), np.ones((3, 3, 3), bool), 2) & mask
     peaks, count = ndimage.label((depth == ndimage.maximum_filter(depth, 3)) & body, np.ones((3, 3, 3)))
     return body.astype(int) if count < 2 else _rejoined(watershed(-depth, peaks, mask=body), depth)
 

@@ -55,7 +55,7 @@ def _tags(layout: Layout, texts: Mapping[int, str]) -> dict[int, Tag]:
         reach = math.ceil(usual * shape[1]) + 2
         window = tuple(slice(max(span.start - reach, 0), span.stop + reach) for span in bounds)
         near, corner = labels[window], np.array([span.start for span in window])
-        away, nearest = ndimage.distance_transform_edt(near != number, return_indices=True)  # type: ignore[misc]
+        away, nearest = ndimage.distance_transform_edt(near != number, return_indices=True)
         others = (near > 0) & (near != number)
         clear = np.asarray(ndimage.distance_transform_edt(~others)) if others.any() else np.full(near.shape, np.inf)
         # Close to its own specimen, clearly nearer to it than to any other, and above it where there is a choice.
@@ -66,7 +66,9 @@ def _tags(layout: Layout, texts: Mapping[int, str]) -> dict[int, Tag]:
             if (free := free & (away <= np.minimum(clear, sides[1] / 2 + 3))).any():
                 spot = np.unravel_index(np.where(free, cost, np.inf).argmin(), near.shape)
                 taken[window][tuple(slice(n - s // 2, n + s // 2 + 1) for n, s in zip(spot, sides, strict=True))] = True
-                centre, towards = (((corner + each + 0.5) * cell)[::-1] for each in (spot, nearest[:, *spot]))
+                centre, towards = (
+                    ((corner + each + 0.5) * cell)[::-1] for each in (spot, [axis[spot] for axis in nearest])
+                )
                 tags[number] = Tag(texts[number], centre, (height * shape * cell)[::-1], towards)
                 break
     return tags

@@ -133,9 +133,10 @@ def changes_since_validation(project: Project, store: Store) -> list[Finding]:
 
 def _moved(ids: Sequence[str], labels: Sequence[tuple[str, str]]) -> list[str]:
     """`labels` are (then, now). A class that was only renamed has not changed; two that were merged have."""
-    pairs = set(labels)
-    then, now = Counter(old for old, _ in pairs), Counter(new for _, new in pairs)
-    renamed = {(old, new) for old, new in pairs if then[old] == now[new] == 1}
+    pairs = Counter(labels)
+    usual = dict(pair for pair, _ in reversed(pairs.most_common()))
+    heirs = Counter(usual.values())
+    renamed = {(old, new) for old, new in usual.items() if heirs[new] == 1 and (old, old) not in pairs}
     return [each for each, pair in zip(ids, labels, strict=True) if pair[0] != pair[1] and pair not in renamed]
 
 

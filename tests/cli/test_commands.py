@@ -68,7 +68,7 @@ def test_evaluate_train_and_classify(files, kind, name, tmp_path):
 def test_the_method_is_auto_by_default_and_train_names_its_choice(files, tmp_path):
     assert command("evaluate", files["image"], "--set", "width=8")["method"] == "auto"
     result = command("train", files["image"], "--set", "width=8", "--set", "centre=specimen", "-o", tmp_path / "m")
-    assert result["method"].endswith("-svm")
+    assert result["method"].endswith("-ridge")
     assert result["settings"].items() >= {"width": 8, "centre": "specimen"}.items()
 
 
@@ -168,7 +168,7 @@ def test_wrong_arguments_give_the_usage(arguments, capsys):
 
 
 def test_classify_refuses_what_it_cannot_do(files, shape_model, tmp_path):
-    assert "No landmarks file" in refusal("classify", shape_model, files["image"])
+    assert "these files are images" in refusal("classify", shape_model, files["image"])
     assert "not a Morphosort model" in refusal("classify", files["landmarks"], files["landmarks"])
     assert "would be overwritten" in refusal("classify", shape_model, files["landmarks"], "-o", files["landmarks"])
     short = write_shapes(tmp_path / "short.csv", [points[:5] for points in simulated("landmarks", 3)[0]])

@@ -24,8 +24,9 @@ from morphosort.widgets.importing.preview import ImportPreview
 LEFT = Qt.MouseButton.LeftButton
 
 
-def _name_of(widget):
-    return widget.text().replace("&", "") if isinstance(widget, QAbstractButton) else widget.accessibleName()
+def _names_of(widget):
+    is_button = isinstance(widget, QAbstractButton)
+    return widget.accessibleName(), widget.text().replace("&", "") if is_button else None
 
 
 class Technician:
@@ -99,7 +100,7 @@ class Technician:
 
     def showing(self, kind, name=None, within=None):
         widgets = (within or self.window).findChildren(kind)
-        return [each for each in widgets if each.isVisible() and name in (None, _name_of(each))]
+        return [each for each in widgets if each.isVisible() and (name is None or name in _names_of(each))]
 
     def find(self, name, kind=QWidget, within=None):
         """If it belongs to another step, go there first, as a user would."""
@@ -107,7 +108,7 @@ class Technician:
 
     def _seek(self, name, kind, within):
         for widget in (within or self.window).findChildren(kind):
-            if _name_of(widget) == name and self.bring_into_view(widget):
+            if name in _names_of(widget) and self.bring_into_view(widget):
                 return [widget]
         for _ in self.window.notices.texts[1:]:
             for following in self.window.notices.findChildren(QAbstractButton):

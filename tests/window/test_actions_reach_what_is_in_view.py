@@ -50,11 +50,12 @@ class Film:
 @pytest.fixture(params=["slices", "napari"])
 def film(request, user, tmp_path, monkeypatch):
     if request.param == "slices":
-        monkeypatch.setattr("morphosort.app.kinds.volumes.has_opengl", lambda: False)
+        monkeypatch.setattr("morphosort.app.kinds.embedding.has_opengl", lambda: False)
     elif not has_opengl():
         pytest.skip("this screen has no OpenGL")
     frames = project_of("volume", simulated("volume", 12)[0], ["good"] * 12, sequence=["beat"] * 12)
     open_in(user, frames, tmp_path / "beat.morphosort")
+    user.step("validate")  # Where the list is in the order of the frames.
     return Film(user.presenter.view.canvas)
 
 
@@ -160,6 +161,7 @@ def test_delete_on_a_tray_spares_the_other_trays(user, trays):
 
 
 def test_a_pixel_size_covers_the_same_tray_each_time(user, trays):
+    user.workspace.pick([user.project.specimens[0].id])
     for present, typed in (("", 0.1), ("0.1", 0.25)):
         user.menu("set-spacing")
         dialog = user.dialog(QInputDialog)

@@ -66,7 +66,7 @@ def test_curves_go_with_a_decision(user, tmp_path):
     user.menu("add-to-training")
     user.settle()
     assert lines(export(user, tmp_path / "out.tps"))[-len(lines(source)) :] == lines(source)
-    assert "TPS has no place for the class of 21 specimens" in user.notices
+    assert "TPS has no place for the class, comment of 21 specimens" in user.notices
 
 
 def reflect(opened):

@@ -1,5 +1,7 @@
 """An edit reaches the specimens that the user sees and means, and no others."""
 
+import time
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -72,10 +74,16 @@ def test_text_typed_without_enter_is_kept(user, lot):
     assert open_project(folder).project.lot.operator == "Bench 2"
 
 
-def test_a_lot_dropped_twice_is_pointed_out_and_a_cancelled_sort_resumes(user, lot):
-    user.drop(lot)
-    user.finish_jobs()
-    user.workspace.settled()
+def test_a_lot_dropped_twice_is_pointed_out_and_a_cancelled_sort_resumes(user, lot, monkeypatch):
+    def endless(model, project, store, progress):
+        while True:
+            progress(0.5)
+            time.sleep(0.01)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("morphosort.engine.workflows.lots.lot.sort", endless)
+        user.drop(lot)
+        user.wait_for(lambda: user.window.jobs.is_running("sort") and user.window.status.cancel.isVisible(), 20)
     user.window.status.cancel.click()
     user.press("Sort again")
     user.settle()
@@ -88,6 +96,7 @@ def test_a_corrected_decision_reaches_the_project(user, lot):
     for key, label in (("1", "bad"), ("2", "good")):
         user.drop(folder)
         user.settle()
+        user.step("review")
         user.workspace.pick([specimen.id])
         user.key(key)
         user.menu("add-to-training")

@@ -88,7 +88,7 @@ def test_semilandmarks_are_chosen_in_settings_and_a_lot_gets_them_too(user, tmp_
     user.menu("save-model")
     model = user.answer_with_path(tmp_path / "arches.msmodel")
     user.drop(model, write_arches(tmp_path / "lot", count=6, seed=1))
-    user.wait_for(lambda: user.project.lot and user.workspace.lot)
+    user.wait_for(lambda: user.workspace and user.project.lot and user.workspace.lot)
     user.settle()
     assert [each.best for each in user.workspace.lot.verdicts] == ["high"] * 3 + ["low"] * 3
     assert len(user.presenter.curve_marks.dots.getData()[0]) == 12

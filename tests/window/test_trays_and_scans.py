@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from morphosort.app.kinds import volumes
+from morphosort.app.kinds import embedding
 from morphosort.engine.segment.layout import number_at
 
 LEFT, CONTROL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
@@ -91,7 +91,7 @@ def test_a_line_of_known_length_sets_the_scale_of_the_whole_tray(user, tray):
 @pytest.mark.parametrize("opengl", [True, False], ids=["napari", "slices"])
 def test_a_scan_is_split_corrected_and_exported(user, tmp_path, monkeypatch, opengl):
     if not opengl:
-        monkeypatch.setattr(volumes, "has_opengl", lambda: False)
+        monkeypatch.setattr(embedding, "has_opengl", lambda: False)
     centres = drawn.lattice((1, 2, 3), 36)
     values = drawn.exposed(drawn.strewn((58, 96, 130), centres, (13, 10, 9)))[::2]
     user.bring_in(drawn.write_scan(tmp_path / "scan.tif", values, (0.2, 0.1, 0.1)))

@@ -90,7 +90,7 @@ def test_the_cursor_follows_time_and_closing_during_playback_is_safe(napari_user
 
 
 def test_without_opengl_three_slices_stand_in(user, monkeypatch):
-    monkeypatch.setattr("morphosort.app.kinds.volumes.has_opengl", lambda: False)
+    monkeypatch.setattr("morphosort.app.kinds.embedding.has_opengl", lambda: False)
     user.press(VENTRICLE)
     user.settle()
     canvas = user.presenter.view.canvas

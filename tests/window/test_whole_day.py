@@ -11,7 +11,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from morphosort.engine import api
 
-METHODS = {"image": "Mean and mode", "landmarks": "Shape kernel ridge", "volume": "Nearest by transport"}
+METHODS = {"image": "Texture", "landmarks": "Shape kernel ridge", "volume": "Nearest by transport"}
 
 
 @pytest.mark.parametrize("kind", WRITERS)
@@ -19,7 +19,7 @@ def test_the_whole_day(kind, start, tmp_path):
     user = start()
     user.bring_in(WRITERS[kind](tmp_path / "taught"))
     assert user.project.kind == kind
-    if kind == "image":  # The mean and mode of a whole picture are those of its background.
+    if kind == "image":  # It shortens the search.
         user.workspace.fix_settings({"width": 40})
     page = user.validate(METHODS[kind])
     validation, labels = user.workspace.model.validation, {each.id: each.label for each in user.project.specimens}

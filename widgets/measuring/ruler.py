@@ -62,7 +62,8 @@ class Ruler(QWidget):
         return math.hypot(*((a - b) * size for a, b, size in zip(start, end, sizes, strict=False)))
 
     def _said(self, length: float) -> str:
-        return length_text(length) if self._scale else f"{float(f'{length:.4g}'):g} pixels"
+        number = float(f"{length:.4g}")
+        return length_text(length) if self._scale else f"{number:g} {'pixel' if number == 1 else 'pixels'}"
 
     def takes_mouse(self) -> bool:
         return self.measuring.isChecked()

@@ -178,7 +178,8 @@ class ValidationPage(ResultPage):
         choice.on_pick(lambda: self._show_search(choice.value))
         figure = self.figure("Tuning", choice)
         figure.readout.setText("Balanced accuracy (%) in the inner folds; ★ marks this method's choice.")
-        values = {each: sorted({trial.settings[each.name] for trial in trials}) for each in method.settings}
+        searched = [each for each in method.settings if all(each.name in trial.settings for trial in trials)]
+        values = {each: sorted({trial.settings[each.name] for trial in trials}) for each in searched}
         down, across = ([None, None, *sorted(values, key=lambda each: min(len(values[each]), 3))])[-2:]
         axes: list[list[Value | None]] = [list(values[each]) if each else [None] for each in (down, across)]
         grid, best = np.zeros((len(axes[0]), len(axes[1]))), max(trials, key=lambda trial: trial.merit)

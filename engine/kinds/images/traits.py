@@ -37,7 +37,7 @@ def _traits(image: Array, specimen: Specimen, settings: Settings, colour: Array 
         np.log(coarse.std() / light + 0.002),
         _fineness(middle),
     )
-    return np.nan_to_num(np.array(traits, dtype=float), posinf=0, neginf=0)
+    return np.array(np.nan_to_num(traits, posinf=0, neginf=0), dtype=float)
 
 
 def _blockiness(image: Array) -> float:

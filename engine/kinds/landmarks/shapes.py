@@ -56,7 +56,7 @@ def mirror_images(shapes: Array) -> Array:
 def cosines(first: Array, second: Array) -> Array:
     """The inner products of n shapes with m others, each pair turned to fit. 1 means the same shape."""
     if is_planar(first):
-        return np.abs(first @ second.conj().T)
+        return np.asarray(np.abs(first @ second.conj().T))
     result = np.empty((len(first), len(second)))
     ones, others = as_rows(first).swapaxes(0, 1), np.ascontiguousarray(as_rows(second).transpose(1, 2, 0))
     for block in slab_slices(result, _PAIRS_AT_ONCE):

@@ -215,9 +215,10 @@ class LandmarkView(QWidget):
         self._draw()
 
     def _take_away(self) -> None:
-        """The point under the pointer, or the chosen one, or else the last that was placed."""
+        """The point under the pointer, or the chosen one, or else, while digitising, the last that was placed."""
         pointed = self._near(self.loupe.centre) if self.loupe.centre else None
-        last = self._previous if self.next_point is not None and self._previous >= 0 else None
+        digitising = self.next_point is not None and np.isnan(self.points[self.next_point :]).all()
+        last = self._previous if digitising and self._previous >= 0 else None
         index = next((each for each in (pointed, self._chosen, last) if each is not None), None)
         if index is not None and not np.isnan(self.points[index, 0]):
             self.points_changed.emit(f"Take landmark {index + 1} away", self._with(index, (np.nan, np.nan)))

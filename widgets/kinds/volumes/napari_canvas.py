@@ -79,7 +79,7 @@ class NapariCanvas(VolumeCanvas):
             self.model.layers.selection.active = self.layer
         self._objects.data, self._objects.scale = layout.labels[None], (1, *(voxel * layout.cell))
         self._objects.translate = (0, *(voxel * (layout.cell - 1) / 2))
-        self._objects.colormap = DirectLabelColormap(color_dict={None: "transparent", **colours})
+        self._objects.colormap = DirectLabelColormap(color_dict=dict([(None, "transparent"), *colours.items()]))
 
     def show_scan(self, scan: Scan | None, look: Look) -> None:
         before, was, dims = self._scan, self._look, self.model.dims

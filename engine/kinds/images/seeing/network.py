@@ -25,7 +25,7 @@ def glances(picture: Array, settings: Settings) -> list[Tokens]:
     axes = (0, 1) if settings.get(POSE.name) == "any" else (1,)
     values = picture / np.float32(255)
     first, second = (tokens_of(each, LAYERS) for each in (values, np.flip(values, axes)))
-    return [first, Tokens(second.whole, np.flip(second.patches, [axis + 1 for axis in axes]))]
+    return [first, Tokens(second.whole, np.flip(second.patches, tuple(axis + 1 for axis in axes)))]
 
 
 def pooled(tokens: Tokens) -> Array:
