@@ -44,7 +44,8 @@ class Trays(QObject):
         )
 
     def _whole(self) -> list[Specimen]:
-        return [specimen for specimen in self._document.selected if not specimen.tray]
+        chosen = set(self._document.selection)
+        return [each for each in self._document.project.specimens if each.id in chosen and not each.tray]
 
     def tray(self, key: str) -> Tray | None:
         return next((tray for tray in self._document.project.trays if tray.picture.id == key), None)

@@ -1,4 +1,4 @@
-"""Draw the manual's screenshots from the simulated examples."""
+"""Draw the manual's screenshots from the simulated examples: all, or the parts that are named."""
 
 import sys
 import tempfile
@@ -8,13 +8,12 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "support"))
 
 import display
-from lab_files import write_tray
+import numpy as np
 from photo_sets import simulated_wing, write_digitised, write_photos
 from PIL import Image
 
-from morphosort.engine import api
+from morphosort.engine.examples.hazelnuts import hazelnut_tray, shuffled_classes
 from morphosort.engine.project.share_limits import Limit
-from morphosort.engine.project.storage import Opened
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
@@ -42,24 +41,38 @@ def xrays(user, folder):
     user.step("validate")
     user.validate()
     keep(user, "results-validation")
+
+
+def trays(user, folder):
+    open_example(user, "trays")
+    user.step("import")
+    user.click_row(0)
+    keep(user, "tray")
+    # The simulation draws each tray's classes first, in the order of its places.
+    keys = {
+        f"tray {n}": list(shuffled_classes(np.random.default_rng(n), ("1", "2", "3"), (12, 6, 6))) for n in range(1, 5)
+    }
+    user.step("label")
+    user.settle()
+    user.press("Ask me what helps most  (Enter)")
+    for count in range(1, 71):
+        asked = user.project.by_id[user.wait_for(lambda: user.workspace.label_step.asked)]
+        user.key(keys[asked.group][asked.place - 1])
+        user.finish_jobs()
+        if count == 30:
+            keep(user, "teaching-label")
+    user.step("measure")
+    keep(user, "measuring")
+    user.step("validate")
+    user.validate()
     model = replace(user.workspace.model, name="Simulated hazelnuts", limits=(Limit("good", "least", 0.6),))
     model.save(folder / "Simulated hazelnuts.msmodel")
 
-    open_example(user, "trays")
-    user.step("import")
-    keep(user, "tray")
-    answers = api.classify(model, Opened(user.project, user.document.store))
-    classes = {each.id: answer.best for each, answer in zip(user.project.specimens, answers, strict=True)}
-    user.step("label")
-    for _ in range(24):
-        asked = user.wait_for(lambda: user.workspace.label_step.asked)
-        user.key(str(user.project.classes.index(classes[asked]) + 1))
-    keep(user, "teaching-label")
-    user.step("measure")
-    keep(user, "measuring")
-
+    (lot := folder / "Sack 12").mkdir()
+    Image.fromarray(hazelnut_tray(40, 7, 0.3, 76).data).save(lot / "tray 1.png")
     user.menu("close")
-    user.drop(folder / "Simulated hazelnuts.msmodel", write_tray(folder / "Sack 12" / "tray 1.png", count=40, seed=3))
+    user.settle()
+    user.drop(folder / "Simulated hazelnuts.msmodel", lot)
     keep(user, "daily-review")
     user.step("sign-off")
     keep(user, "daily-sign-off")
@@ -82,6 +95,7 @@ def landmarks(user, folder):
     keep(user, "landmarks-check")
 
     user.menu("close")
+    user.settle()
     user.bring_in(write_digitised(folder / "wings" / "Simulated wings", [simulated_wing(seed) for seed in range(5)]))
     user.menu("digitise")
     user.answer_with_path(write_photos(folder / "bare", [simulated_wing(seed) for seed in range(5, 14)], 5))
@@ -91,7 +105,7 @@ def landmarks(user, folder):
     keep(user, "landmarks-placing")
 
 
-def volumes(user):
+def volumes(user, folder):
     user.menu("theme")
     open_example(user, "cells")
     user.press("3D")
@@ -111,9 +125,9 @@ def main():
 
     user = Technician()
     with tempfile.TemporaryDirectory() as folder:
-        xrays(user, Path(folder))
-        landmarks(user, Path(folder))
-        volumes(user)
+        for part in (xrays, trays, landmarks, volumes):
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(user, Path(folder))
         user.leave()
 
 
