@@ -54,7 +54,6 @@ def trays(user, folder):
     }
     user.step("label")
     user.settle()
-    user.press("Ask me what helps most  (Enter)")
     for count in range(1, 71):
         asked = user.project.by_id[user.wait_for(lambda: user.workspace.label_step.asked)]
         user.key(keys[asked.group][asked.place - 1])
