@@ -13,15 +13,25 @@ from morphosort.engine import api
 from morphosort.engine.project import storage
 from morphosort.engine.project.layout import MANIFEST
 from morphosort.engine.project.store import key_of
+from morphosort.engine.project.versions import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+VERSIONS = sorted(int(each.name[7:]) for each in FIXTURES.glob("format-*"))
+
+
+def recorded(version, name):
+    stem = FIXTURES / f"format-{version}" / name
+    return stem, json.loads(stem.with_suffix(".json").read_text(encoding="utf-8"))
+
+
+def test_every_format_has_its_fixtures():
+    assert list(range(1, FORMAT_VERSION + 1)) == VERSIONS
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("version", sorted(int(each.name[7:]) for each in FIXTURES.glob("format-*")))
+@pytest.mark.parametrize("version", VERSIONS)
 def test_a_saved_project_and_model_give_the_recorded_answers(version, kind):
-    stem = FIXTURES / f"format-{version}" / kind
-    record = json.loads(stem.with_suffix(".json").read_text(encoding="utf-8"))
+    stem, record = recorded(version, kind)
     opened, model = api.read(stem.with_suffix(".morphosort")), api.load_model(stem.with_suffix(".msmodel"))
     project = opened.project
     assert (opened.problems, project.kind, model.identity) == ((), kind, record["identity"])
@@ -31,6 +41,26 @@ def test_a_saved_project_and_model_give_the_recorded_answers(version, kind):
     for prediction, (name, text, scores) in zip(api.classify(model, opened), record["answers"], strict=True):
         assert (prediction.name, prediction.text) == (name, text)
         assert prediction.scores == pytest.approx(scores, abs=1e-4)
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_a_saved_model_of_the_network_gives_the_recorded_answers(version, network):
+    stem, record = recorded(version, "network")
+    model = api.load_model(stem.with_suffix(".msmodel"))
+    assert (model.method, model.identity) == ("network-ridge", record["identity"])
+    predictions = api.classify(model, api.read(stem.with_suffix(".morphosort")))
+    for prediction, (_, _, scores) in zip(predictions, record["answers"], strict=True):
+        assert prediction.scores == pytest.approx(scores, abs=0.15)  # Processors round 8-bit sums differently.
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_a_signed_lot_opens_as_it_was_signed(version, kind, tmp_path):
+    stem, record = recorded(version, kind)
+    lot = api.open_lot(shutil.copytree(f"{stem}-lot.morphosort", tmp_path / "lot.morphosort"))
+    assert [[each.specimen.name, each.text] for each in lot.verdicts] == record["lot"]
+    assert (bool(lot.signed_in), lot.details.operator, lot.model.identity) == (True, "Bench 1", record["identity"])
+    assert not lot.notices
 
 
 @pytest.mark.parametrize("kind", KINDS)
