@@ -24,7 +24,7 @@ from morphosort.engine.reports.scores import score_report
 from morphosort.engine.reports.writers import write_report
 from morphosort.engine.workflows import placing, recipes, trays
 from morphosort.engine.workflows.history import Validated, validations_of
-from morphosort.engine.workflows.inputs import InputOptions, open_inputs
+from morphosort.engine.workflows.inputs import InputOptions, checked_spacing, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
 from morphosort.engine.workflows.lots import keeping
 from morphosort.engine.workflows.lots.lot import SortedLot, sort_opened
@@ -103,9 +103,10 @@ def read(*paths: str | PathLike[str], **options: Any) -> Opened:
     """Read files, folders or a project. `options` are the command line's, such as `label="species"`."""
     if options.get("sheet"):
         options["sheet"] = Path(options["sheet"])
-    for name in ("spacing", "classes"):
-        if value := options.get(name):
-            options[name] = (value,) if isinstance(value, str) else tuple(value)
+    if classes := options.get("classes"):
+        options["classes"] = (classes,) if isinstance(classes, str) else tuple(classes)
+    if options.get("spacing") is not None:
+        options["spacing"] = checked_spacing(options["spacing"])
     return open_inputs([Path(path) for path in paths], InputOptions(**options))
 
 

@@ -9,7 +9,7 @@ from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import Model, load_model
-from morphosort.engine.project.storage import Opened
+from morphosort.engine.project.storage import Opened, require_new
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports import lot as lot_reports
 from morphosort.engine.reports import signing
@@ -45,7 +45,7 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
     if options.sign and not (options.keep and options.operator and options.lot_name):
         raise MorphosortError("--sign needs --keep, --lot-name and --operator.")
     if options.keep:
-        keeping.require_new(options.keep)
+        require_new(options.keep)
     sorted_lot = sort_opened(
         model,
         _opened_lot(model, options, progress),

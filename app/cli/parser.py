@@ -113,7 +113,7 @@ def build_parser() -> ArgumentParser:
     add("--logo", type=Path, metavar="PICTURE", help="for the report")
     add("--print-measurements", action="store_true", help="a PDF report has them only if asked")
     add("--keep", type=Path, metavar="FOLDER", help="save the lot in this new folder, which the window can open")
-    add("--accept-drift", action="store_true", help="let the lot pass though it differs from what was taught")
+    add("--accept-drift", action="store_true", help="let the lot pass though it has drifted or was not all read")
     add("--sign", action="store_true", help="sign the kept lot off")
     add = commands["lots"].add_argument
     add("folders", type=Path, nargs="+", metavar="FOLDER", help="lots, or folders of lots")

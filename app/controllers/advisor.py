@@ -1,6 +1,7 @@
 """Describing the specimens in the background, and keeping the advice on labels up to date."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -37,6 +38,7 @@ class Advisor(QObject):
         self._looks: dict[str, object] = {}
         """The assets of the specimens that are being described, or have been."""
         self._recipe: object = None
+        self._arranged_by: object = None
         self._described: object = None
         self._labels: object = None
         self._compared = False
@@ -103,7 +105,10 @@ class Advisor(QObject):
     def _take_atlas(self, atlas: Atlas | None) -> None:
         if atlas:
             self._compared = True
-            self.atlas = atlas
+            # Nothing may move under the pointer because a scale was set or a point was moved.
+            if self.atlas and self.atlas.ids == atlas.ids and self._arranged_by == self._recipe:
+                atlas = replace(atlas, clusters=self.atlas.clusters, order=self.atlas.order)
+            self.atlas, self._arranged_by = atlas, self._recipe
             self._work()
             self.changed.emit()
 

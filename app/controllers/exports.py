@@ -10,9 +10,9 @@ from PySide6.QtGui import QDesktopServices, QImage
 from morphosort.app.controllers.context import Context
 from morphosort.app.shell.frame import Frame
 from morphosort.engine.core.blocks import Picture, Report
-from morphosort.engine.core.files import file_name, write_file
+from morphosort.engine.core.files import MAKER, file_name, write_file
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.project.outputs import MAKER, Output, project_sources, require_free
+from morphosort.engine.project.outputs import Output, project_sources, require_free
 from morphosort.engine.project.types import Project
 from morphosort.engine.reports.writers import write_csv, write_report
 from morphosort.widgets.plots.figure import Figure

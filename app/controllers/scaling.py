@@ -77,7 +77,7 @@ class Scaling(QObject):
 
         notices = self._context.window.notices
         notices.withdraw("scale")
-        if give and (count := len(others())):
+        if give and not self._document.frozen and (count := len(others())):
             text = f"The scale is still not set for {count_of(count, 'other specimen')}."
             notices.post("scale", text, {"Do the same for them": lambda: give(others())})
 

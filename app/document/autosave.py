@@ -113,8 +113,7 @@ class Autosave(QObject):
         filed = self._filed(self._document.folder)
 
         def work(progress: Progress) -> None:
-            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-                raise MorphosortError(f"{folder} already exists. Choose another name.")
+            storage.require_new(folder)
             storage.make_folders(folder)
             lock = lock_of(folder)
             try:

@@ -151,7 +151,8 @@ class ImagePresenter(Presenter):
 
     def _show_crop(self) -> None:
         specimen = self.document.current
-        if specimen is None or specimen.data != self._shown[0]:
+        self.image.set_outdated(outdated := specimen is None or specimen.data != self._shown[0])
+        if specimen is None or outdated:
             return
         centre, image = specimen.main.centre or self._shown[1], self.image.image
         box = cropping.box_of(specimen.with_main(centre=centre), self.settings)

@@ -8,11 +8,12 @@ from PySide6.QtCore import QObject
 from morphosort.app.controllers.result_tabs import linked
 from morphosort.app.lots.context import LotContext
 from morphosort.engine.core.files import WriteError
+from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.reports.lot import UNREVIEWED
 from morphosort.engine.workflows.lots import keeping
-from morphosort.engine.workflows.lots.acceptance import accepting_drift
+from morphosort.engine.workflows.lots.acceptance import accepting_drift, uncounted
 from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.widgets.lots.lot import LotPage
 
@@ -83,13 +84,15 @@ class Judging(QObject):
     def _ask_to_accept(self) -> None:
         if (lot := self._context.lot) is None:
             return
-        notices = [each for each in lot.warnings if each.code.startswith("drift")]
+        doubts = [each.message for each in lot.warnings if each.code.startswith("drift")]
+        doubts += ["The model may be wrong more often on this lot."] if doubts else []
+        if count := uncounted(lot.project):
+            doubts.append(f"{count_of(count, 'file')} could not be read or split. The report names them.")
 
         def accept() -> None:
             # By the answers that were asked about, as a watched folder may have brought others meanwhile.
             self._document.edit("Allow the difference", accepting_drift(lot.model, self._document.project, lot.answers))
 
-        question = "The model may be wrong more often on this lot. Let it pass all the same? The report will say so."
         self._context.window.dialogs.choice(
-            "\n\n".join([*(each.message for each in notices), question]), {"Allow it": accept}
+            "\n\n".join([*doubts, "Let it pass all the same? The report will say so."]), {"Allow it": accept}
         )

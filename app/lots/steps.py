@@ -14,7 +14,12 @@ from morphosort.widgets.panels.step import StepPanel
 
 
 def lot_steps(
-    context: LotContext, reviewed: Callable[[], bool], signing: Signing, watching: Watching, registrar: Registrar
+    context: LotContext,
+    reviewed: Callable[[], bool],
+    begin_review: Callable[[], None],
+    signing: Signing,
+    watching: Watching,
+    registrar: Registrar,
 ) -> list[Step]:
     button = context.window.commands.button
     importing = StepPanel(
@@ -49,6 +54,7 @@ def lot_steps(
             ),
             help="Decide the doubtful specimens, which come first",
             done=lambda: signing.is_signed or reviewed(),
+            entered=begin_review,
         ),
         Step(
             "sign-off",

@@ -27,7 +27,7 @@ from morphosort.engine.project import edits
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.lots import lot as lots
-from morphosort.engine.workflows.lots.sorting import Verdict, verdicts
+from morphosort.engine.workflows.lots.verdicts import Verdict, verdicts
 from morphosort.widgets.lots.review import ReviewPanel
 from morphosort.widgets.specimens.browser import Browser
 from morphosort.widgets.specimens.listing import Listing, Text, sheet_columns
@@ -84,7 +84,7 @@ class LotWorkspace(LotContext):
         }
 
     def steps(self) -> list[Step]:
-        return lot_steps(self, self._is_reviewed, self.signing, self.watching, self.registrar)
+        return lot_steps(self, self._is_reviewed, self._turn_to_waiting, self.signing, self.watching, self.registrar)
 
     def begin(self) -> None:
         super().begin()
@@ -259,13 +259,28 @@ class LotWorkspace(LotContext):
         decided = [
             replace(v.specimen, decision=(v.specimen.decision or v.best) if name is None else name) for v in chosen
         ]
-        following = self.browser.following(document.selection[0]) if len(chosen) == 1 and decided[0].decision else None
+        following = self._following(decided[0].id) if len(decided) == 1 and decided[0].decision else None
         document.edit(
             "Accept" if name is None else f"Decide {name}".strip(), edits.substitute(document.project, decided)
         )
         if following and not document.frozen:
             document.select([following])
         self.browser.view.setFocus()
+
+    def _waiting(self) -> list[str]:
+        listed = (self.verdicts.get(each.id) for each in self.browser.rows.rows)
+        return [each.specimen.id for each in listed if each and each.awaits_review]
+
+    def _following(self, specimen_id: str) -> str | None:
+        """The next in the list, unless that would leave a doubtful one behind for good."""
+        following, waiting = self.browser.following(specimen_id), self._waiting()
+        if specimen_id in waiting and following not in waiting:
+            return next((each for each in waiting if each != specimen_id), following)
+        return following
+
+    def _turn_to_waiting(self) -> None:
+        if (waiting := self._waiting()) and not set(waiting) & set(self.document.selection):
+            self.pick(waiting[:1], quietly=True)
 
     def _without_decisions(self) -> str:
         return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."

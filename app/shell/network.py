@@ -1,6 +1,5 @@
 """Installing the pretrained network from the window."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -22,11 +21,6 @@ def ask_to_install(window: Frame) -> None:
             ),
         },
     )
-
-
-def remedy(window: Frame) -> dict[str, Callable[[], object]]:
-    """For a notice."""
-    return {"Install the network…": partial(window.commands.run, COMMAND)}
 
 
 def _install(window: Frame, source: Path | None) -> None:

@@ -15,6 +15,7 @@ from morphosort.app.shell.docks import STEP, Arrangement, Column
 from morphosort.app.shell.steps import Step
 from morphosort.app.workspaces.teaching_choices import TeachingChoices
 from morphosort.engine.core.problems import count_of
+from morphosort.engine.learning.model import Model
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.icons import icon
 from morphosort.widgets.common.limits import LimitsEditor
@@ -179,6 +180,10 @@ class TeachingSteps(QObject):
             self.validating.say(*self._validating_words())
         if self._saved():
             self.saving.say("The model is saved", "Sort new specimens with it now, or open it another day.")
+        elif validated and (shortfall := self._shortfall()):
+            self.saving.say(
+                "The model cannot sort alone yet", f"You can save it, but would check every specimen. {shortfall}"
+            )
         elif validated:
             self.saving.say(
                 "The model is ready", "It is saved as one file, which sorts lots on any computer with Morphosort."
@@ -187,6 +192,10 @@ class TeachingSteps(QObject):
             self.saving.say(
                 "There is no model to save yet", "Validate first, so that the model is one that has been tested."
             )
+
+    def _shortfall(self) -> str:
+        model: Model = self._document.results[MODEL].value
+        return model.validation.shortfall(self._document.project.confidence)
 
     def _validating_words(self) -> tuple[str, str]:
         if obstacle := self._context.cannot_teach():

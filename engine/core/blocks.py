@@ -44,6 +44,8 @@ class Table:
     """One beside each row, so that the row names it."""
     on_paper: Sequence[str] = ()
     """Lines that say the same in less room, for a PDF."""
+    paper_columns: Sequence[int] = ()
+    """Those that a PDF has room for, if not all."""
 
 
 @dataclass(frozen=True)

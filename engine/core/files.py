@@ -12,6 +12,8 @@ from typing import BinaryIO
 
 from morphosort.engine.core.problems import MorphosortError
 
+MAKER = "Made by Morphosort"
+"""Reports, plots and TPS files carry these words, by which they are known again."""
 PARTIAL_SUFFIX = ".partial"
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
@@ -29,6 +31,13 @@ class UnavailableError(MorphosortError):
 
 class WriteError(MorphosortError):
     """A file could not be written; what was there before is untouched."""
+
+
+def make_folder(path: Path, *, parents: bool = True) -> None:
+    try:
+        path.mkdir(parents=parents, exist_ok=True)
+    except OSError as error:
+        raise WriteError(f"Could not make {path}: {cause_of(error, path)}") from error
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from unicodedata import normalize
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.importing.batch import Batch
 from morphosort.engine.importing.sheet_join import Join
-from morphosort.engine.project.types import Specimen
+from morphosort.engine.project.types import SUGGESTED, Specimen
 
 Role: TypeAlias = Literal["name", "label", "group", "lot"]
 Column: TypeAlias = tuple[str, ...]
@@ -123,12 +123,12 @@ def labelled(
     for position, entry in enumerate(batch.entries):
         specimen = entry.specimen
         if spacing and not specimen.spacing:
-            axes = len(specimen.shape)
-            if len(spacing) not in (1, axes):
-                raise MorphosortError(f"The spacing needs {axes} numbers, one for each axis, or one for all.")
-            specimen = specimen.with_main(spacing=spacing * (axes // len(spacing)))
+            specimen = specimen.with_main(spacing=specimen.main.spaced(spacing))
         # macOS spells accents in folder names differently from spreadsheets.
         text = {role: normalize("NFC", " ".join(column[position].split())) for role, column in chosen.items()}
+        columns = {title: column[position] for title, column in kept.items() if column[position]}
+        if is_suggested := columns.get(SUGGESTED, "").casefold() == "yes":
+            del columns[SUGGESTED]
         specimens.append(
             replace(
                 specimen,
@@ -136,7 +136,8 @@ def labelled(
                 label=text.get("label", ""),
                 group=text.get("group", ""),
                 lot=text.get("lot", ""),
-                columns={title: column[position] for title, column in kept.items() if column[position]},
+                columns=columns,
+                suggested=is_suggested and bool(text.get("label")),
             )
         )
     return tuple(specimens)

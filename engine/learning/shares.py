@@ -31,7 +31,7 @@ class Evidence:
     answers: Array
     doubt: Array
     strange: Array
-    """Unlike anything taught, or not scored: the held-out specimens say nothing of these."""
+    """Unlike anything taught, or not scored. The held-out specimens seldom say anything of these."""
     known: Array
     """The class that a person gave, or UNKNOWN. It may be beyond the model's classes."""
     drifted: bool = False
@@ -58,7 +58,11 @@ class Counts:
         """It holds the 95% interval of either prior, so that it is right for rare classes and for absent ones."""
         low = np.quantile(self.totals, 0.025, axis=1, method="lower").min(axis=0)
         high = np.quantile(self.totals, 0.975, axis=1, method="higher").max(axis=0)
-        return np.minimum(low, self.estimate), np.maximum(high, self.estimate)
+        # While any specimen is unreviewed, one of them may be otherwise.
+        waiting, unknown = np.count_nonzero(self.cells != UNKNOWN), self.unreviewed.sum(axis=1)
+        known, likeliest = self.totals[0, 0] - unknown[0], np.round(self.estimate)
+        low = np.minimum(low, np.maximum(known, likeliest - 1))
+        return low, np.maximum(high, np.minimum(known + waiting, likeliest + 1))
 
 
 def doubt_of(scores: Array, p_values: Array) -> Array:
@@ -68,23 +72,34 @@ def doubt_of(scores: Array, p_values: Array) -> Array:
     return doubt
 
 
-def lot_counts(validation: Validation, lot: Evidence, classes: int, seed: int = 0) -> Counts:
-    random, waiting = np.random.default_rng(seed), lot.known == UNKNOWN
+def lot_counts(validation: Validation, lot: Evidence, classes: int) -> Counts:
+    random, waiting = np.random.default_rng(0), lot.known == UNKNOWN
     held_out, cells, prior = _cells(validation, lot)
-    taught = len(validation.classes)
-    usual, familiar = ~validation.unlike, ~lot.strange & (lot.known < taught)
+    taught, last, is_a_sign = len(validation.classes), len(prior), _strangeness_is_a_sign(validation)
+    held_out, cells = np.where(validation.unlike, last, held_out), np.where(lot.strange, last, cells)
+    prior = np.vstack([prior, np.full(taught, 0.5)]) if is_a_sign else prior
+    usual, familiar = held_out < len(prior), (cells < len(prior)) & (lot.known < taught)
     table = _tally(held_out[usual], validation.truth[usual], prior.shape)
     sizes = np.maximum(table.sum(axis=0), 1)
     table = table * _trust(validation, sizes, _DRIFTED_TRUST if lot.drifted else _MOST_TRUST) / sizes + prior
     reviewed = _tally(cells[familiar & ~waiting], lot.known[familiar & ~waiting], prior.shape)
     drawn, mixes = _gibbs(table, reviewed, np.bincount(cells[familiar & waiting], minlength=len(table)), random)
     drawn, mixes = (np.pad(each, [(0, 0)] * (each.ndim - 1) + [(0, classes - taught)]) for each in (drawn, mixes))
-    drawn = np.concatenate([drawn, _strangers(lot, mixes, random)[:, :, None]], axis=2)
+    strangers = _strangers(lot, mixes, random)
+    if is_a_sign:  # The second prior still allows that they are of another sort than the held-out ones.
+        strangers[0] = drawn[0, :, last]
+    drawn = np.concatenate([drawn[:, :, :last], strangers[:, :, None]], axis=2)
     return Counts(
         totals=drawn.sum(axis=2) + np.bincount(lot.known[~waiting], minlength=classes),
-        cells=np.where(waiting, np.where(familiar, cells, len(table)), UNKNOWN),
+        cells=np.where(waiting, cells, UNKNOWN),
         unreviewed=drawn.reshape(-1, *drawn.shape[2:]),
     )
+
+
+def _strangeness_is_a_sign(validation: Validation) -> bool:
+    """Whether being unlike anything taught marks a class, as it does gross defects."""
+    strange = np.bincount(validation.truth, validation.unlike, len(validation.classes))
+    return bool((strange >= np.maximum(3, 0.2 * validation.confusion.sizes)).any())
 
 
 def _tally(cells: Array, labels: Array, shape: tuple[int, ...]) -> Array:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Discriminator
 
+from morphosort.engine.core.problems import MorphosortError
+
 PIXELS = "pixels"
 """Grey values: the luminance of a colour picture."""
 COLOUR = "colour"
@@ -20,7 +22,6 @@ class Asset:
     shape: tuple[int, ...] = ()
     spacing: tuple[float, ...] | None = None
     """Millimetres along each axis."""
-    channels: int = 1
     flat: bool = False
     """All its values are equal, or all its points coincide."""
     centre: tuple[int, int] | None = None
@@ -30,6 +31,13 @@ class Asset:
     def millimetres(self) -> float | None:
         """Of one step along x; None if the scale is not known."""
         return self.spacing[-1] if self.spacing else None
+
+    def spaced(self, sizes: tuple[float, ...]) -> tuple[float, ...]:
+        """Its spacing, from one stated size for all its axes or one for each."""
+        axes = len(self.shape)
+        if len(sizes) not in (1, axes):
+            raise MorphosortError(f"The spacing needs {axes} numbers, one for each axis, or one for all.")
+        return sizes * (axes // len(sizes))
 
     @property
     def facts(self) -> dict[str, int | None]:
@@ -112,6 +120,11 @@ class Points(Asset):
     @property
     def millimetres(self) -> float | None:
         return self.scale or (self.spacing[-1] if self.spacing else None)
+
+    def spaced(self, sizes: tuple[float, ...]) -> tuple[float, ...]:
+        if len(set(sizes)) > 1:
+            raise MorphosortError("Landmarks have one scale for all their axes, so give one number as their spacing.")
+        return sizes[:1] * len(self.shape)
 
     @property
     def facts(self) -> dict[str, int | None]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 from unicodedata import normalize
 
-from morphosort.engine.core.files import WriteError, refuse_if_unavailable
+from morphosort.engine.core.files import MAKER, WriteError, refuse_if_unavailable
 from morphosort.engine.project.layout import owner_of
 from morphosort.engine.project.types import Project
 
@@ -19,8 +19,6 @@ Output: TypeAlias = Literal[
     "model", "report", "answer table", "measurement table", "plot", "landmark export", "register", "study table"
 ]
 
-MAKER = "Made by Morphosort"
-"""Reports and plots carry these words, by which they are known again."""
 MODEL_FORMAT = "Morphosort model"
 
 _END_BYTES = 2**16
@@ -28,9 +26,6 @@ _REPORT_TITLE = re.compile(
     r"(Lot report|Measurement report|Validation report|Score report|Crop study|Study)(: .*)?", re.DOTALL
 )
 _MEASURED = re.compile(r"(length|centroid_size) \(\w+\)")
-# Other programs pad their decimals with zeros, or end their lines as Windows does.
-_TPS_NUMBER = rb"(-1|-1e0|-?\d+\.(0|\d*[1-9])|\S+e[-+]\d+)"
-_OWN_TPS = re.compile(rb"LM=\d+\n(%b %b\n)+[A-Z]+=" % (_TPS_NUMBER, _TPS_NUMBER))
 
 
 def require_free(path: Path, output: Output, inputs: Iterable[Path] = ()) -> None:
@@ -88,7 +83,7 @@ def _output_in(path: Path) -> Output | None:
             return "report" if MAKER.encode() in ends else None
         if head.startswith((b"\x89PNG", b"<?xml")):
             return "plot" if MAKER.encode() in ends else None
-        if _OWN_TPS.match(head):
+        if ends.endswith(f"\nCOMMENT={MAKER}\n".encode()):
             return "landmark export"
         text = head.decode(errors="replace")
         # Every CSV that is saved here opens with a byte-order mark.

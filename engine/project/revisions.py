@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from morphosort.engine.core.files import WriteError, cause_of, refuse_if_unavailable, replacing, write_file
+from morphosort.engine.core.files import WriteError, make_folder, refuse_if_unavailable, replacing, write_file
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.project.archive import DAMAGE, require_modest
 from morphosort.engine.project.codec import as_json, decode, encode
@@ -43,6 +43,7 @@ class Entry:
     outcome: str = ""
     shares: dict[str, tuple[float, float, float]] = field(default_factory=dict)
     """For each class, the estimate and its interval."""
+    uncounted: int = 0
 
 
 def revision_path(folder: Path, number: int) -> Path:
@@ -74,7 +75,7 @@ def write_revision(folder: Path, entry: Entry, project: Project, files: Mapping[
     path = revision_path(folder, entry.revision)
     if path.exists():
         raise WriteError(f"Revision {entry.revision} of this lot is already signed off. Start a new revision.")
-    _make_folder(path.parent)
+    make_folder(path.parent, parents=False)
     with replacing(path) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("entry.json", as_json(stamped(FORMAT, encode(entry, []))))
         archive.writestr("lot.json", as_json(stamped(FORMAT, encode(project, []))))
@@ -120,7 +121,7 @@ def copy_records(source: Path, target: Path) -> None:
     """The revisions, and the models that sorted them."""
     paths = [*(revision_path(source, n) for n in revision_numbers(source)), *(source / RESULTS).glob("model-*.zip")]
     for path in paths:
-        _make_folder(target / path.parent.name)
+        make_folder(target / path.parent.name, parents=False)
         with _blaming(path):
             write_file(target / path.parent.name / path.name, path.read_bytes())
 
@@ -141,10 +142,3 @@ def _blaming(path: Path) -> Iterator[None]:
     except DAMAGE as error:
         refuse_if_unavailable(error, f"Could not open {path}: ")
         raise DamagedRevisionError(f"{path} is damaged. Put it back from a backup.") from error
-
-
-def _make_folder(path: Path) -> None:
-    try:
-        path.mkdir(exist_ok=True)
-    except OSError as error:
-        raise WriteError(f"Could not make {path}: {cause_of(error, path)}") from error

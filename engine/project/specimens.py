@@ -56,9 +56,7 @@ def with_values(specimen: Specimen, values: Array, store: Store) -> Specimen:
 
 def with_colour(specimen: Specimen, colour: Array, store: Store) -> Specimen:
     """The specimen with these rows × columns × 3 bytes beside its pixels."""
-    return specimen.with_asset(
-        COLOUR, Raster(store.put(colour), colour.shape, channels=3, bits=8, levels=(0, 128, 255))
-    )
+    return specimen.with_asset(COLOUR, Raster(store.put(colour), colour.shape, bits=8, levels=(0, 128, 255)))
 
 
 def _middle_level(values: Array) -> float:
@@ -77,7 +75,8 @@ def _middle_level(values: Array) -> float:
 def column_titles(specimens: Iterable[Specimen], taken: Iterable[str] = ()) -> dict[str, str]:
     """The titles of their sheets' other columns, each under a heading that is not `taken`."""
     used = {heading.casefold() for heading in taken}
-    titles = dict.fromkeys(title for titles in dict.fromkeys(tuple(s.columns) for s in specimens) for title in titles)
+    rows = dict.fromkeys(tuple(each.exported_columns) for each in specimens)
+    titles = dict.fromkeys(title for row in rows for title in row)
     return {f"{title} (sheet)" if title.casefold() in used else title: title for title in titles}
 
 

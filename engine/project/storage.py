@@ -9,7 +9,7 @@ from pathlib import Path
 from morphosort.engine.core.files import (
     UnavailableError,
     WriteError,
-    cause_of,
+    make_folder,
     refuse_if_unavailable,
     replacing,
     write_file,
@@ -20,7 +20,7 @@ from morphosort.engine.project.archive import DAMAGE
 from morphosort.engine.project.codec import as_json, decode, encode
 from morphosort.engine.project.edits import with_specimens
 from morphosort.engine.project.layout import DATA as DATA
-from morphosort.engine.project.layout import MANIFEST, SPARE_MANIFEST, has_manifest
+from morphosort.engine.project.layout import MANIFEST, SPARE_MANIFEST, has_manifest, owner_of
 from morphosort.engine.project.layout import RESULTS as RESULTS
 from morphosort.engine.project.locks import taking_turns
 from morphosort.engine.project.migrations import specimen_from_1
@@ -56,12 +56,16 @@ def heading_of(folder: Path) -> Project | None:
     return None
 
 
+def require_new(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise WriteError(f"{folder} already exists. Choose another name.")
+    if owner := owner_of(folder.resolve()):
+        raise WriteError(f"{folder.name} would be inside the project {owner.name}. Choose a place outside it.")
+
+
 def make_folders(folder: Path) -> None:
-    try:
-        for name in (DATA, RESULTS):
-            (folder / name).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise WriteError(f"Could not make {folder}: {cause_of(error, folder)}") from error
+    for each in (folder, folder / DATA, folder / RESULTS):
+        make_folder(each)
 
 
 def require_own_subfolders(folder: Path) -> None:

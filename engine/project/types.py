@@ -8,11 +8,14 @@ from functools import cached_property
 from typing import Any, cast
 
 from morphosort.engine.core.arrays import KindName
+from morphosort.engine.core.files import file_name
 from morphosort.engine.core.problems import Finding, Problem
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.project.assets import PIXELS, POINTS, AnyAsset, Points, Raster
 from morphosort.engine.project.share_limits import Limit
 
+SUGGESTED = "suggested"
+"""The heading of the column that marks accepted suggestions."""
 AUTO = "auto"
 EVERY = "all"
 DEFAULT_CONFIDENCE = 0.9
@@ -74,6 +77,16 @@ class Specimen:
     def given_label(self) -> str:
         """Its label, if a person gave it."""
         return "" if self.suggested else self.label
+
+    @property
+    def exported_columns(self) -> dict[str, str]:
+        """A suggestion stays marked in a table, so that it never comes back as a person's label."""
+        return self.columns | ({SUGGESTED: "yes"} if self.suggested and self.label else {})
+
+    @property
+    def class_folder(self) -> str:
+        """'' if it has no class."""
+        return self.label and file_name(f"{self.label} (suggested)" if self.suggested else self.label)
 
     def key_of(self, name: str) -> str:
         """'' if it has no such asset."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from morphosort.engine.core.blocks import Bar, Block, Cell, Letterhead, Note, Report, Share, Signature, Table, Tone
+from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.project.assets import COLOUR
-from morphosort.engine.project.outputs import MAKER
 from morphosort.engine.project.specimens import column_titles
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
@@ -17,8 +17,8 @@ from morphosort.engine.reports.pictures import tray_picture
 from morphosort.engine.reports.validation import model_facts
 from morphosort.engine.workflows.lots.acceptance import Assessment, Outcome
 from morphosort.engine.workflows.lots.lot import SortedLot, now, shown_time
-from morphosort.engine.workflows.lots.sorting import Verdict
-from morphosort.engine.workflows.trays import layout_of
+from morphosort.engine.workflows.lots.verdicts import Verdict
+from morphosort.engine.workflows.trays import empty_trays, layout_of
 
 UNREVIEWED = "awaiting review"
 TONE_OF: dict[Outcome, Tone] = {"pass": "good", "fail": "bad", "undecided": "doubt"}
@@ -167,7 +167,8 @@ def _warnings(lot: SortedLot) -> Iterator[Table]:
 def _not_counted(lot: SortedLot) -> Iterator[Table]:
     project = lot.project
     rows = [[name, each.problem.message] for each in project.skipped for name in each.problem.specimens or ("",)]
-    rows += [[specimen.name, "Excluded by the operator."] for specimen in project.specimens if specimen.excluded]
+    rows += [[name, each.message] for each in empty_trays(project) for name in each.specimens]
+    rows += [[s.name, "Excluded by the operator."] for s in project.specimens if s.excluded and (s.place or not s.tray)]
     rows += [[name, "Removed by the operator."] for name in lot.details.removed]
     if rows:
         yield Table("Not counted", ["Name", "Cause"], rows)

@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Block, Note, Picture, Report, Table, cell_text
+from morphosort.engine.core.blocks import Block, Note, Picture, Report
+from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.palette import colour_of
 from morphosort.engine.core.problems import count_of
-from morphosort.engine.project.outputs import MAKER
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
@@ -27,6 +27,7 @@ PAGE_SUFFIXES = (".html", ".pdf")
 _MOST_MEASURED = {2: 2000, 3: 300}
 """Pictures and volumes of a lot that are measured for its report, which must not take minutes."""
 _WIDTH, _CELL_HEIGHT, _LINE, _MOST_HISTOGRAMS = 1500, 270, 32, 12
+_MOST_ON_PAPER = 6
 _INK, _RULE = "#1d2329", "#d8dee3"
 
 
@@ -76,14 +77,8 @@ def measurement_blocks(
         blocks += [_histograms(columns[:_MOST_HISTOGRAMS], chosen, names[chosen], colours)]
         blocks += [found.by_class(names.tolist(), chosen.tolist())]
     each = found.table(chosen.tolist())
-    return [*blocks, replace(each, on_paper=_on_paper(each, found))]
-
-
-def _on_paper(table: Table, found: Measurements) -> list[str]:
-    """The page has room for the first three measurements."""
-    kept = [0, *(table.columns.index(column.title) for column in found.columns[:3])]
-    head, *rows = (" · ".join(cell_text(row[at]) or "–" for at in kept) for row in (table.columns, *table.rows))
-    return [head, *(";  ".join(rows[start : start + 100]) for start in range(0, len(rows), 100))]
+    first = (each.columns.index(column.title) for column in found.columns[:_MOST_ON_PAPER])
+    return [*blocks, replace(each, paper_columns=(0, 1, *first))]
 
 
 def _histograms(columns: Sequence[Column], rows: Array, names: Array, colours: Mapping[str, str]) -> Picture:

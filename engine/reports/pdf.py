@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from io import BytesIO
 from itertools import groupby
 from typing import Any
@@ -17,7 +18,7 @@ from reportlab.platypus import BaseDocTemplate, CondPageBreak, Flowable, Frame, 
 from reportlab.platypus import Table as Grid
 
 from morphosort.engine.core.blocks import Bar, Block, Note, Picture, Report, Signature, Table, cell_text
-from morphosort.engine.project.outputs import MAKER
+from morphosort.engine.core.files import MAKER
 from morphosort.engine.reports.fonts import BOLD, REGULAR, markup, own_letters
 from morphosort.engine.reports.html import TONES
 
@@ -89,14 +90,17 @@ def _room_for_pictures(report: Report) -> Sequence[float]:
 
 
 def _flow(blocks: Sequence[Block], rooms: Sequence[float] = ()) -> Iterator[Flowable]:
+    signed = False
     for are_pictures, run in groupby(blocks, lambda block: isinstance(block, Picture)):
         if are_pictures:
             yield from _pictures([block for block in run if isinstance(block, Picture)], rooms)
             continue
         for block in run:
             if isinstance(block, Note):
+                yield from ([CondPageBreak(_HEIGHT / 2)] if block.lead and signed else [])
                 yield from _note(block)
             elif isinstance(block, Signature):
+                signed = True
                 yield _signature(block)
             elif isinstance(block, Table):
                 yield from _table(block)
@@ -154,6 +158,9 @@ def _table(table: Table) -> Iterator[Flowable]:
     if table.on_paper:
         yield from (_text(line, 6.5, spaceAfter=2) for line in table.on_paper)
         return
+    if kept := table.paper_columns:
+        columns, *narrow = ([row[each] for each in kept] for row in (table.columns, *table.rows))
+        table = replace(table, columns=list(map(str, columns)), rows=narrow)
     rows = [[cell_text(cell) for cell in row] for row in table.rows]
     if not table.columns:
         yield from _facts(rows)

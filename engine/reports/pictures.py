@@ -30,9 +30,11 @@ def tray_picture(title: str, image: Array, layout: Layout, colours: Mapping[int,
     for place, outline in zip(places(layout), outlines(layout), strict=True):
         if place.number in colours:
             across = min(place.box.width, place.box.height) * scale
-            size, line = float(np.clip(across / 4.5, 9, 28)), round(float(np.clip(across / 16, 2, 7)))
-            # At the corner of its box, which a rounded specimen leaves free.
-            x, y = max(place.box.left * scale, size), max(place.box.top * scale, size)
+            size, line = float(np.clip(across / 5.5, 9, 26)), round(float(np.clip(across / 16, 2, 7)))
+            # Just inside its own outline: anywhere else it could lie on a neighbour.
+            edge = outline[outline.sum(axis=1).argmin()] * scale
+            inwards = np.multiply(place.point, scale) - edge
+            x, y = (edge + inwards * min(1, size / max(np.hypot(*inwards), 1e-9))).tolist()
             draw.line((outline * scale).ravel().tolist(), colours[place.number], width=line, joint="curve")
             draw.circle((x, y), size, _INK, colours[place.number], max(1, line - 2))
             draw.text((x, y), str(place.number), "white", ImageFont.load_default(size * 1.1), "mm")

@@ -1,4 +1,4 @@
-"""Signing off: a lot's reports are made once, kept with it, and given out unchanged from then on."""
+"""A lot's revisions: their reports are made once, kept with it, and given out unchanged from then on."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from morphosort.engine.project.revisions import Entry
 from morphosort.engine.reports.lot import answer_table, lot_report
 from morphosort.engine.reports.writers import (
     SUFFIXES,
+    TABLES,
     report_bytes,
     require_known_suffix,
     table_bytes,
@@ -60,7 +61,7 @@ def _keep_revision(
         files[f"report{suffix}"] = report_bytes(
             lot_report(lot, letterhead, signed, paper=True) if suffix == ".pdf" else report, suffix
         )
-        if suffix in (".csv", ".xlsx"):
+        if suffix in TABLES:
             files[f"answers{suffix}"] = table_bytes(answers, suffix)
     progress(1, "")
     entry = keeping.entry_of(lot, signed)
@@ -85,9 +86,7 @@ def save_answers(path: Path, lot: SortedLot) -> None:
 
 def save_kept(path: Path, folder: Path, number: int, name: str = "report") -> None:
     """A revision's 'report' or 'answers', byte for byte, in the format that the path names."""
-    require_known_suffix(path)
-    if name == "answers" and path.suffix.lower() not in (".csv", ".xlsx"):
-        raise MorphosortError(f"{path.name} must end in .csv or .xlsx.")
+    require_known_suffix(path, TABLES if name == "answers" else SUFFIXES)
     write_file(path, revisions.kept_file(folder, number, name + path.suffix.lower()))
 
 

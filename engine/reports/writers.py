@@ -13,21 +13,20 @@ from tempfile import gettempdir
 from typing import Any
 
 from morphosort.engine.core.blocks import Cell, Note, Picture, Report, Share, Signature, Table
-from morphosort.engine.core.files import WriteError, replacing, write_file
+from morphosort.engine.core.files import MAKER, WriteError, replacing, write_file
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.tables.cells import as_text
-from morphosort.engine.project.outputs import MAKER
 from morphosort.engine.reports.html import PAGE_WIDTH, as_html
 
-SUFFIXES = (".csv", ".xlsx", ".html", ".pdf")
-PAGES = (".html", ".pdf")
-"""Those that are for reading, and not for other programs."""
+TABLES, PAGES = (".csv", ".xlsx"), (".html", ".pdf")
+"""For other programs, and for reading."""
+SUFFIXES = (*TABLES, *PAGES)
 _ROW_PIXELS = 20
 
 
-def require_known_suffix(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise MorphosortError(f"{path.name} must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}.")
+def require_known_suffix(path: Path, suffixes: Sequence[str] = SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise MorphosortError(f"{path.name} must end in {', '.join(suffixes[:-1])} or {suffixes[-1]}.")
 
 
 def write_report(path: Path, report: Report) -> None:

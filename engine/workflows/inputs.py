@@ -1,8 +1,12 @@
 """From paths and stated options straight to a project, for commands and scripts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.problems import MorphosortError, Problem, carrying, count_of
@@ -20,6 +24,8 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Template
 from morphosort.engine.workflows.history import with_earlier_validation
 from morphosort.engine.workflows.scale import with_stated_scale
+
+OTHER_CLASSES = "other-classes"
 
 
 class NothingReadError(MorphosortError):
@@ -72,7 +78,18 @@ def open_inputs(
     if not options.classes:
         return opened
     with carrying(opened.problems):
-        return replace(opened, project=_only_classes(opened.project, options))
+        project = _only_classes(opened.project, options)
+    names = tuple(each.name for each in opened.project.specimens if each.id not in project.by_id)
+    notice = Problem(OTHER_CLASSES, f"Left out: {count_of(len(names), 'specimen')} of other classes.", names)
+    return replace(opened, project=project, problems=(*opened.problems, *([notice] if names else [])))
+
+
+def checked_spacing(stated: ArrayLike) -> tuple[float, ...] | None:
+    with suppress(TypeError, ValueError):
+        sizes = np.array(stated, dtype=float).ravel()
+        if (np.isfinite(sizes) & (sizes > 0)).all():
+            return tuple(sizes.tolist()) or None
+    raise MorphosortError(f"The spacing must be one or more numbers above 0, not {stated!r}.")
 
 
 def matched_to(template: Template, opened: Opened) -> Opened:

@@ -72,6 +72,14 @@ def with_scale(project: Project, specimens: Sequence[Specimen], spacing: Spacing
     return replace(edits.substitute(project, map(scaled, specimens)), trays=tuple(trays))
 
 
+def with_scale_as_taught(specimen: Specimen, taught: Sequence[float] | None) -> Specimen:
+    """A stated resolution is taken if it is the smallest or largest pixel size that a model was `taught` at."""
+    stated = None if specimen.spacing else stated_scale(specimen)
+    if stated and any(math.isclose(min(stated), each, rel_tol=1e-3) for each in taught or ()):
+        return specimen.with_main(spacing=stated)
+    return specimen
+
+
 def with_stated_scale(project: Project, specimens: Sequence[Specimen]) -> Project:
     """Each takes what its own file states. The others stay as they are."""
     stating = defaultdict(list)

@@ -84,6 +84,11 @@ def _tray_name(picture: Specimen) -> str:
     return f"{picture.label}/{picture.name}" if picture.label else picture.name
 
 
+def is_grouped_by_tray(specimen: Specimen) -> bool:
+    """Its group is its picture's name, and none that a person gave."""
+    return bool(specimen.tray) and specimen.group.rpartition("/")[2] == specimen.name.rpartition(" no. ")[0]
+
+
 def found_on(kind: Kind, picture: Specimen, store: Store, progress: Progress = SILENT) -> Layout:
     if kind.find_on_tray is None:
         raise MorphosortError(f"Only pictures and volumes can be split, and these are {kind.noun}s.")

@@ -92,6 +92,12 @@ class TeachingSet:
     """The groups that duplicates alone make."""
 
 
+def suggestions_left_out(specimens: Sequence[Specimen]) -> list[Finding]:
+    ids = tuple(specimen.id for specimen in specimens if specimen.label and specimen.suggested)
+    message = f"Left out: {count_of(len(ids), 'accepted suggestion')}, which would only repeat the model's answers."
+    return [Finding("suggested", message, ids)] if ids else []
+
+
 def teaching_set(project: Project, store: Store, progress: Progress = SILENT) -> TeachingSet:
     labelled = [specimen for specimen in project.included if specimen.given_label]
     _require_two_classes({specimen.label for specimen in labelled}, ())
@@ -101,9 +107,7 @@ def teaching_set(project: Project, store: Store, progress: Progress = SILENT) ->
     _require_two_classes(present, findings)
     if ids := tuple(specimen.id for specimen in project.included if not specimen.label):
         findings.append(Finding("unlabelled", f"Left out: {count_of(len(ids), 'specimen')} without a class.", ids))
-    if ids := tuple(specimen.id for specimen in project.included if specimen.label and specimen.suggested):
-        message = f"Left out: {count_of(len(ids), 'accepted suggestion')}, which would only repeat the model's answers."
-        findings.append(Finding("suggested", message, ids))
+    findings += suggestions_left_out(project.included)
     findings = [*changes_since_validation(project, store), *findings, *class_findings(specimens)]
     classes = tuple(name for name in project.classes if name in present)
     return grouped_set(usable, classes, findings, progress.part(0.3, 1))

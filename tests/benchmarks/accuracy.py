@@ -36,7 +36,7 @@ def _validate(name, methods=None):
             figures = confusion.balanced_accuracy, *validation.interval, confusion.macro_f1
             rows.append([*figures, tradeoff.reviewed, tradeoff.right, validation.unlike.mean()])
             coverages.append(validation.coverage(0.9)[confusion.sizes > 0])
-        accuracy, low, high, f1, reviewed, right, unlike = np.mean(rows, axis=0)
+        accuracy, low, high, f1, reviewed, right, unlike = np.mean(np.array(rows, float), axis=0)
         coverage = np.mean(coverages, axis=0)
         print(
             f"{name:8} {method:18} balanced accuracy {accuracy:.3f} ({low:.3f} to {high:.3f})  macro F1 {f1:.3f}  "

@@ -50,6 +50,13 @@ def test_sure_suggestions_are_right_as_often_as_the_confidence_says():
     assert np.mean(right) >= 0.9
 
 
+def test_easy_specimens_do_not_make_a_toss_up_sure():
+    arrays, labels = simulated("landmarks", 60)
+    opened = project_of("landmarks", [*arrays, (arrays[0] + arrays[1]) / 2], [*labels[:50], *[""] * 11])
+    *easy, halfway = advise(opened.project, opened.store).suggestions.values()
+    assert (sum(each.sure for each in easy) > 5, halfway.sure) == (True, False)
+
+
 def test_meaningless_labels_give_no_sure_suggestion_and_no_good_score():
     opened, truth = unlabelled("landmarks", 300, contrast=0)
     advice = advise(answered(opened, truth, 10, count=10), opened.store)

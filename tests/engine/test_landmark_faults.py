@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.records import read_records
+from morphosort.engine.kinds.landmarks.copies import first_copies
 from morphosort.engine.kinds.landmarks.faults import Fault, find_faults
 from morphosort.engine.kinds.landmarks.repairs import estimate_missing, reflect
 from morphosort.engine.kinds.landmarks.shapes import as_points, preshapes
@@ -42,7 +43,6 @@ def test_planted_faults_are_found_whatever_the_position_size_and_rotation(k):
         Fault(20, "swapped", (1, 6)),
         Fault(40, "outlier", (5,)),
         Fault(50, "missing-landmarks", (0, 2)),
-        Fault(70, "duplicate", other=65),
         Fault(80, "missing-landmarks", (4,)),
         Fault(80, "mirrored"),
     ]
@@ -87,9 +87,8 @@ def test_shapeless_specimens_are_not_judged():
 
 
 def test_every_copy_points_to_the_first():
-    assert find_faults(scattered(simulated([1]).repeat(30, axis=0))) == [
-        Fault(n, "duplicate", other=0) for n in range(1, 30)
-    ]
+    copies = scattered(simulated([1]).repeat(30, axis=0))
+    assert (first_copies(copies).tolist(), find_faults(copies)) == ([0] * 30, [])
 
 
 def test_reflection_keeps_the_centre_and_missing_points():

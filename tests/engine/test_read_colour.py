@@ -22,7 +22,7 @@ def test_colour_is_stored_upright_beside_the_pixels_and_grey_has_none(tmp_path):
     store = Store()
     colour, grey = (entry.specimen for entry in read_batch([tmp_path], ReadOptions(), store).entries)
     assert np.array_equal(store.get(colour.key_of(COLOUR)), np.rot90(RGB, -1))
-    assert (colour.shape, colour.assets[COLOUR].channels) == ((9, 6), 3)
+    assert (colour.shape, colour.assets[COLOUR].shape) == ((9, 6), (9, 6, 3))
     assert COLOUR not in grey.assets
 
 

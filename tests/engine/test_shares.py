@@ -13,7 +13,8 @@ from morphosort.engine.project.assets import POINTS, Points
 from morphosort.engine.project.share_limits import Limit, checked_limits, parse_limit
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.lots.acceptance import accepting_drift, assess
-from morphosort.engine.workflows.lots.sorting import Answers, verdicts
+from morphosort.engine.workflows.lots.sorting import Answers
+from morphosort.engine.workflows.lots.verdicts import verdicts
 
 
 class World:
@@ -82,6 +83,13 @@ def test_review_narrows_the_interval_to_the_exact_share_and_repeats():
     assert widths == sorted(widths, reverse=True)
     assert (results[-1].shares["c1"].estimate, widths[-1]) == (0.2, 0)
     assert world.lot((50, 50)) == world.assess()
+
+
+def test_a_share_is_never_exact_while_a_specimen_is_unreviewed():
+    world = World(6)
+    world.lot((10, 10))
+    world.review(world.by_doubt()[:-1])
+    assert [each.high - each.low for each in world.assess().shares.values()] == pytest.approx([1 / 20] * 2)
 
 
 def test_specimens_without_scores_may_all_be_of_one_class():

@@ -13,7 +13,7 @@ from morphosort.engine.importing.name_parts import like_example
 from morphosort.engine.kinds.landmarks import mending
 from morphosort.engine.project import edits
 from morphosort.engine.workflows import checks
-from morphosort.engine.workflows.lots.sorting import decided_specimens, verdicts
+from morphosort.engine.workflows.lots.verdicts import decided_specimens, verdicts
 
 
 @cache

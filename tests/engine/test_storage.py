@@ -23,7 +23,7 @@ from morphosort.engine.project.types import Lot, Template
 from morphosort.engine.reports.lot import lot_report
 from morphosort.engine.reports.validation import validation_report
 from morphosort.engine.workflows.lots.lot import SortedLot
-from morphosort.engine.workflows.lots.sorting import verdicts
+from morphosort.engine.workflows.lots.verdicts import verdicts
 
 
 @pytest.fixture

@@ -32,6 +32,7 @@ def lines(path):
     return [
         line if "=" in line else [float(cell) for cell in line.split()]
         for line in path.read_text(encoding="utf-8").splitlines()
+        if line != "COMMENT=Made by Morphosort"
     ]
 
 

@@ -118,3 +118,17 @@ def test_a_pixel_size_can_be_corrected_and_a_crop_keeps_its_size(user, tmp_path)
     user.press("Save histogram…")
     rows = user.answer_with_path(tmp_path / "histogram.csv").read_text().splitlines()
     assert sum(float(row.split(",")[3]) for row in rows if ",crop," in row) == pytest.approx(100)
+
+
+def test_review_comes_back_to_a_doubtful_specimen_that_was_passed_over(user, tmp_path):
+    taught(simulated_project("landmarks", 6)).save(tmp_path / "unsure.msmodel")
+    user.drop(tmp_path / "unsure.msmodel", write_shapes(tmp_path / "lot.csv", simulated("landmarks", 3, seed=1)[0]))
+    user.settle()
+    first = user.document.current.id
+    user.click_row(2)
+    user.key("1")
+    assert user.document.current.id == first
+    user.click_row(2)
+    user.step("sign-off")
+    user.step("review")
+    assert user.document.current.id == first

@@ -10,7 +10,7 @@ from threading import Thread
 
 from platformdirs import user_data_path
 
-from morphosort.engine.core.files import WriteError, cause_of, refuse_if_unavailable, write_file
+from morphosort.engine.core.files import make_folder, refuse_if_unavailable, write_file
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 
@@ -52,10 +52,7 @@ def install_weights(source: str | os.PathLike[str] | None = None, progress: Prog
     if source is None and _genuine(target):
         return target
     content = _fetched(progress) if source is None else _found_in(Path(source))
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise WriteError(f"Could not make {target.parent}: {cause_of(error, target)}") from error
+    make_folder(target.parent)
     write_file(target, content)
     return target
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
-from morphosort.engine.io.landmarks.tps import NAME_COMMENT, ids_are_names
+from morphosort.engine.io.landmarks.tps import MAKERS_COMMENT, NAME_COMMENT, ids_are_names
 from morphosort.engine.io.landmarks.tps_extras import CURVE_KEYS, key_of
 from morphosort.engine.io.raw_specimen import RawSpecimen
 from morphosort.engine.io.tables.cells import as_text
@@ -60,6 +60,7 @@ def _tps_lines(readings: Sequence[RawSpecimen]) -> Iterator[str]:
         if not ids_suffice:
             yield f"COMMENT={NAME_COMMENT}{name}"
         yield from (section for section in reading.extras if key_of(section) not in CURVE_KEYS)
+    yield MAKERS_COMMENT
 
 
 def _csv(readings: Sequence[RawSpecimen]) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.limits import MAX_LANDMARKS
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.io.landmarks.coordinates import (
@@ -25,6 +26,8 @@ from morphosort.engine.io.tables.text import is_missing, is_number, number
 
 NAME_COMMENT = "name: "
 """Starts a COMMENT that names its specimen. Exports use it for names that would pass for a counter."""
+MAKERS_COMMENT = f"COMMENT={MAKER}"
+"""Ends an export, so that a later one may replace it."""
 
 _START = re.compile(r'\s*"?LM3?\s*=', re.IGNORECASE)
 _KEY = re.compile(r"([A-Za-z]\w*)\s*=(.*)")
@@ -58,6 +61,7 @@ def read(file: RecordFile) -> list[RawSpecimen | Problem] | None:
     for index, (record, points, given) in enumerate(zip(records, shapes, ids, strict=True)):
         image, extras = record.keys.get("IMAGE", ""), ["\n".join(section) for section in record.extras]
         name = (use_ids and given) or picture_stem(image) or numbered_name(path, index, len(records))
+        extras = [each for each in extras if each != MAKERS_COMMENT]
         if (naming := f"COMMENT={NAME_COMMENT}{given}") in extras:
             name = given
             extras.remove(naming)

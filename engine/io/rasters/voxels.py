@@ -4,14 +4,14 @@ import gzip
 import io
 import math
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from morphosort.engine.core import limits
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, slab_slices
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters.mapping import mapped_bytes
 
@@ -91,10 +91,9 @@ def raw_or_gzipped(path: Path, offset: int, shape: Sequence[int], dtype: DTypeLi
         return unpack(stream, shape, dtype)
 
 
-def slabs(data: Array) -> Iterator[slice]:
+def slabs(data: Array) -> list[slice]:
     """Ranges of the first axis, each small enough to work on in memory."""
-    step = max(1, SLAB_BYTES * len(data) // data.nbytes)
-    return (slice(start, start + step) for start in range(0, len(data), step))
+    return slab_slices(data, SLAB_BYTES // data.itemsize)
 
 
 def convert(data: Array, change: Callable[[Array], Array]) -> Array:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from morphosort.engine.core.files import WriteError, cause_of, file_name, replacing
+from morphosort.engine.core.files import file_name, make_folder, replacing
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.images.cropping import box_of
@@ -23,11 +23,7 @@ def export_crops(
     for specimen in progress.part(0.1, 1).over(usable.sample.specimens, "Saving crops"):
         crop = box_of(specimen, usable.settings).cut(seen_in(specimen, store))
         is_png = crop.dtype in (np.uint8, np.uint16)
-        parent = folder / file_name(specimen.label) if specimen.label else folder
-        try:
-            parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise WriteError(f"Could not make {parent}: {cause_of(error, parent)}") from error
+        make_folder(parent := folder / specimen.class_folder)
         stem, suffix, copy = file_name(specimen.name), ".png" if is_png else ".tif", 1
         while (path := parent / (f"{stem} ({copy}){suffix}" if copy > 1 else stem + suffix)).exists():
             copy += 1

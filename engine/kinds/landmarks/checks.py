@@ -127,7 +127,6 @@ def faults(sample: Sample, taught: Array | None, progress: Progress) -> list[Fin
             "outlier": f"Landmark {', '.join(numbers)} is far from where the others have it.",
             "swapped": f"Landmarks {' and '.join(numbers)} look swapped.",
             "missing-landmarks": f"{count_of(len(numbers), 'landmark')} missing: {', '.join(numbers)}.",
-        }.get(fault.code)
-        if message:
-            findings.append(Finding(fault.code, message, (sample.specimens[positions[fault.index]].id,), fault.points))
+        }[fault.code]
+        findings.append(Finding(fault.code, message, (sample.specimens[positions[fault.index]].id,), fault.points))
     return findings + curve_faults(sample)

@@ -1,4 +1,4 @@
-"""Finds digitising faults: mirrored shapes, swapped or misplaced points, missing points and duplicates."""
+"""Finds digitising faults: mirrored shapes, and swapped, misplaced or missing points."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -36,18 +36,16 @@ _KIN = 0.4
 @dataclass(frozen=True)
 class Fault:
     index: int
-    code: Literal["mirrored", "outlier", "swapped", "missing-landmarks", "duplicate"]
+    code: Literal["mirrored", "outlier", "swapped", "missing-landmarks"]
     points: tuple[int, ...] = ()
     """Counted from 0: those that are missing, the swapped pair, or an outlier's worst point."""
-    other: int | None = None
-    """The earlier specimen that a duplicate repeats, as it is or mirrored."""
 
 
 def find_faults(points: Array, reference: Array | None = None) -> list[Fault]:
     """The faults of (n, k, 2 or 3) specimens with NaN for missing points, in order of specimen.
 
     They are judged against m `reference` preshapes, or else against each other. Mirroring needs two
-    whole shapes to go by, and outliers and swaps five. Duplicates are sought among `points` only.
+    whole shapes to go by, and outliers and swaps five. Copies count once.
     """
     if not points.size:
         return []
@@ -66,7 +64,7 @@ def _shape_faults(points: Array, indices: list[int], reference: Array | None) ->
     shapes, present = partial_preshapes(points)
     rows = np.arange(len(shapes))
     first = first_copies(points)
-    faults = [Fault(indices[n], "duplicate", other=indices[first[n]]) for n in rows[first != rows]]
+    faults: list[Fault] = []
     own = np.full(len(shapes), -1)
     if reference is None:
         chosen = _sample(rows[(first == rows) & present.all(axis=1)], _example_count(shapes))

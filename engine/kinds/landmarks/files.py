@@ -47,7 +47,7 @@ def export_landmarks(project: Project, store: Store, path: Path) -> list[Problem
             path,
             points,
             fields={"class": specimen.label, "group": specimen.group}
-            | {heading: specimen.columns.get(title, "") for heading, title in titles.items()},
+            | {heading: specimen.exported_columns.get(title, "") for heading, title in titles.items()},
             photo=Path(name) if (name := photo_name(specimen)) else None,
             scale=specimen.points.millimetres,
             extras=extras_of(specimen, store),

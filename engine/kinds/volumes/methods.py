@@ -87,8 +87,7 @@ def _score_subspaces(arrays: Arrays, x: Array, settings: Settings, shared: Share
 
 
 def _preview(volume: Array, specimen: Specimen, settings: Settings) -> Array:
-    steps = tuple(slice(None, None, max(1, side // 96)) for side in volume.shape)
-    return small_picture(volume[steps].mean(axis=0))
+    return small_picture(preparation.sampled(volume, 96).mean(axis=0))
 
 
 def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:

@@ -75,12 +75,12 @@ def cropped(volume: Array, settings: Settings) -> Array:
     return volume[box_slices(volume.shape, box_of(settings))]
 
 
-def _sampled(volume: Array) -> Array:
-    return volume[tuple(slice(None, None, max(1, side // 64)) for side in volume.shape)]
+def sampled(volume: Array, side: int = 64) -> Array:
+    return volume[tuple(slice(None, None, max(1, size // side)) for size in volume.shape)]
 
 
 def _is_mask(volume: Array, specimen: Specimen) -> bool:
-    some = _sampled(volume)
+    some = sampled(volume)
     return bool(((some == specimen.pixels.levels[0]) | (some == specimen.pixels.levels[2])).all())
 
 
@@ -89,7 +89,7 @@ def _cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     if settings["background"] == "threshold":
         floor = float(settings["threshold"])
     elif settings["background"] == "otsu" and not is_mask:
-        floor = float(threshold_otsu(_sampled(inside).astype(np.float32).ravel()))
+        floor = float(threshold_otsu(sampled(inside).astype(np.float32).ravel()))
     spacing, align = specimen.spacing or (1, 1, 1), settings.get("align") == "yes"
     cube = on_grid(inside, spacing, floor, float(settings["field"]), int(settings["grid"]), align)
     # A mask is the same mask whether it was saved as 0 and 1 or as 0 and 255.

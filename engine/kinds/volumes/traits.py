@@ -5,6 +5,7 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer
+from morphosort.engine.kinds.volumes.preparation import sampled
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.traits import Trait, Traits
 
@@ -12,7 +13,7 @@ _SIDE = 32
 
 
 def _traits(volume: Array, specimen: Specimen, settings: Settings) -> Array:
-    some = volume[tuple(slice(None, None, max(1, side // _SIDE)) for side in volume.shape)].astype(np.float32)
+    some = sampled(volume, _SIDE).astype(np.float32)
     some -= some.min()
     matter = some[some >= (some.mean() + some[some >= some.mean()].mean()) / 2] if some.any() else np.ones(1)
     extent = np.cbrt(volume.size * np.prod(specimen.spacing or 1))

@@ -89,12 +89,17 @@ def advise_on(
 def _sure_lead(held_out: Calibration, confidence: float) -> float:
     """The smallest lead above which held-out answers were right that often, allowing for one mistake more.
 
+    Many easy answers must not vouch for a narrow one, so it also lies above most mistakes, and the narrowest leads.
     It looks at leads alone, so it holds whether the labelled specimens were the easy ones or the hard ones.
     """
     order = np.argsort(-margins(held_out.scores).max(axis=1))
     leads: Array = margins(held_out.scores).max(axis=1)[order]
-    right = np.cumsum(held_out.margins[order] > 0) / np.arange(2, len(order) + 2)
-    return float(leads[right >= confidence].min(initial=np.inf))
+    right = held_out.margins[order] > 0
+    often_enough = leads[np.cumsum(right) / np.arange(2, len(order) + 2) >= confidence]
+    if not len(often_enough):
+        return np.inf
+    mistaken = np.quantile(leads[~right], confidence) if not right.all() else 0
+    return float(max(often_enough.min(), mistaken, np.quantile(leads, 1 - confidence)))
 
 
 def accepted(project: Project, advice: Advice, ids: Collection[str] | None = None) -> Project:

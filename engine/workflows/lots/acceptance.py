@@ -1,5 +1,6 @@
 """A lot's true shares, and whether it meets its limits."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -13,6 +14,7 @@ from morphosort.engine.learning.shares import UNKNOWN, Counts, Evidence, doubt_o
 from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.sorting import Answers, lot_warnings
+from morphosort.engine.workflows.trays import empty_trays
 
 Outcome = Literal["pass", "fail", "undecided"]
 _LIKELY = 0.9
@@ -50,7 +52,7 @@ class Assessment:
     settling: tuple[str, ...] = ()
     """The ids of the specimens whose review will most likely settle an undecided lot, the most telling first."""
     drift: tuple[str, ...] = ()
-    """The codes of the drift notices that no person has accepted. With any, the lot cannot pass."""
+    """The codes of the drift, and of uncounted specimens, that no person has accepted. With any, it cannot pass."""
     caveats: tuple[str, ...] = ()
     """What a reader of the shares should know."""
 
@@ -64,8 +66,29 @@ def drift_codes(model: Model, project: Project, answers: Answers) -> tuple[str, 
 
 
 def accepting_drift(model: Model, project: Project, answers: Answers) -> Project:
-    """A person's say that the lot may pass in spite of its drift notices. A notice of another sort needs a new say."""
-    return replace(project, accepted_drift=drift_codes(model, project, answers))
+    """A person's say that the lot may pass though it drifts or is incomplete. Anything further needs a new say."""
+    return replace(project, accepted_drift=(*drift_codes(model, project, answers), *_gap_code(project)))
+
+
+def uncounted(project: Project) -> int:
+    """Files and specimens that could not be read, and trays on which nothing was found."""
+    gaps = [*(each.problem for each in project.skipped if each.problem.code == "unreadable"), *empty_trays(project)]
+    return sum(max(1, len(each.specimens)) for each in gaps)
+
+
+def _gap_code(project: Project) -> tuple[str, ...]:
+    return (f"uncounted-{count}",) if (count := uncounted(project)) else ()
+
+
+def _passes_whatever_is_uncounted(project: Project, judgements: Sequence[Judgement]) -> bool:
+    """Each of them is taken to hold as many specimens as the fullest picture does."""
+    counted = len(project.included)
+    unseen = uncounted(project) * max(Counter(each.tray or each.id for each in project.included).values())
+    seen = counted / (counted + unseen)
+    return all(
+        _judged(each.limit, Share(0, seen * each.share.low, 1 - seen * (1 - each.share.high))).outcome == "pass"
+        for each in judgements
+    )
 
 
 def assess(model: Model, project: Project, answers: Answers) -> Assessment:
@@ -95,11 +118,18 @@ def assess(model: Model, project: Project, answers: Answers) -> Assessment:
         settling = tuple(specimens[row].id for row in _settling(counts, evidence, known))
         reason = f"Too close to call: {_listed(unsettled)}. Review {count_of(len(settling), 'specimen')} to settle it."
         return replace(result, outcome="undecided", reason=reason, settling=settling)
-    if drift:
-        reason = "The limits seem to be met, but the lot differs from what was taught. A person must accept that."
-        return replace(result, outcome="undecided", reason=reason)
-    accepted = " A person accepted that the lot differs from what was taught." if noticed and not complete else ""
+    doubts = {code: "the lot differs from what was taught" for code in noticed if not complete}
+    if not _passes_whatever_is_uncounted(project, judgements):
+        doubts |= dict.fromkeys(_gap_code(project), "what could not be counted might break a limit")
+    if waiting := {code: text for code, text in doubts.items() if code not in project.accepted_drift}:
+        reason = f"The limits seem to be met, but {_joined(waiting)}. A person must accept that."
+        return replace(result, outcome="undecided", reason=reason, drift=tuple(waiting))
+    accepted = f" A person accepted that {_joined(doubts)}." if doubts else ""
     return replace(result, outcome="pass", reason=f"Met: {_listed(judgements)}.{accepted}")
+
+
+def _joined(doubts: dict[str, str]) -> str:
+    return ", and ".join(dict.fromkeys(doubts.values()))
 
 
 def _listed(judgements: Sequence[Judgement]) -> str:

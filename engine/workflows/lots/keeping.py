@@ -6,17 +6,17 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from morphosort.engine.core.files import UnavailableError, WriteError
+from morphosort.engine.core.files import UnavailableError
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits, storage
 from morphosort.engine.project.archive import read_archive, write_archive
-from morphosort.engine.project.layout import owner_of
 from morphosort.engine.project.locks import changing, taking_turns
 from morphosort.engine.project.revisions import Entry, as_kept, is_frozen
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project, new_id
+from morphosort.engine.workflows.lots.acceptance import uncounted
 from morphosort.engine.workflows.lots.lot import SortedLot, model_title, sort
 
 _ENTRY_FORMAT = "Morphosort register entry"
@@ -27,16 +27,10 @@ def new_folder(register: Path) -> Path:
     return register / f"Lot {datetime.now():%Y-%m-%d %H%M} {new_id()[:6]}{storage.FOLDER_SUFFIX}"
 
 
-def require_new(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise WriteError(f"{folder} already exists. Choose another name.")
-    if owner := owner_of(folder.resolve()):
-        raise WriteError(f"{folder.name} would be inside the project {owner.name}. Choose a place outside it.")
-
-
 def keep_lot(lot: SortedLot, folder: Path) -> None:
-    """In a new folder. The manifest comes last, so that a lot is either whole or not there."""
-    require_new(folder)
+    """As a new record, in a new folder. The manifest comes last, so that a lot is either whole or not there."""
+    storage.require_new(folder)
+    lot = replace(lot, project=edits.with_lot(replace(lot.project, id=new_id()), revision=1))
     storage.make_folders(folder)
     with changing(folder):
         store = Store(folder / storage.DATA)
@@ -122,6 +116,7 @@ def entry_of(lot: SortedLot, signed: str = "") -> Entry:
         waiting=sum(each.awaits_review for each in lot.verdicts),
         outcome=lot.assessment.outcome or "",
         shares={name: (each.estimate, each.low, each.high) for name, each in lot.assessment.shares.items()},
+        uncounted=uncounted(lot.project),
     )
 
 

@@ -20,16 +20,11 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Lot, Project, Skipped, Specimen, new_id
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import placing, trays
-from morphosort.engine.workflows.inputs import matched_to
+from morphosort.engine.workflows.inputs import OTHER_CLASSES, matched_to
 from morphosort.engine.workflows.lots.acceptance import Assessment, accepting_drift, assess
-from morphosort.engine.workflows.lots.sorting import (
-    Answers,
-    Verdict,
-    lot_warnings,
-    recorded_answers,
-    sort_lot,
-    verdicts,
-)
+from morphosort.engine.workflows.lots.sorting import Answers, lot_warnings, recorded_answers, sort_lot
+from morphosort.engine.workflows.lots.verdicts import Verdict, verdicts
+from morphosort.engine.workflows.scale import with_scale_as_taught
 
 _WORST_FIRST = ("drift-wrong-model", "never-sure", "drift", "unreadable", "duplicate")
 
@@ -126,7 +121,7 @@ def read_arrival(model: Model, paths: Sequence[Path], store: Store, progress: Pr
     """Read as the model's own files were. It is empty if nothing there is of the model's kind."""
     kind, options = kind_named(model.kind), ReadOptions(channel=model.channel, y_down=model.y_down)
     batch = read_for(kind, paths, options, store, progress.part(0, 0.5), model.template)
-    specimens = [entry.specimen for entry in batch.entries]
+    specimens = [with_scale_as_taught(entry.specimen, model.intake.spacing) for entry in batch.entries]
     if kind.on_photos and batch.kind != model.kind:
         specimens = placing.on_bare_photos(model, specimens, store, progress.part(0.5, 1))
         return Arrival(tuple(specimens), (), batch.skipped)
@@ -172,6 +167,8 @@ def sort_opened(
     opened = placing.placed_if_bare(model, opened, progress.part(0, 0.2))
     opened = matched_to(model.template, opened)
     read, store = opened.project, opened.store
+    if read.lot is None:
+        read = replace(read, specimens=tuple(with_scale_as_taught(s, model.intake.spacing) for s in read.specimens))
     whole = [each for each in read.included if split and not each.tray and read.kind == model.kind]
     with carrying(opened.problems):
         splits = trays.split_if_trays(model, whole, store, progress.part(0, 0.2))
@@ -185,6 +182,8 @@ def sort_opened(
         elif read.lot.model != model.identity:  # Not the same record, though of the same specimens.
             project = edits.with_lot(replace(project, id=new_id(), limits=None, accepted_drift=()), revision=1)
         project = edits.with_lot(project, **{name: text for name, text in details.items() if text})
+        if left_out := [name for each in opened.problems if each.code == OTHER_CLASSES for name in each.specimens]:
+            project = edits.with_lot(project, removed=(*(project.lot or Lot()).removed, *left_out))
         answers = sort_lot(model, project, store, progress.part(0.2, 1))
     # Only here can the files have been read otherwise than the model's were.
     reading = (each for each in lot_warnings(model, read, answers) if each.code == "drift-reading" and not read.lot)

@@ -1,6 +1,7 @@
 """The register: a line for each lot. It is read from the lots' own folders, so it cannot disagree with them."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -62,12 +63,12 @@ class Register:
             entry = line.entry
             row: list[Cell] = [entry.name, entry.revision, line.status, entry.outcome, shown_time(entry.started)]
             row += [shown_time(entry.signed), entry.operator, entry.sample, entry.remarks, entry.model]
-            row += [entry.specimens, entry.waiting]
+            row += [entry.specimens, entry.waiting, entry.uncounted]
             for name in classes:
                 row += map(Share, entry.shares[name]) if name in entry.shares else [None] * 3
             rows.append([*row, str(line.folder)])
         columns = ["lot", "revision", "status", "verdict", "started", "signed", "operator", "sample", "remarks"]
-        columns += ["model", "specimens", "unreviewed"]
+        columns += ["model", "specimens", "unreviewed", "unread"]
         columns += [f"{part} {name}" for name in classes for part in ("share", "low", "high")]
         return Table("Lots", [*columns, "folder"], rows)
 
@@ -91,7 +92,7 @@ def lot_folders(places: Iterable[Path]) -> list[Path]:
 
 
 def read_register(places: Iterable[Path], progress: Progress = SILENT) -> Register:
-    """Of the copies of one lot, the one that has got furthest stands for it."""
+    """Of the copies of one lot, the one that has got furthest stands for it, unless they were signed apart."""
     lines, problems = [], []
     for folder in progress.over(lot_folders(places), "Reading the lots"):
         try:
@@ -103,10 +104,22 @@ def read_register(places: Iterable[Path], progress: Progress = SILENT) -> Regist
         except MorphosortError as error:
             problems.append(Problem("damaged", str(error)))
     lines.sort(key=lambda line: (line.entry.revision, line.entry.signed, _changed(line.folder)))
-    unique = {line.entry.id: line for line in lines}.values()
+    furthest = {line.entry.id: line for line in lines}
+    kept = (line for line in lines if line is (best := furthest[line.entry.id]) or _is_signed_apart(line, best))
+    unique = {repr(line.entry): line for line in kept}.values()
     return Register(
         tuple(sorted(unique, key=lambda line: (moment(line.entry.started), line.entry.name))[::-1]), tuple(problems)
     )
+
+
+def _is_signed_apart(line: Line, other: Line) -> bool:
+    """Its signed revision is not among the other's."""
+    number = line.entry.revision
+    if not line.entry.signed:
+        return False
+    with suppress(MorphosortError):
+        return kept_entry(other.folder, number) != line.entry
+    return True
 
 
 def moment(time: str) -> float:
@@ -126,8 +139,8 @@ def _latest(folder: Path, heading: Project) -> Entry:
     if is_frozen(folder, heading):
         entry = kept_entry(folder, revision_numbers(folder)[-1])
     elif (noted := noted_entry(folder)) and noted.revision == entry.revision:
-        figures = {name: getattr(noted, name) for name in ("model", "specimens", "waiting", "outcome", "shares")}
-        entry = replace(entry, **figures)
+        figures = ("model", "specimens", "waiting", "outcome", "shares", "uncounted")
+        entry = replace(entry, **{name: getattr(noted, name) for name in figures})
     # The first release noted no date.
     return replace(entry, started=entry.started or datetime.fromtimestamp(_changed(folder)).astimezone().isoformat())
 

@@ -1,11 +1,10 @@
-"""Sorting new specimens with a model, and what is concluded about each."""
+"""A model's answers for a lot, and its warnings."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import compress
-from typing import Literal
 
 import numpy as np
 
@@ -15,16 +14,14 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.learning.fitting import Blend, Fitted
 from morphosort.engine.learning.likeness import NEIGHBOURS
-from morphosort.engine.learning.metrics import margins
 from morphosort.engine.learning.model import Model
-from morphosort.engine.learning.novelty import anomalies
 from morphosort.engine.project.records import get_record
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.checks import duplicates, without_repeats
-from morphosort.engine.workflows.lots.drift import UNLIKE, lot_drift, worth_of
+from morphosort.engine.workflows.lots.drift import lot_drift, worth_of
 from morphosort.engine.workflows.lots.shift import Shift, shift_of, telling, views_of
 from morphosort.engine.workflows.placing import placing_warnings
 from morphosort.engine.workflows.sizes import with_known_size
@@ -220,78 +217,3 @@ def lot_warnings(model: Model, project: Project, answers: Answers) -> list[Probl
             )
             problems.append(Problem("drift-reading", message))
     return [*problems, *project.problems(sorted(answers.findings, key=lambda each: not each.code.startswith("drift")))]
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """The model's answer for one specimen, beside the person's decision."""
-
-    specimen: Specimen
-    state: Literal["sure", "unsure", "unlike"]
-    offered: tuple[str, ...] = ()
-    """Best first; empty if the specimen could not be scored."""
-    row: int | None = None
-    """Its row in the answers."""
-    doubt: tuple[float, ...] = ()
-    """Larger is more doubtful."""
-    reason: str = ""
-    anomaly: float | None = None
-
-    @property
-    def best(self) -> str:
-        return self.offered[0] if self.offered else ""
-
-    @property
-    def awaits_review(self) -> bool:
-        return self.state != "sure" and not self.specimen.decision
-
-    @property
-    def final(self) -> str:
-        """The person's decision, else a sure answer, else ''."""
-        return self.specimen.decision or (self.best if self.state == "sure" else "")
-
-    @property
-    def text(self) -> str:
-        if self.state == "unlike":
-            return f"{UNLIKE}: {self.reason}" if self.reason else UNLIKE
-        if self.specimen.main.doubtful:
-            return f"not sure: {' or '.join(self.offered)}, if its landmarks are placed well"
-        if self.state == "unsure" and (self.anomaly or 0) > 1:
-            return f"flagged: maybe {self.best}"
-        return self.best if self.state == "sure" else f"not sure: {' or '.join(self.offered)}"
-
-
-def verdicts(model: Model, project: Project, answers: Answers) -> list[Verdict]:
-    """For the project's included specimens that have an answer, in the project's order."""
-    possible = model.validation.offered(answers.p_values, answers.scores.argmax(axis=1), project.confidence)
-    order = np.argsort(-answers.scores, axis=1, kind="stable")
-    ranked = np.take_along_axis(possible, order, axis=1)
-    rivals = np.take_along_axis(answers.p_values, order, axis=1)[:, 1:].max(axis=1).tolist()
-    leads = margins(answers.scores).max(axis=1).tolist()
-    oddness = [None] * len(leads)
-    if model.validation.good_only:  # The strangest come first.
-        rivals = oddness = anomalies(answers.scores).tolist()
-    unlike = answers.unlike | answers.distrusted
-    rows = {each: row for row, each in enumerate(answers.ids)}
-    result = []
-    for specimen in project.included:
-        if specimen.id in answers.refused:
-            result.append(Verdict(specimen, "unlike", doubt=(3,), reason=answers.refused[specimen.id]))
-        elif (row := rows.get(specimen.id)) is not None:
-            names = tuple(model.classes[each] for each in order[row, ranked[row]].tolist())
-            state: Literal["sure", "unsure", "unlike"] = (
-                "unlike" if unlike[row] else "unsure" if len(names) > 1 or specimen.main.doubtful else "sure"
-            )
-            doubt = ("sure", "unsure", "unlike").index(state), rivals[row], -leads[row]
-            result.append(Verdict(specimen, state, names, row, doubt, anomaly=oddness[row]))
-    return result
-
-
-def decided_specimens(lot: Project) -> list[Specimen]:
-    """Those that a person decided, ready to teach with. They keep their tray as their group."""
-    name = lot.lot.name if lot.lot else ""
-    return [
-        replace(specimen, label=specimen.decision, decision="", lot=name, tray="", place=0)
-        for specimen in lot.included
-        if specimen.decision
-    ]

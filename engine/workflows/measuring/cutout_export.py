@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.files import WriteError, cause_of, file_name, write_file
+from morphosort.engine.core.files import WriteError, file_name, make_folder, write_file
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.project.assets import COLOUR, MASK
@@ -28,12 +28,9 @@ def export_cutouts(project: Project, store: Store, folder: Path, progress: Progr
     if owner := owner_of(folder.resolve() / _FOLDERS[0]):
         raise WriteError(f"{folder.name} is inside the project {owner.name}. Choose a place outside it.")
     for specimen in progress.over(specimens, "Saving cut-outs"):
-        parents = [folder / each / (file_name(specimen.label) if specimen.label else "") for each in _FOLDERS]
-        try:
-            for parent in parents:
-                parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise WriteError(f"Could not make folders in {folder}: {cause_of(error, folder)}") from error
+        parents = [folder / each / specimen.class_folder for each in _FOLDERS]
+        for parent in parents:
+            make_folder(parent)
         names = (file_name(specimen.name) + (f" ({copy})" if copy > 1 else "") + ".tif" for copy in count(1))
         name = next(name for name in names if not any((parent / name).exists() for parent in parents))
         write_file(parents[0] / name, _tiff(seen_in(specimen, store), specimen))

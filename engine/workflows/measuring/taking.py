@@ -33,8 +33,8 @@ _NO_SCALE = Caution(
 _STATED = Caution(
     "stated-scale",
     "",
-    "The file states a resolution, which may be a mere print size. If a scanner made it, accept it under Scale "
-    "(--stated-scale).",
+    "The file states a resolution, which may be a mere print size. If a scanner made it, accept it under Scale, "
+    "or give a command --stated-scale.",
 )
 
 
@@ -70,14 +70,14 @@ def measure(project: Project, store: Store, progress: Progress = SILENT) -> Meas
         else "cannot be measured"
         for row in range(len(specimens))
     )
-    titles = dict.fromkeys(title for specimen in specimens for title in specimen.columns)
+    titles = dict.fromkeys(title for specimen in specimens for title in specimen.exported_columns)
     return Measurements(
         tuple(ids),
         tuple(specimen.name for specimen in specimens),
         tuple(specimen.label for specimen in specimens),
         tuple(specimen.group for specimen in specimens),
         tuple(notes),
-        {title: tuple(specimen.columns.get(title, "") for specimen in specimens) for title in titles},
+        {title: tuple(specimen.exported_columns.get(title, "") for specimen in specimens) for title in titles},
         tuple(columns),
         _positions(project, specimens, store, raw_unit),
         project.problems([*findings, *refusals]),

@@ -17,7 +17,8 @@ from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.inputs import matched_to
-from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot, verdicts
+from morphosort.engine.workflows.lots.sorting import lot_warnings, sort_lot
+from morphosort.engine.workflows.lots.verdicts import verdicts
 from morphosort.engine.workflows.scoring.scorecard import Scorecard
 from morphosort.engine.workflows.scoring.seen import seen_by
 from morphosort.engine.workflows.scoring.sources import labelled

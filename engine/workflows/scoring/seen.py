@@ -8,6 +8,7 @@ from morphosort.engine.features.sample import Sample
 from morphosort.engine.learning.folds import group_numbers
 from morphosort.engine.learning.model import Model
 from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows.trays import is_grouped_by_tray
 from morphosort.engine.workflows.usable import group_of
 
 _SAME, _SAME_IF_NAMED_ALIKE = 1e-3, 0.05
@@ -17,8 +18,9 @@ _SAME, _SAME_IF_NAMED_ALIKE = 1e-3, 0.05
 def seen_by(model: Model, sample: Sample, progress: Progress) -> Array:
     """For each specimen, whether it, a copy of it or a member of its group was taught."""
     data, groups = set(model.taught_data), set(model.taught_groups)
-    # A tray's group is its picture's name, which another day's tray may have too.
-    seen = np.array([s.data in data or (not s.tray and group_of(s) in groups) for s in sample.specimens], dtype=bool)
+    # Another day's tray may have the same name.
+    known = (s.data in data or (group_of(s) in groups and not is_grouped_by_tray(s)) for s in sample.specimens)
+    seen = np.fromiter(known, bool)
     rest = np.flatnonzero(~seen)
     if len(rest):
         find = _described_alike if model.references.signatures is None else _copies

@@ -35,7 +35,7 @@ from morphosort.engine.workflows.lots.shift import usual_of
 from morphosort.engine.workflows.teaching import good_only
 from morphosort.engine.workflows.teaching.backdrop import backdrop_findings
 from morphosort.engine.workflows.tutors import missing_parts, teacher_of, unused_settings
-from morphosort.engine.workflows.usable import TeachingSet, Usable, group_of, sound, teaching_set
+from morphosort.engine.workflows.usable import TeachingSet, Usable, group_of, sound, suggestions_left_out, teaching_set
 
 Parts = list[tuple[Array, Array]]
 _NESTED_GAIN_LIMIT = 300
@@ -176,7 +176,8 @@ def _test_split(
     teaching: TeachingSet, test: Sequence[Specimen], progress: Progress
 ) -> tuple[Labelled, Parts, str, list[Finding]]:
     data, usable = teaching.data, teaching.usable
-    sample, findings = sound([specimen for specimen in test if specimen.label in teaching.classes], data.sample.store)
+    sample, findings = sound([each for each in test if each.given_label in teaching.classes], data.sample.store)
+    findings += suggestions_left_out(test)
     strangers = tuple(specimen.id for specimen in test if specimen.label not in teaching.classes)
     if strangers:
         findings.append(Finding("unlabelled", "Left out: test specimens without a taught class.", strangers))

@@ -18,7 +18,7 @@ from morphosort.widgets.kinds.images.crop import CropRectangle
 from morphosort.widgets.plots.canvas import ACCENT, INK, Drag, Point, ToolBox, box_between, dark_canvas, rect_of
 from morphosort.widgets.plots.figure import Figure
 
-_ROOMY = 480
+_ROOMY, _PATIENCE_MS = 480, 200
 
 
 class ImageView(QWidget):
@@ -71,6 +71,7 @@ class ImageView(QWidget):
                 Qt.CursorShape.CrossCursor if on else Qt.CursorShape.ArrowCursor
             )
         )
+        self.turned.setToolTip("The blue frame is how the specimen is turned upright. The orange one is the crop.")
         self.readout = ui.label(style="quiet", wrap=False)
         self.readout.setMinimumWidth(1)
         fit = ui.tool("Fit", "Show the whole picture", self.fit)
@@ -78,6 +79,16 @@ class ImageView(QWidget):
         tools = ui.row(self.draw, fit, self.readout, save, grow=self.readout, margin=2)
         self.setLayout(ui.column(tools, self.canvas))
         self.draw.setVisible(editable)
+        self._fading = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._fading.timeout.connect(lambda: self.view.setOpacity(0))
+
+    def set_outdated(self, outdated: bool) -> None:
+        """If another specimen is slow to come, this one must not pass for it."""
+        if not outdated:
+            self._fading.stop()
+            self.view.setOpacity(1)
+        elif not self._fading.isActive():
+            self._fading.start()
 
     def show_image(
         self,

@@ -46,7 +46,7 @@ def where_to_look(blend: Blend, specimen: Specimen, store: Store, answer: int, r
     above = ndimage.zoom(above, 4, order=3, mode="nearest", grid_mode=True)
     # A picture with no part that stands out stays cool.
     heat = np.clip((above - _FAINT) / (max(_HOT, above.max()) - _FAINT), 0, 1)
-    note = f"The network has {share:.0%} of the say; the rest has no place on the map." if share < 0.6 else ""
+    note = f"The colours show only {share:.0%} of what the model goes by." if share < 0.6 else ""
     return Heat(picture, frames.laid_back(heat, seen.frame, specimen.shape, picture.shape[:2]), note)
 
 
