@@ -181,9 +181,8 @@ class TeachingSteps(QObject):
         if self._saved():
             self.saving.say("The model is saved", "Sort new specimens with it now, or open it another day.")
         elif validated and (shortfall := self._shortfall()):
-            self.saving.say(
-                "The model cannot sort alone yet", f"You can save it, but would check every specimen. {shortfall}"
-            )
+            advice = f"You can save it, but would check every specimen. {shortfall}"
+            self.saving.say("The model cannot sort alone yet", advice)
         elif validated:
             self.saving.say(
                 "The model is ready", "It is saved as one file, which sorts lots on any computer with Morphosort."

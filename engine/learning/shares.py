@@ -58,11 +58,10 @@ class Counts:
         """It holds the 95% interval of either prior, so that it is right for rare classes and for absent ones."""
         low = np.quantile(self.totals, 0.025, axis=1, method="lower").min(axis=0)
         high = np.quantile(self.totals, 0.975, axis=1, method="higher").max(axis=0)
-        # While any specimen is unreviewed, one of them may be otherwise.
-        waiting, unknown = np.count_nonzero(self.cells != UNKNOWN), self.unreviewed.sum(axis=1)
-        known, likeliest = self.totals[0, 0] - unknown[0], np.round(self.estimate)
-        low = np.minimum(low, np.maximum(known, likeliest - 1))
-        return low, np.maximum(high, np.minimum(known + waiting, likeliest + 1))
+        # It is never exact while a specimen is unreviewed, since that one may be otherwise.
+        known, play = self.totals[0, 0] - self.unreviewed[0].sum(axis=0), low == high
+        low, high = np.maximum(low - play, known), np.minimum(high + play, known + (self.cells != UNKNOWN).sum())
+        return np.minimum(low, self.estimate), np.maximum(high, self.estimate)
 
 
 def doubt_of(scores: Array, p_values: Array) -> Array:

@@ -131,7 +131,7 @@ def test_reviewing_the_named_specimens_settles_a_close_lot(rare, outcome):
         assert result.settling
         result, rounds = world.review(result.settling), rounds + 1
     assert result.outcome == outcome
-    assert rounds <= 3
+    assert rounds <= (4 if rare == 20 else 3)  # A lot just at its limit passes only once all are reviewed.
 
 
 def test_a_drifted_lot_passes_only_on_a_persons_say():

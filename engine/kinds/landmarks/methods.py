@@ -99,13 +99,13 @@ METHODS = (
         "outline-ridge",
         "Overall shape",
         "Kernel ridge regression on aligned coordinates.",
-        Kernel(_ALIGNED, gamma=0.4),
+        Kernel(_ALIGNED, gamma=1.2),
     ),
     _method(
         "detail-ridge",
         "Finer points of shape",
         "The same, with small differences between shapes given more weight.",
-        Kernel(chained(_ALIGNED, EVENED), gamma=1.0),
+        Kernel(chained(_ALIGNED, EVENED), gamma=0.4),
     ),
     replace(
         _method(
