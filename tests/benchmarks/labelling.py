@@ -62,7 +62,7 @@ def _measure(name):
         )
 
 
-knees, coffee, pistachios, leaves, species, bees, cells, vessels = PARTS = [
+PARTS = knees, coffee, pistachios, leaves, species, bees, cells, vessels = [
     partial(_measure, name)
     for name in ("knees", "coffee", "pistachios", "leaves", "species", "bees", "cells", "vessels")
 ]

@@ -93,7 +93,7 @@ METHODS = (
         "Pretrained network",
         "Kernel ridge regression on what DINOv2-small sees in the specimen.",
         network.NETWORK,
-        Kernel(prior=4, variants=1),
+        Kernel(network.STEADIED, prior=4, variants=1),
         lambda sample: weights.missing(),
     ),
 )
@@ -105,4 +105,4 @@ FIRST_LIKENESS = Likeness(
     views=2,
 )
 LIKENESS = replace(FIRST_LIKENESS, describer=appearance.CROP_AND_WHOLE, name="texture")
-NETWORK_LIKENESS = Likeness(network.GIST, STANDARDISED, squared_euclidean, name="network", obstacle=weights.missing)
+NETWORK_LIKENESS = Likeness(network.GIST, network.STEADIED, squared_euclidean, name="network", obstacle=weights.missing)
