@@ -54,7 +54,8 @@ def _measure(name):
     teaching = teaching_set(opened.project, opened.store)
     found = np.array([_simulate(opened, teaching, seed) for seed in SEEDS])
     for count, rows in zip(COUNTS, found.swapaxes(0, 1), strict=True):
-        (asked, random, _, sure, right, seconds), gaps = np.nanmean(rows, axis=0), rows[:, 2] - rows[:, 0]
+        asked, random, _, sure, right, seconds = np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)
+        gaps = rows[:, 2] - rows[:, 0]
         print(
             f"{name:10} {count:3} labels: asked {asked:.3f}, at random {random:.3f}; the running figure is off by "
             f"{np.nanmean(gaps):+.3f} on average, {np.nanmean(np.abs(gaps)):.3f} without sign; {sure:.0%} sure, "

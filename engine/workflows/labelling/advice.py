@@ -17,7 +17,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.labelling.asking import drawn_at_random, questions
 from morphosort.engine.workflows.labelling.atlas import Atlas, atlas_of
-from morphosort.engine.workflows.labelling.running import RunningScore, running_score
+from morphosort.engine.workflows.labelling.running import RunningScore, running_score, without_drawn
 from morphosort.engine.workflows.usable import can_hold_out, group_of
 
 _FEWEST_FOR_SURE = 3
@@ -74,7 +74,12 @@ def advise_on(
     data = Labelled(atlas.blender.sample.subset(rows.tolist()), y, groups, len(classes), rows)
     taught, scores = atlas.blender.teach_and_score(data, progress.part(0, 0.5))
     answers, leads = scores.argmax(axis=1), margins(scores).max(axis=1)
-    score = running_score(atlas.blender, data, taught, scores, drawn_at_random(atlas, asked), progress.part(0.5, 1))
+    drawn = drawn_at_random(atlas, asked)
+    fewer = without_drawn(data, drawn)
+    blind = atlas.blender.teach_and_score(fewer, progress.part(0.5, 1))[1]
+    score = running_score(data, taught, drawn, float((blind.argmax(axis=1) != answers).mean()))
+    # Questions that were chosen with the help of a drawn specimen would make it look harder than it is.
+    doubt = leads if np.isin(fewer.rows, drawn).any() else margins(blind).max(axis=1)
     sure = (leads >= _sure_lead(taught.calibration, project.confidence)) & (np.bincount(y) >= _FEWEST_FOR_SURE).all()
     suggestions = {
         atlas.ids[row]: Suggestion(classes[answers[row]], bool(sure[row]), float(leads[row]))
@@ -82,7 +87,7 @@ def advise_on(
         if specimens[row]
     }
     return Advice(
-        atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, leads, count, seed)), suggestions, score
+        atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, doubt, count, seed)), suggestions, score
     )
 
 

@@ -6,8 +6,6 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import count_of
-from morphosort.engine.core.progress import Progress
-from morphosort.engine.learning.blend import Blender
 from morphosort.engine.learning.fitting import Labelled, Taught
 from morphosort.engine.learning.folds import groups_per_class
 from morphosort.engine.learning.metrics import Confusion, balanced_accuracy_interval
@@ -43,12 +41,16 @@ class RunningScore:
         )
 
 
-def running_score(
-    blender: Blender, data: Labelled, taught: Taught, scores: Array, drawn: Array, progress: Progress
-) -> RunningScore:
-    """`scores` are for all the blender's specimens, and `drawn` are the rows that were labelled at random."""
-    fewer = data.subset(np.sort(np.random.default_rng(0).permutation(len(data.y))[len(data.y) // 5 :]))
-    changed = float((blender.teach_and_score(fewer, progress)[1].argmax(axis=1) != scores.argmax(axis=1)).mean())
+def without_drawn(data: Labelled, drawn: Array) -> Labelled:
+    """About a fifth fewer: those drawn at random, where that leaves most of each class."""
+    rest = ~np.isin(data.rows, drawn)
+    if len(data.y) // 8 <= (~rest).sum() and (2 * np.bincount(data.y, rest) >= np.bincount(data.y)).all():
+        return data.subset(np.flatnonzero(rest))
+    return data.subset(np.sort(np.random.default_rng(0).permutation(len(data.y))[len(data.y) // 5 :]))
+
+
+def running_score(data: Labelled, taught: Taught, drawn: Array, changed: float) -> RunningScore:
+    """`drawn` are the rows that were labelled at random."""
     fair = (groups_per_class(data.y, data.groups, data.classes) > 1)[data.y]
     tested = np.isin(data.rows[fair], drawn)
     truth, answers = data.y[fair][tested], taught.calibration.scores[tested].argmax(axis=1)
