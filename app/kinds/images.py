@@ -66,6 +66,7 @@ class ImagePresenter(Presenter):
         self._result_tabs: ResultTabs | None = None
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
         """The data key of the image in view, and its centre were the crop not placed by hand."""
+        self._looks: tuple[object, list[Any]] = (None, [])
         self._proposed: tuple[object, Settings, Settings] = (None, {}, {})
         if context.teaches:
             self.controls = self.crop
@@ -95,11 +96,14 @@ class ImagePresenter(Presenter):
         project, fixed = self.document.project, self.context.settings
         if not self.context.teaches or not project.specimens:
             return seeing.VIEW.own({}) | fixed
-        if self._proposed[0] is not project.specimens or self._proposed[1] != fixed:
-            specimens = project.included or project.specimens
+        specimens = project.included or project.specimens
+        if self._looks[0] is not specimens:
+            self._looks = specimens, [each.assets for each in specimens]  # A new label changes none.
+        looks = self._looks[1]
+        if self._proposed[:2] != (looks, fixed):
             grey = cropping.propose_grey(specimens) | fixed
             crop = cropping.shared_place(specimens) | {"aspect": cropping.own_aspect(specimens[:500])}
-            self._proposed = project.specimens, fixed, crop | seeing.at_a_glance(specimens, grey) | grey
+            self._proposed = looks, fixed, crop | seeing.at_a_glance(specimens, grey) | grey
         return self._proposed[2]
 
     def _choose_pose(self, pose: str) -> None:

@@ -203,6 +203,10 @@ class Project:
         return tuple(specimen for specimen in self.specimens if not specimen.excluded)
 
     @cached_property
+    def has_crops_by_hand(self) -> bool:
+        return any(specimen.main.centre for specimen in self.included)
+
+    @cached_property
     def contents(self) -> str:
         """A fingerprint of all that an analysis can see of the specimens."""
         text = "\0".join(

@@ -110,6 +110,7 @@ def volumes():
 def cancel():
     with technician() as user:
         user.bring_in(real_sets.LEAVES)
+        user.choose("Method", "Shape SVM")  # Automatic would be done before the later presses.
         seconds = []
         for delay in (0.5, 2, 5, 9):
             user.press("Validate")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
@@ -33,12 +33,15 @@ class LikenessMap(QStackedWidget):
         self._selection: Sequence[str] = ()
         self._drawn: tuple[object, object] = None, None
         """The places, and the marks."""
+        # A label and the advice that follows it make one drawing, apart from the key press.
+        self._soon = QTimer(self, singleShot=True, interval=150)
+        self._soon.timeout.connect(self._draw)
 
     def show_map(self, atlas: Atlas | None, listing: Listing, otherwise: str) -> None:
         self._atlas, self._listing = atlas, listing
         self._waiting.setText(otherwise)
         self.setCurrentIndex(atlas is not None)
-        self._draw()
+        self._soon.start()
 
     def show_selection(self, ids: Sequence[str]) -> None:
         self._selection = ids
