@@ -15,7 +15,7 @@ from morphosort.engine.learning.validation import Validation
 UNKNOWN = -1
 _LEVELS = {2: (0.7,), 3: (0.5, 0.8), 4: (0.45, 0.75, 0.9)}
 """The quantiles of doubt at which the specimens with one answer are cut into cells."""
-_MOST_TRUST, _DRIFTED_TRUST = 400, 8
+_MOST_TRUST, _DRIFTED_TRUST = 100, 8
 """However many were held out, they count as no more than this for a class: no lot is quite like them."""
 _LOT_GROUPS = 6
 """A lot is taken to vary as if each of its classes came from this many trays or individuals."""

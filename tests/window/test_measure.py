@@ -87,3 +87,15 @@ def test_a_lot_is_measured_by_its_answers_and_keeps_the_chosen_distances(start, 
     )
     assert [row["class"] for row in rows] == [user.workspace.class_of(each) for each in user.project.specimens]
     assert user.project.template.distances == ((0, 2),)
+
+
+def test_the_selection_stays_marked_when_more_specimens_are_measured(user, tmp_path):
+    user.bring_in(write_leaves(tmp_path / "first", plants=2))
+    user.step("measure")
+    user.settle()
+    user.bring_in(write_leaves(tmp_path / "second", seed=1, plants=2))
+    user.step("measure")
+    user.settle()
+    page = user.workspace.measuring.page
+    assert (len(page.found.ids), user.document.current.id) == (24, page.found.ids[12])
+    assert [each.row() for each in page.table.view.selectionModel().selectedRows()] == [12]

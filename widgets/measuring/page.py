@@ -106,6 +106,7 @@ class MeasurePage(QWidget):
         title, wanted = self.only.value or (_CLASS, None)
         self._rows = [row for row, text in enumerate(self._facts()[title]) if wanted in (None, text)]
         table = replace(self._whole, rows=[self._whole.rows[row] for row in self._rows])
+        self.histogram = None  # It is of other rows, and the table's reset would mark the selection on it.
         if self.table is None:
             self.table = DataTable(table, self._marks)
             self.table.rows_picked.connect(lambda rows: self._pick([self._rows[row] for row in rows]))
