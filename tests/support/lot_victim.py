@@ -155,6 +155,7 @@ class Bench:
         """How many changes to files each action made when it last ran to its end."""
         self.records, self._checked, self._pictures, self._taken = {}, {}, itertools.count(), {}
         os.environ.update(MORPHOSORT_HOME=str(folder / "home"), QT_QPA_PLATFORM="offscreen")
+        os.environ.update(QT_NO_GUI_THREADPOOL="1")  # A fork would wait for ever for its parent's painting threads.
         os.environ.update(MORPHOSORT_WEIGHTS=str(folder / "no weights"), MORPHOSORT_CACHE=str(folder / "cache"))
         for name in ("cabinet", "elsewhere", "exports", "week/one", "home/lots"):
             (folder / name).mkdir(parents=True)
@@ -196,7 +197,10 @@ class Bench:
         hearing, telling = context.Pipe(duplex=False)
         victim = context.Process(target=_live, args=(self.folder, self.lot, action, fatal, delay, telling))
         victim.start()
-        victim.join()
+        victim.join(180)
+        if victim.is_alive():
+            victim.kill()
+            raise AssertionError(f"the window hung in {action}")
         assert victim.exitcode not in (0, 1), f"the window ended by itself in {action}"
         assert not _FORKS or victim.exitcode == -signal.SIGKILL, f"the window crashed in {action}"
         while hearing.poll():
