@@ -13,7 +13,7 @@ from morphosort.engine.project.specimens import column_titles
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
 from morphosort.engine.reports.measurements import lot_measurements
-from morphosort.engine.reports.pictures import tray_picture
+from morphosort.engine.reports.pictures import fullest_slice, tray_picture
 from morphosort.engine.reports.validation import model_facts
 from morphosort.engine.workflows.lots.acceptance import Assessment, Outcome
 from morphosort.engine.workflows.lots.lot import SortedLot, now, shown_time
@@ -189,7 +189,10 @@ def _trays(lot: SortedLot) -> Iterator[Block]:
         colours = {verdict.specimen.place: colour_of(verdict.final, lot.classes) for verdict in own}
         title = f"{tray.picture.name}, coloured by class"
         image = lot.store.get(tray.picture.key_of(COLOUR) or tray.picture.data)
-        yield tray_picture(title, image, layout_of(tray, lot.store), colours)
+        layout = layout_of(tray, lot.store)
+        if layout.labels.ndim == 3:
+            (image, layout), title = fullest_slice(image, layout), f"One slice of {title}"
+        yield tray_picture(title, image, layout, colours)
 
 
 def _specimens(lot: SortedLot) -> Table:

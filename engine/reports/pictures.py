@@ -10,9 +10,18 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Picture
 from morphosort.engine.features.pictures import resized
 from morphosort.engine.segment.layout import Layout, outlines, places
+from morphosort.engine.segment.tracing import slice_of
 
 _WIDTH = 1400
 _INK = "#1d2329"
+
+
+def fullest_slice(scan: Array, layout: Layout) -> tuple[Array, Layout]:
+    """Of a scan's slices along its first axis, the middle one of those that show the most specimens."""
+    counts = np.array([np.count_nonzero(np.unique(each)) for each in layout.labels])
+    fullest = np.flatnonzero(counts == counts.max())
+    depth = (fullest[len(fullest) // 2] + 0.5) * layout.cell[0]
+    return scan[int(depth)], slice_of(layout, 0, depth)
 
 
 def tray_picture(title: str, image: Array, layout: Layout, colours: Mapping[int, str]) -> Picture:

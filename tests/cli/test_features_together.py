@@ -4,6 +4,7 @@ import csv
 import shutil
 from dataclasses import replace
 
+import drawn
 import numpy as np
 import pytest
 from lab_files import write_tray
@@ -12,6 +13,9 @@ from small_projects import codes, command, project_of, saved, simulated, simulat
 
 from morphosort.engine import api
 from morphosort.engine.project import edits
+from morphosort.engine.reports.pictures import fullest_slice
+from morphosort.engine.segment.layout import places
+from morphosort.engine.workflows.trays import layout_of
 
 
 @pytest.fixture
@@ -143,3 +147,14 @@ def test_a_lot_takes_the_stated_resolution_that_its_model_was_taught_at(tmp_path
     model = api.train(api.read(scanned("taught", 508), stated_scale=True), settings={"width": 8})
     for dpi, spacing in ((508, pytest.approx((0.05, 0.05), rel=1e-3)), (300, None)):
         assert api.sort(model, api.read(scanned(str(dpi), dpi))).project.specimens[0].spacing == spacing
+
+
+@pytest.mark.parametrize("suffix", [".pdf", ".html", ".xlsx"])
+def test_a_lot_from_a_scan_is_reported_with_a_slice_of_it(tmp_path, suffix):
+    values = drawn.exposed(drawn.strewn((58, 96, 130), drawn.lattice((1, 2, 3), 36), (13, 10, 9)))[::2]
+    scan = api.split(api.read(drawn.write_scan(tmp_path / "scan.tif", values, (0.2, 0.1, 0.1))))
+    lot = api.sort(taught(simulated_project("volume")), scan)
+    api.save_report(lot, tmp_path / f"r{suffix}")
+    assert (tmp_path / f"r{suffix}").stat().st_size > 10_000
+    picture, layout = fullest_slice(values, layout_of(lot.project.trays[0], lot.store))
+    assert (picture.shape, [each.number for each in places(layout)]) == ((96, 130), [1, 2, 3, 4, 5, 6])

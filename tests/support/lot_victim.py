@@ -141,7 +141,13 @@ def _live(folder, lot, action, fatal, delay, pipe):
             threading.Timer(delay, die).start() if delay else die()
 
     sys.addaudithook(on_event)
-    getattr(day, action)()
+    try:
+        getattr(day, action)()
+    except AssertionError:
+        # A picture that waits in the watched folder takes the window from a signed lot to a new one.
+        if action not in _WHEN_SIGNED or (user.workspace and user.document.folder == lot):
+            raise
+        die()
     pipe.send(("finished", next(changes)))
     die()
 
