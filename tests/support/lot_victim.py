@@ -141,13 +141,7 @@ def _live(folder, lot, action, fatal, delay, pipe):
             threading.Timer(delay, die).start() if delay else die()
 
     sys.addaudithook(on_event)
-    try:
-        getattr(day, action)()
-    except AssertionError:
-        # A picture that waits in the watched folder takes the window from a signed lot to a new one.
-        if action not in _WHEN_SIGNED or (user.workspace and user.document.folder == lot):
-            raise
-        die()
+    getattr(day, action)()
     pipe.send(("finished", next(changes)))
     die()
 
@@ -194,7 +188,7 @@ class Bench:
     def kill(self):
         """The action, and whether the victim died before its end."""
         heading = self.lot and heading_of(self.lot)
-        action = self.random.choice(_WHEN_SIGNED if heading and revisions.is_frozen(self.lot, heading) else _WHEN_OPEN)
+        action = self.random.choice(_WHEN_SIGNED if heading and self._is_signed(heading) else _WHEN_OPEN)
         action = action if heading else "new_lot"
         if action in ("watch", "new_lot"):
             self._expose(self.folder / "cabinet")
@@ -216,6 +210,11 @@ class Bench:
         assert "signed" not in told or told["signed"].is_file()
         self._check()
         return action, "finished" not in told
+
+    def _is_signed(self, heading):
+        """A revision that was only put aside, to sort the lot again, leaves it open."""
+        kept = revisions.is_frozen(self.lot, heading)
+        return kept and revisions.kept_entry(self.lot, revisions.revision_numbers(self.lot)[-1]).signed
 
     def _check(self):
         folders = lot_folders([self.folder / "home/lots", self.folder / "elsewhere"])
