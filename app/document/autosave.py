@@ -15,6 +15,7 @@ from morphosort.engine.core.files import WriteError
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import storage
+from morphosort.engine.project.layout import MANIFEST, SPARE_MANIFEST
 from morphosort.engine.project.locks import Lock, lock_of, taking_turns
 from morphosort.engine.project.revisions import copy_records, kept_keys, revision_numbers
 from morphosort.engine.project.types import Project
@@ -25,7 +26,17 @@ _DELAY_MS, _RETRY_MS = 250, 5000
 def _discard(folder: Path) -> None:
     """Never one that holds a signed revision, though a copy has been made."""
     if not revision_numbers(folder):
-        shutil.rmtree(folder.parent if is_unnamed(folder) else folder, ignore_errors=True)
+        _delete(folder)
+        if is_unnamed(folder):
+            shutil.rmtree(folder.parent, ignore_errors=True)
+
+
+def _delete(folder: Path) -> None:
+    """The manifests go first, so that a crash leaves no project with parts missing."""
+    for name in (SPARE_MANIFEST, MANIFEST):
+        with suppress(OSError):
+            (folder / name).unlink()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 class Autosave(QObject):
@@ -126,7 +137,7 @@ class Autosave(QObject):
             except BaseException:
                 if lock:
                     lock.unlock()
-                shutil.rmtree(folder, ignore_errors=True)
+                _delete(folder)
                 raise
             old = self._folder
             self._release()

@@ -24,9 +24,14 @@ def kills():
 
 
 def lots():
-    """In a process of its own, which has no screen and no threads, and so can fork."""
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, lot_victim.__file__, folder, str(LOT_KILLS)], check=True)
+    """In processes of their own, which have no screen and no threads, and so can fork."""
+
+    def run(seed):
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([sys.executable, lot_victim.__file__, folder, str(LOT_KILLS // 4), str(seed)], check=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(run, range(0, LOT_KILLS, LOT_KILLS // 4)))
 
 
 PARTS = [kills, lots]

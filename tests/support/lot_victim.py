@@ -261,11 +261,11 @@ class Bench:
         return bool(watched)
 
 
-def kill_lots(folder, count, each=40):
+def kill_lots(folder, count, seed=0, each=40):
     """How many kills met each action, how many cut one short, and how many revisions were kept."""
     lengths, actions, cut_short, kept = {}, Counter(), 0, 0
     for first in range(0, count, each):
-        bench = Bench(folder / str(first), first, lengths)
+        bench = Bench(folder / str(first), seed + first, lengths)
         if _FORKS and not first:
             bench.warm_up()
         for _ in range(min(each, count - first)):
@@ -277,5 +277,5 @@ def kill_lots(folder, count, each=40):
 
 
 if __name__ == "__main__":
-    actions, cut_short, kept = kill_lots(Path(sys.argv[1]), int(sys.argv[2]))
+    actions, cut_short, kept = kill_lots(Path(sys.argv[1]), *map(int, sys.argv[2:]))
     print(f"{actions.total():,} kills ({cut_short:,} in mid-action; {dict(actions)}): all {kept:,} revisions are whole")
