@@ -83,13 +83,14 @@ class Technician:
 
     def settle(self):
         """Until nothing has run for longer than the window waits after an edit."""
-        calm_since = time.monotonic()
+        calm_for, last = 0, time.monotonic()
 
         def calm():
-            nonlocal calm_since
-            if not self.is_idle():
-                calm_since = time.monotonic()
-            return time.monotonic() - calm_since > 0.42
+            nonlocal calm_for, last
+            # A stall is no calm: whatever it put off has yet to run.
+            calm_for = calm_for + min(time.monotonic() - last, 0.05) if self.is_idle() else 0
+            last = time.monotonic()
+            return calm_for > 0.42
 
         self.wait_for(calm)
 

@@ -78,7 +78,7 @@ def test_the_crop_study_moves_the_crop(user, view, tmp_path):
     user.press("Crop study")
     user.settle()
     page = user.workspace.result_tabs.pages["crop-study"]
-    study, panel = page.study, user.showing(Figure, within=page)[0].panels[1]
+    study, panel = page.study, user.wait_for(lambda: user.showing(Figure, within=page), 20)[0].panels[1]
     user.click_at(panel.box, (study.crops[12][0], 100 * study.sorting[12, 0]))
     assert view.crop.box.width == study.crops[12][0]
     user.press(page.adopt.text())
