@@ -18,12 +18,11 @@ from morphosort.engine.core.problems import count_of
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.project.versions import SOFTWARE_VERSION
-from morphosort.engine.reports.writers import write_report, write_table
+from morphosort.engine.reports.writers import PAGES, write_report, write_table
 from morphosort.engine.workflows.measuring.table import Column, Measurements
 from morphosort.engine.workflows.measuring.taking import measure
 from morphosort.engine.workflows.scale import round_length
 
-PAGE_SUFFIXES = (".html", ".pdf")
 _MOST_MEASURED = {2: 2000, 3: 300}
 """Pictures and volumes of a lot that are measured for its report, which must not take minutes."""
 _WIDTH, _CELL_HEIGHT, _LINE, _MOST_HISTOGRAMS = 1500, 270, 32, 12
@@ -35,7 +34,7 @@ def write_measurements(
     path: Path, found: Measurements, classes: Sequence[str], rows: Sequence[int] | None = None
 ) -> None:
     """A table for other programs, or a report for people, by the file's extension."""
-    if path.suffix.lower() not in PAGE_SUFFIXES:
+    if path.suffix.lower() not in PAGES:
         write_table(path, found.table(rows, for_programs=True))
         return
     blocks = measurement_blocks(found, classes, rows)
