@@ -1,6 +1,7 @@
 """Keys and commands act on the frame in view, on what has the focus, and on the project that the user means."""
 
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -84,6 +85,8 @@ def test_playing_stops_on_the_frame_that_a_command_is_about(user, film):
     film.play()
     user.wait_for(lambda: film.frame >= 3, 20)
     shown = film.frame
+    film.canvas.repaint()
+    time.sleep(0.25)  # The next frame is now waiting in the event queue.
     user.menu("set-group")
     user.pause(0.5)
     user.answer_with_text("systole")

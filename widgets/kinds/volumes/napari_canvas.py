@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from napari.components import ViewerModel
 from napari.utils.colormaps import Colormap, DirectLabelColormap
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QRectF
 from PySide6.QtGui import QTransform
 
 from morphosort.engine.kinds.volumes.resampling import box_slices
@@ -183,6 +183,8 @@ class NapariCanvas(VolumeCanvas):
 
     def pause(self) -> None:
         self.view.dims.stop()
+        # napari's thread may have asked for one more frame before it stopped.
+        QCoreApplication.removePostedEvents(self.view.dims, QEvent.Type.MetaCall)
 
     def _tell_frame(self) -> None:
         if self._scan is not None and self.model.dims.current_step[0] != self._frame:
@@ -192,6 +194,6 @@ class NapariCanvas(VolumeCanvas):
     def shut_down(self) -> None:
         """In this order, or closing during playback aborts the process."""
         self._scan = None
-        self.view.dims.stop()
+        self.pause()
         self.model.layers.clear()
         self.view.close()
