@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
@@ -35,6 +35,17 @@ class Cache:
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries
+
+    def all_of(self, keys: Iterable[Hashable]) -> list[Any] | None:
+        """None if any is missing."""
+        found = []
+        with self._lock:
+            for key in keys:
+                if (entry := self._entries.get(key)) is None:
+                    return None
+                self._entries.move_to_end(key)
+                found.append(entry[0])
+        return found
 
     def put(self, key: Hashable, value: object) -> None:
         """In place of any earlier value."""

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from morphosort.engine.core.progress import SILENT, Cancelled, Progress
@@ -20,6 +21,9 @@ R = TypeVar("R")
 MAX_THREADS = 8
 
 _worker = threading.local()
+# Linux's allocator hands back every freed block that is larger than any it has freed before, and each specimen's
+# scratch arrays would be paged in anew. Freeing one large, untouched block stops that.
+np.empty(2**24, np.uint8)
 
 
 @lru_cache(maxsize=1)
@@ -111,3 +115,9 @@ def in_parallel(
     if failures:
         raise failures[0]
     return results  # type: ignore[return-value]
+
+
+def both(first: Callable[[], T], second: Callable[[], R]) -> tuple[T, R]:
+    tasks: list[Callable[[], Any]] = [first, second]
+    one, other = in_parallel(lambda task, _: task(), tasks)
+    return one, other

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 import time
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -28,15 +29,32 @@ CREATE INDEX IF NOT EXISTS by_day ON descriptors (day);
 """
 
 
-def remembered(description: str, make: Callable[[], Array]) -> Array:
+def recalled(description: str) -> Array | None:
     """`description` says all that the array depends on."""
-    cache = _cache_in(os.environ.get("MORPHOSORT_CACHE") or os.environ.get("MORPHOSORT_HOME"))
-    key = hashlib.sha256(description.encode(errors="replace")).digest()[:16]
-    if content := cache.get(key):
-        return array_from(content)
-    array = make()
-    cache.put(key, array_bytes(array))
+    content = _cache().get(_key(description))
+    return array_from(content) if content else None
+
+
+def remembered(description: str, make: Callable[[], Array]) -> Array:
+    """What is made reaches the disk with the next `write_waiting`."""
+    array = recalled(description)
+    if array is None:
+        array = make()
+        _cache().waiting.append((_key(description), array_bytes(array)))
     return array
+
+
+def write_waiting() -> None:
+    """In one transaction, which takes little longer than that of a single descriptor."""
+    _cache().write_waiting()
+
+
+def _key(description: str) -> bytes:
+    return hashlib.sha256(description.encode(errors="replace")).digest()[:16]
+
+
+def _cache() -> "_DiskCache":
+    return _cache_in(os.environ.get("MORPHOSORT_CACHE") or os.environ.get("MORPHOSORT_HOME"))
 
 
 class _DiskCache:
@@ -45,6 +63,7 @@ class _DiskCache:
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
         self._database: sqlite3.Connection | None = None
+        self.waiting: deque[tuple[bytes, bytes]] = deque()
 
     def get(self, key: bytes) -> bytes | None:
         content, today = None, int(time.time() // _DAY)
@@ -56,18 +75,27 @@ class _DiskCache:
                     self._run("UPDATE descriptors SET day = ? WHERE key = ?", today, key)
         return content
 
-    def put(self, key: bytes, content: bytes) -> None:
+    def write_waiting(self) -> None:
         with self._forgiving():
-            pages, free, size = (
-                self._run(f"PRAGMA {name}")[0] for name in ("page_count", "freelist_count", "page_size")
-            )
-            if (pages - free) * size + len(content) > MOST_BYTES:
-                oldest = "SELECT rowid FROM descriptors ORDER BY day LIMIT (SELECT count(*) / 4 + 1 FROM descriptors)"
-                self._run(f"DELETE FROM descriptors WHERE rowid IN ({oldest})")
-            values = key, int(time.time() // _DAY), zlib.crc32(content, zlib.crc32(key)), content
-            self._run("INSERT OR REPLACE INTO descriptors VALUES (?, ?, ?, ?)", *values)
+            today, entries = int(time.time() // _DAY), [self.waiting.popleft() for _ in range(len(self.waiting))]
+            if not entries:
+                return
+            self._make_room(sum(len(content) for _, content in entries))
+            rows = [(key, today, zlib.crc32(content, zlib.crc32(key)), content) for key, content in entries]
+            with self._opened() as database:
+                database.execute("BEGIN")
+                database.executemany("INSERT OR REPLACE INTO descriptors VALUES (?, ?, ?, ?)", rows)
+
+    def _make_room(self, wanted: int) -> None:
+        pages, free, size = (self._run(f"PRAGMA {name}")[0] for name in ("page_count", "freelist_count", "page_size"))
+        if (pages - free) * size + wanted > MOST_BYTES:
+            oldest = "SELECT rowid FROM descriptors ORDER BY day LIMIT (SELECT count(*) / 4 + 1 FROM descriptors)"
+            self._run(f"DELETE FROM descriptors WHERE rowid IN ({oldest})")
 
     def _run(self, statement: str, *values: object) -> Any:
+        return self._opened().execute(statement, values).fetchone()
+
+    def _opened(self) -> sqlite3.Connection:
         if self._database is None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             database = sqlite3.connect(self._path, timeout=0.05, isolation_level=None, check_same_thread=False)
@@ -76,7 +104,7 @@ class _DiskCache:
             finally:
                 if self._database is None:
                     database.close()
-        return self._database.execute(statement, values).fetchone()
+        return self._database
 
     @contextmanager
     def _forgiving(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import Finding, MorphosortError, sentence
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting, Settings
-from morphosort.engine.features.disk_cache import remembered
+from morphosort.engine.features import disk_cache
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.project.versions import SOFTWARE_VERSION
@@ -75,6 +75,8 @@ class Sample:
 
     def each_described(self, describer: Describer, settings: Settings, progress: Progress = SILENT) -> list[Array]:
         view = _View(describer, settings)
+        if known := self.store.cache.all_of(map(view.key_for, self.specimens)):
+            return known
         self._prepare([view], progress)
         return [view.cached(specimen, self.store, {}) for specimen in self.specimens]
 
@@ -89,6 +91,9 @@ class Sample:
     def _prepare(self, views: Sequence["_View"], progress: Progress) -> list[Finding]:
         known, failures = self.store.cache, {}
         waiting = [s for s in self.specimens if not all(view.key_for(s) in known for view in views)]
+        # In this thread alone: several would spend their time waiting for each other at the disk cache.
+        recalling = progress.part(0, 0).over(waiting)
+        waiting = [s for s in recalling if not all(view.recall(s, self.store) for view in views)]
 
         def describe(specimens: Sequence[Specimen], progress: Progress) -> None:
             for specimen in progress.over(specimens):
@@ -98,9 +103,14 @@ class Sample:
                         view.cached(specimen, self.store, stages)
                 except MorphosortError as error:
                     failures[specimen.id] = sentence(str(error.__cause__))
+            disk_cache.write_waiting()
 
         chunks = [waiting[start : start + _CHUNK] for start in range(0, len(waiting), _CHUNK)]
-        in_parallel(describe, chunks, progress, "Describing the specimens", light=True)
+        try:
+            in_parallel(describe, chunks, progress, "Describing the specimens", light=True)
+        except BaseException:  # What a cancelled job has described is kept.
+            disk_cache.write_waiting()
+            raise
         return [Finding("unusable", failures[s.id], (s.id,)) for s in waiting if s.id in failures]
 
 
@@ -114,13 +124,26 @@ class _View:
         self._after = describer.after and _View(describer.after, settings)
         self._beside = describer.beside and _View(describer.beside, settings)
         defaults = describer.own({})
-        self._changed = sorted(each for each in self._settings.items() if each[1] != defaults[each[0]])
+        changed = sorted(each for each in self._settings.items() if each[1] != defaults[each[0]])
         self.key = describer, *self._settings.values()
         parts = (part.lineage for part in (self._after, self._beside, *self._given.values()) if part)
         self.lineage: str = " ".join([describer.name, *parts])
+        self._heading = f"{SOFTWARE_VERSION} {self.lineage} {changed}"
 
     def key_for(self, specimen: Specimen) -> Hashable:
         return self.key, *specimen.assets.values()
+
+    def _description(self, specimen: Specimen) -> str:
+        return f"{self._heading} {specimen.assets}"
+
+    def recall(self, specimen: Specimen, store: Store) -> bool:
+        """Whether its descriptor is in memory, or could be brought there from the disk."""
+        if (key := self.key_for(specimen)) in store.cache:
+            return True
+        found = disk_cache.recalled(self._description(specimen)) if self._describer.name else None
+        if found is not None:
+            store.cache.get(key, lambda: found)
+        return found is not None
 
     def cached(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
         try:
@@ -132,8 +155,7 @@ class _View:
         def make() -> Array:
             if not self._describer.name:
                 return self._staged(specimen, store, stages)
-            description = f"{SOFTWARE_VERSION} {self.lineage} {self._changed} {specimen.assets}"
-            return remembered(description, lambda: self._made(specimen, store, stages))
+            return disk_cache.remembered(self._description(specimen), lambda: self._made(specimen, store, stages))
 
         return store.cache.get(self.key_for(specimen), make)
 

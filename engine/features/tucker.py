@@ -56,6 +56,7 @@ def axis_gram(array: Array, axis: int, progress: Progress = SILENT) -> Array:
 
 def spectra(array: Array, progress: Progress = SILENT) -> tuple[Spectrum, ...]:
     if array.size <= _SLAB_ITEMS:
+        array = np.asarray(array, dtype=float)
         return tuple(Spectrum.of(axis_gram(array, axis)) for axis in range(array.ndim))
     # Each axis in pieces, so that the work divides evenly among the cores.
     pieces = [

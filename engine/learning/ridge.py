@@ -8,14 +8,19 @@ import numpy as np
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
+from morphosort.engine.features import disk_cache
 from morphosort.engine.features.sample import Describer, Sample
 from morphosort.engine.features.vectors import evenly_spaced, squared_euclidean, typical_distance
 from morphosort.engine.learning.method import Kernel
+from morphosort.engine.project.store import key_of
 
 BASIS = 1000
 """With more specimens than this, the kernel is approximated through this many of them (Nyström)."""
 _APPROXIMATE_RANK = 640
+_WORTH_KEEPING = 500
 _ROWS = 2048
+_HELD_ROWS = 64
+"""Few enough that their coordinates at every ridge stay in the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +40,31 @@ def space_of(sample: Sample, describer: Describer, kernel: Kernel, settings: Set
         arrays = kernel.embedding.fit(some, settings)
         basis = kernel.embedding.apply(arrays, some, settings).astype(np.float32)
         arrays |= {"basis": basis, "unit": np.array(typical_distance(basis.astype(float), squared_euclidean))}
-        values, vectors = np.linalg.eigh(kernel.likeness(arrays, some, settings))
         is_exact = len(sample) <= BASIS
-        rank = min(
-            kernel.rank if is_exact else min(kernel.rank, _APPROXIMATE_RANK), (values > 1e-10 * values[-1]).sum()
-        )
-        values, vectors = values[-rank:], vectors[:, -rank:]
+        rank = kernel.rank if is_exact else min(kernel.rank, _APPROXIMATE_RANK)
+        values, vectors = _leading(kernel.likeness(arrays, some, settings), rank)
         axes = vectors / np.sqrt(values)
         if is_exact:
             return Space(arrays, axes, vectors * np.sqrt(values))
-        coordinates = np.empty((len(sample), rank), np.float32)
+        coordinates = np.empty((len(sample), len(values)), np.float32)
         for start in range(0, len(sample), _ROWS):
             x = sample.subset(range(start, min(start + _ROWS, len(sample)))).described(describer, settings)
             coordinates[start : start + _ROWS] = kernel.likeness(arrays, x, settings) @ axes
         return Space(arrays, axes, coordinates)
 
     return sample.store.cache.get(("space", describer, kernel, *sorted(settings.items()), sample.fingerprint), make)
+
+
+def _leading(likeness: Array, rank: int) -> tuple[Array, Array]:
+    """Eigenvalues, smallest first, and their vectors. A reopened project finds those of a large matrix on disk."""
+
+    def make() -> Array:
+        values, vectors = np.linalg.eigh(likeness)
+        return np.vstack([values, vectors])[:, -min(rank, (values > 1e-10 * values[-1]).sum()) :].copy()
+
+    found = make() if len(likeness) < _WORTH_KEEPING else disk_cache.remembered(f"{rank} of {key_of(likeness)}", make)
+    disk_cache.write_waiting()
+    return found[0], found[1:]
 
 
 def class_weights(y: Array) -> Array:
@@ -74,29 +88,24 @@ def regress(
     With hat matrix H, a group's residuals r become (I − H_gg)⁻¹ r when it is left out, so one decomposition gives all.
     """
     roots = np.sqrt(class_weights(y))[:, None]
-    targets = indicators(y) * roots
-
-    def weighted(positions: Array) -> Array:
-        block: Array = coordinates[rows[positions]] * roots[positions]
-        return block
-
-    blocks = np.split(np.arange(len(y)), range(_ROWS, len(y), _ROWS))
-    if len(y) < coordinates.shape[1]:
-        whole = weighted(np.arange(len(y)))
-        values, vectors = np.linalg.eigh(whole @ whole.T)
-        kept = values > 1e-12 * values[-1]
-        values, axes = values[kept], whole.T @ (vectors[:, kept] / np.sqrt(values[kept]))
+    targets, weighted = indicators(y) * roots, coordinates[rows]
+    weighted *= roots.astype(weighted.dtype)
+    if is_short := len(y) < weighted.shape[1]:
+        values, vectors = np.linalg.eigh(weighted @ weighted.T)
+        kept = values > 100 * np.finfo(values.dtype).eps * values[-1]
+        values, vectors = values[kept], vectors[:, kept]
+        along = vectors * np.sqrt(values)
     else:
-        values, axes = np.linalg.eigh(sum(block.T @ block for block in map(weighted, blocks)))
-    shrinkage = 1 / (np.maximum(values, 0) + np.array(ridges)[:, None])
-    turned = shrinkage[..., None] * (axes.T @ sum(weighted(block).T @ targets[block] for block in blocks))
-    held_out = np.empty((len(ridges), *targets.shape))
+        values, axes = np.linalg.eigh(weighted.T @ weighted)
+        along = weighted @ axes
+    shrinkage = 1 / (np.maximum(values, 0) + np.array(ridges, values.dtype)[:, None])
+    turned = shrinkage[..., None] * (along.T @ targets.astype(along.dtype))
+    residuals = targets - np.tensordot(along, turned, (1, 1)).swapaxes(0, 1)
+    factors = np.sqrt(shrinkage)[:, None, None]
     for members in progress.over(list(_equal_groups(groups))):
-        along = (weighted(members.ravel()) @ axes).reshape(*members.shape, -1)
-        for number, (factors, coefficients) in enumerate(zip(shrinkage, turned, strict=True)):
-            residuals = targets[members] - np.tensordot(along, coefficients, 1)
-            held_out[number, members] = targets[members] - _left_out(along * np.sqrt(factors), residuals)
-    return axes @ turned, held_out / roots
+        residuals[:, members] = _left_out(along[members] * factors, residuals[:, members])
+    coefficients = weighted.T @ (vectors / np.sqrt(values) @ turned) if is_short else axes @ turned
+    return coefficients, (targets - residuals) / roots
 
 
 def _equal_groups(groups: Array) -> Iterator[Array]:
@@ -104,13 +113,13 @@ def _equal_groups(groups: Array) -> Iterator[Array]:
     order, sizes = np.argsort(groups, kind="stable"), np.unique(groups, return_counts=True)[1]
     starts = np.cumsum(sizes) - sizes
     for size in np.unique(sizes).tolist():
-        members, step = order[starts[sizes == size, None] + np.arange(size)], max(1, _ROWS // size)
+        members, step = order[starts[sizes == size, None] + np.arange(size)], max(1, _HELD_ROWS // size)
         yield from np.split(members, range(step, len(members), step))
 
 
 def _left_out(z: Array, residuals: Array) -> Array:
     """(I − zzᵀ)⁻¹ residuals for each group, by way of the smaller of z's two sides."""
-    members, width = z.shape[1:]
+    members, width = z.shape[-2:]
     if members <= width:
         return np.linalg.solve((1 + 1e-12) * np.eye(members) - z @ z.mT, residuals)
     grown: Array = residuals + z @ np.linalg.solve((1 + 1e-12) * np.eye(width) - z.mT @ z, z.mT @ residuals)

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from lzma import LZMAError
 from pathlib import Path
 from tokenize import TokenError
@@ -102,18 +103,38 @@ def require_modest(archive: zipfile.ZipFile, path: Path) -> None:
 
 
 def array_bytes(array: Array) -> bytes:
+    """As `np.save` writes it."""
+    return _header_of(array.dtype, array.shape) + array.tobytes()
+
+
+# Headers repeat, and NumPy takes longer over one than over the numbers of a small array.
+@lru_cache(maxsize=256)
+def _header_of(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
     stream = io.BytesIO()
-    np.save(stream, np.asarray(array, order="C"), allow_pickle=False)
+    np.lib.format.write_array_header_1_0(stream, {"descr": _plain(dtype).str, "fortran_order": False, "shape": shape})
     return stream.getvalue()
+
+
+@lru_cache(maxsize=256)
+def _read_header(header: bytes) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    stream = io.BytesIO(header)
+    np.lib.format.read_magic(stream)
+    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
+    if fortran_order:
+        raise ValueError("an array is not stored row by row")
+    return shape, _plain(dtype)
+
+
+def _plain(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    if dtype.kind not in "biufc":
+        raise ValueError("an array does not hold plain numbers")
+    return dtype
 
 
 def array_from(content: bytes) -> Array:
     """A read-only view of the bytes, so that a header cannot claim more memory than the file has."""
-    stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)
-    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-    if fortran_order or dtype.kind not in "biufc":
-        raise ValueError("an array does not hold plain numbers")
-    array: Array = np.frombuffer(content, dtype, math.prod(shape), stream.tell()).reshape(shape)
+    start = 10 + int.from_bytes(content[8:10], "little")
+    shape, dtype = _read_header(content[:start])
+    array: Array = np.frombuffer(content, dtype, math.prod(shape), start).reshape(shape)
     # BLAS needs aligned memory.
-    return np.require(array, requirements="A")
+    return array if array.flags.aligned else array.copy()

@@ -35,6 +35,11 @@ class Usable:
     def settings(self) -> Settings:
         return first_values(self.values)
 
+    def twins(self, progress: Progress = SILENT) -> list[tuple[int, int]]:
+        """No label goes into them, so they are not looked for again after one changes."""
+        sample = self.sample
+        return sample.store.cache.get(("twins", sample.fingerprint), lambda: self.kind.twins(sample, progress))
+
 
 def first_values(values: Proposals) -> Settings:
     return {name: choices[0] for name, choices in values.items()}
@@ -120,7 +125,7 @@ def grouped_set(
     specimens, findings = usable.sample.specimens, list(earlier)
     numbers = {name: number for number, name in enumerate(classes)}
     y = np.array([numbers[specimen.label] for specimen in specimens])
-    twins = usable.kind.twins(usable.sample, progress)
+    twins = usable.twins(progress)
     names = list(map(group_of, specimens))
     groups, copies, grouped = group_numbers(names, twins), group_numbers([""] * len(y), twins), any(names)
     if grouped and not can_hold_out(y, groups, len(classes)):

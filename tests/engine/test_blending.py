@@ -1,6 +1,7 @@
 """`auto`'s closed forms against refitting, and its cache against every mishap."""
 
 import gc
+import io
 import shutil
 
 import numpy as np
@@ -10,7 +11,9 @@ from sklearn.linear_model import Ridge
 
 from morphosort.engine.features import disk_cache
 from morphosort.engine.kinds.volumes.simplex import cheapest_costs
+from morphosort.engine.learning.method import RIDGE
 from morphosort.engine.learning.ridge import class_weights, indicators, regress
+from morphosort.engine.project.archive import array_bytes, array_from
 
 
 @pytest.mark.parametrize(("count", "width", "groups"), [(40, 8, 40), (60, 6, 4), (25, 70, 9)])
@@ -51,6 +54,7 @@ def recall(count):
     for number in range(count):
         found = disk_cache.remembered(f"descriptor {number}", lambda n=number: made.append(n) or np.full(1000, n))
         np.testing.assert_array_equal(found, np.full(1000, number))
+        disk_cache.write_waiting()
     disk_cache._cache_in.cache_clear()
     gc.collect()  # Closes the database, as the end of the program would.
     return len(made)
@@ -81,3 +85,20 @@ def test_a_full_cache_keeps_its_size(cache_folder, monkeypatch):
     monkeypatch.setattr(disk_cache, "MOST_BYTES", 200_000)
     assert recall(200) == 200
     assert 100_000 < (cache_folder / disk_cache.FILE_NAME).stat().st_size < 230_000
+
+
+def test_single_precision_coordinates_give_the_held_out_scores_of_double_ones():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(600, 80)) * np.geomspace(1e-3, 1, 80)
+    rows, y, groups = np.arange(600), (x[:, 10] / x[:, 10].std() + x[:, -1] > 0).astype(int), np.arange(600) // 7
+    single, double = (regress(x.astype(each), rows, y, groups, RIDGE.search)[1] for each in (np.float32, float))
+    np.testing.assert_allclose(single, double, atol=1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["?", "u1", ">u2", "i8", "f2", "f8", "c16"])
+@pytest.mark.parametrize("shape", [(), (0, 3), (5,), (4, 3, 2)])
+def test_arrays_are_written_as_numpy_writes_them(dtype, shape):
+    array, stream = np.random.default_rng(0).uniform(0, 9, shape[::-1]).astype(dtype).T, io.BytesIO()
+    np.save(stream, np.array(array, order="C"))
+    assert array_bytes(array) == stream.getvalue()
+    np.testing.assert_array_equal(array_from(stream.getvalue()), array, strict=True)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
+from PIL import Image
 
 from morphosort.engine.core.arrays import Array, Box
 
 BINS = 256
 JEFFREYS_FLOOR = 1e-6
+_MANY_PIXELS = 2**14
 
 
 def grey_levels(image: Array, low: float, high: float) -> Array:
@@ -24,7 +26,7 @@ def grey_levels(image: Array, low: float, high: float) -> Array:
 
 def histogram(levels: Array) -> Array:
     """256 shares that sum to 1."""
-    return _counts(levels) / levels.size
+    return counts_of(levels) / levels.size
 
 
 def nested_histograms(levels: Array, boxes: Sequence[Box]) -> Array:
@@ -67,7 +69,7 @@ class HistogramIndex:
             return histogram(box.cut(self.levels))
         inner = Box(top * tile, left * tile, (bottom - top) * tile, (right - left) * tile)
         counts = totals[bottom, right] - totals[top, right] - totals[bottom, left] + totals[top, left]
-        shares: Array = (counts + _counts(_ring(self.levels, box, inner))) / (box.height * box.width)
+        shares: Array = (counts + counts_of(_ring(self.levels, box, inner))) / (box.height * box.width)
         return shares
 
 
@@ -81,8 +83,11 @@ def _ring(levels: Array, outer: Box, inner: Box) -> Array:
     return np.concatenate(strips, axis=None)
 
 
-def _counts(levels: Array) -> Array:
-    return np.bincount(levels.ravel(), minlength=BINS)
+def counts_of(levels: Array) -> Array:
+    """Pillow counts bytes in place, where NumPy would first widen each to eight."""
+    if levels.dtype != np.uint8 or levels.size < _MANY_PIXELS:
+        return np.bincount(levels.ravel(), minlength=BINS)
+    return np.array(Image.frombuffer("L", (levels.size, 1), levels.ravel()).histogram())
 
 
 def mean_and_mode(histograms: Array) -> Array:

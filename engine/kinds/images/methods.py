@@ -61,7 +61,7 @@ METHODS = (
         "Patterns and edges",
         "Kernel ridge regression on grey levels, fine patterns, edges and their directions.",
         appearance.TEXTURE,
-        Kernel(standardised_blocks(*texture.BLOCKS), gamma=0.8),
+        Kernel(standardised_blocks(*texture.BLOCKS), gamma=0.8, rank=250),
     ),
     Method(
         "histogram-ridge",

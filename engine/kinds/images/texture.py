@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.features.pictures import resized
-from morphosort.engine.kinds.images.histograms import BINS, histogram
+from morphosort.engine.kinds.images.histograms import BINS, counts_of, histogram
 
 LONGEST_SIDE = 320
 _PATTERN_SCALES = (1, 2, 4)
@@ -62,7 +62,7 @@ def _patterns(image: Array, scale: int) -> Array:
     for bit, (down, across) in enumerate(_RING):
         brighter = image[1 + down : 1 + down + rows, 1 + across : 1 + across + columns] >= centre
         codes |= brighter.view(np.uint8) * np.uint8(1 << bit)  # NumPy multiplies bytes far faster than it shifts them.
-    shares: Array = np.sqrt(np.bincount(_UNIFORM, np.bincount(codes.ravel(), minlength=256), 10) / codes.size)
+    shares: Array = np.sqrt(np.bincount(_UNIFORM, counts_of(codes), 10) / codes.size)
     return shares
 
 
@@ -89,7 +89,7 @@ def _edges(image: Array) -> Array:
 def _oriented_gradients(image: Array) -> Array:
     """A histogram of gradient directions in each cell of a grid, scaled by the contrast around that cell."""
     down, across = np.gradient(resized(image, (_GRADIENT_SIDE, _GRADIENT_SIDE)))
-    strength = np.hypot(down, across).ravel()
+    strength = np.sqrt(down * down + across * across).ravel()
     position = (np.arctan2(down, across).ravel() + np.pi) * (_ORIENTATIONS / np.pi)
     lower = position.astype(int)
     sums = np.bincount(_FIRST_BIN + _WRAPPED[lower], strength * (lower + 1 - position), BLOCKS[-1])

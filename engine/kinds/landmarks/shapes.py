@@ -76,8 +76,10 @@ def squared_extrinsic_distances(first: Array, second: Array) -> Array:
     In the plane this is ‖zz* − ww*‖², between their Veronese–Whitney embeddings.
     """
     products = first @ second.conj().T if is_planar(first) else cosines(first, second)
-    squared: Array = np.maximum(2 * (1 - products.real**2 - products.imag**2), 0)
-    return squared
+    squared: Array = 1 - products.real**2
+    squared -= products.imag**2
+    squared *= 2
+    return np.maximum(squared, 0, out=squared)
 
 
 def squared_geodesic_distances(first: Array, second: Array) -> Array:

@@ -1,6 +1,7 @@
 """Finding copies of one volume, though turned, mirrored, moved, padded or saved with other values."""
 
 import itertools
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -46,8 +47,7 @@ def _trimmed(volume: Array) -> tuple[Array, Array]:
 def _fingerprint(content: Array) -> Array:
     """The largest of a random weighted sum over all 48 ways to lay the voxels, in two parts to keep its digits."""
     low, high = float(content.min()), float(content.max())
-    weights = np.random.default_rng(0).normal(size=(max(content.shape), 3))
-    z, y, x = (np.hstack([weights[:side], weights[:side][::-1]]) for side in content.shape)
+    z, y, x = map(_random_weights, content.shape)
     sums = np.zeros((6, 6, 6))
     for part in slab_slices(content):
         shares = (content[part].astype(float) - low) / (high - low) if high > low else np.ones(content[part].shape)
@@ -55,6 +55,13 @@ def _fingerprint(content: Array) -> Array:
     ways = [sums[a::3, b::3, c::3] for a, b, c in itertools.permutations(range(3))]
     largest = np.abs(ways).max()
     return np.array([np.float32(largest), largest - float(np.float32(largest))])
+
+
+@lru_cache(maxsize=256)
+def _random_weights(side: int) -> Array:
+    """Three for each layer, and the same from the other end."""
+    weights = np.random.default_rng(0).normal(size=(side, 3))
+    return np.hstack([weights, weights[::-1]])
 
 
 def _blurred(volume: Array, sigma: float) -> Array:

@@ -84,8 +84,8 @@ def measure_distances(project: Project, store: Store, progress: Progress = SILEN
     elif name == "intensity":  # Blind to position, so it needs no common grid.
         profiles = sample.each_described(_PROFILE, settings, describing)
 
-        def moved(row: int) -> Array:
-            return np.array([transport.intensity_distance(profiles[row], other) for other in profiles[:row]])
+        def moved(partners: slice) -> Array:
+            return np.array(list(map(transport.intensity_distance, profiles, (2 * profiles)[partners])))
 
         matrix = _symmetric(moved, len(sample), measuring)
     else:
@@ -96,19 +96,19 @@ def measure_distances(project: Project, store: Store, progress: Progress = SILEN
 
 def between_frames(frames: Array, name: str, settings: Settings, progress: Progress = SILENT) -> Array:
     measure = methods.angle_distances if name == "angles" else methods.transport_distances
-    return _symmetric(lambda row: measure(frames[row], frames[:row], settings), len(frames), progress)
+    twice = np.concatenate([frames, frames])
+    return _symmetric(lambda partners: measure(frames, twice[partners], settings), len(frames), progress)
 
 
-def _symmetric(to_earlier: Callable[[int], Array], count: int, progress: Progress) -> Array:
-    matrix = np.zeros((count, count))
+def _symmetric(apart: Callable[[slice], Array], count: int, progress: Progress) -> Array:
+    """`apart` measures each item against its partner in that slice of the items twice over, so all tasks are alike."""
+    matrix, rows = np.zeros((count, count)), np.arange(count)
 
-    def fill(first: int, progress: Progress) -> None:
-        """A short row and a long one, so that the tasks are alike."""
-        for row in {first, count - first}:
-            matrix[row, :row] = matrix[:row, row] = to_earlier(row)
+    def fill(step: int, progress: Progress) -> None:
+        matrix[*np.sort([rows, (rows + step) % count], axis=0)] = apart(slice(step, step + count))
 
     in_parallel(fill, range(1, count // 2 + 1), progress, "Measuring distances")
-    return matrix
+    return matrix + matrix.T
 
 
 def _euclidean(arrays: list[Array], progress: Progress) -> Array:

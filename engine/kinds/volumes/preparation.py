@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from skimage.filters import threshold_otsu
@@ -79,33 +80,40 @@ def sampled(volume: Array, side: int = 64) -> Array:
     return volume[tuple(slice(None, None, max(1, size // side)) for size in volume.shape)]
 
 
-def _is_mask(volume: Array, specimen: Specimen) -> bool:
+def _is_mask(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     some = sampled(volume)
-    return bool(((some == specimen.pixels.levels[0]) | (some == specimen.pixels.levels[2])).all())
+    low, _, high = np.array(specimen.pixels.levels).astype(some.dtype)  # Or each voxel would be widened.
+    return np.array(((some == low) | (some == high)).all())
 
 
-def _cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
-    inside, floor, is_mask = cropped(volume, settings), specimen.pixels.levels[0], _is_mask(volume, specimen)
+def _floor(volume: Array, specimen: Specimen, settings: Settings, is_mask: Array) -> Array:
+    """The value that is taken away, and what the rest is divided by."""
+    floor = specimen.pixels.levels[0]
     if settings["background"] == "threshold":
         floor = float(settings["threshold"])
     elif settings["background"] == "otsu" and not is_mask:
-        floor = float(threshold_otsu(sampled(inside).astype(np.float32).ravel()))
-    spacing, align = specimen.spacing or (1, 1, 1), settings.get("align") == "yes"
-    cube = on_grid(inside, spacing, floor, float(settings["field"]), int(settings["grid"]), align)
+        floor = float(threshold_otsu(sampled(cropped(volume, settings)).astype(np.float32).ravel()))
     # A mask is the same mask whether it was saved as 0 and 1 or as 0 and 255.
-    return cube / np.float32(specimen.pixels.levels[2] - floor) if is_mask else cube
+    return np.array([floor, specimen.pixels.levels[2] - floor if is_mask else 1])
 
 
-def _small_cube(volume: Array, specimen: Specimen, settings: Settings) -> Array:
+def _cube(volume: Array, specimen: Specimen, settings: Settings, levels: Array) -> Array:
+    spacing, align, (floor, unit) = specimen.spacing or (1, 1, 1), settings.get("align") == "yes", levels.tolist()
+    cube = on_grid(cropped(volume, settings), spacing, floor, float(settings["field"]), int(settings["grid"]), align)
+    return cube if unit == 1 else cube / np.float32(unit)
+
+
+def _small_cube(volume: Array, specimen: Specimen, settings: Settings, levels: Array) -> Array:
     grid = int(settings["grid"])
-    return _cube(volume, specimen, settings | {"grid": grid // math.ceil(grid / _SMALL_GRID)})
+    return _cube(volume, specimen, settings | {"grid": grid // math.ceil(grid / _SMALL_GRID)}, levels)
 
 
+_IS_MASK = Describer(_is_mask, name="is mask 1")
+_LEVELS = {"levels": Describer(_floor, (*BOX, THRESHOLD, BACKGROUND), given={"is_mask": _IS_MASK})}
 _UNALIGNED = (*BOX, THRESHOLD, BACKGROUND, GRID, FIELD)
-CUBE_AS_IT_LIES = Describer(_cube, _UNALIGNED)
-CUBE = Describer(_cube, (*_UNALIGNED, ALIGN))
-SMALL_CUBE = Describer(_small_cube, CUBE.settings, name="small cube 1")
-_IS_MASK = Describer(lambda volume, specimen, settings: np.array(_is_mask(volume, specimen)), name="is mask 1")
+CUBE_AS_IT_LIES = Describer(_cube, _UNALIGNED, given=_LEVELS)
+CUBE = Describer(_cube, (*_UNALIGNED, ALIGN), given=_LEVELS)
+SMALL_CUBE = Describer(_small_cube, CUBE.settings, name="small cube 1", given=_LEVELS)
 
 
 def _with_spacing(specimen: Specimen, usual: tuple[float, ...]) -> Specimen:
@@ -118,8 +126,12 @@ def _with_spacing(specimen: Specimen, usual: tuple[float, ...]) -> Specimen:
 
 
 def _extent(specimen: Specimen, settings: Settings) -> float:
-    slices = box_slices(specimen.shape, box_of(settings))
-    return float(np.multiply([each.stop - each.start for each in slices], specimen.spacing or 1).max())
+    return _longest_side(specimen.shape, specimen.spacing, tuple(box_of(settings)))
+
+
+@lru_cache(maxsize=64)
+def _longest_side(shape: tuple[int, ...], spacing: tuple[float, ...] | None, box: Fractions) -> float:
+    return float(np.multiply([each.stop - each.start for each in box_slices(shape, box)], spacing or 1).max())
 
 
 def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:

@@ -28,12 +28,13 @@ def block_means(volume: Array, factors: Sequence[int], floor: float | None = Non
     for part in slab_slices(volume[:: factors[0]], max(2**22 // factors[0], 1)):
         slab: Array = volume[layers[part][0] : layers[part][-1] + factors[0]].astype(np.float32)
         if floor is not None:
-            slab = np.maximum(slab - np.float32(floor), 0)
+            slab -= np.float32(floor)
+            np.maximum(slab, 0, out=slab)
         for axis, factor in enumerate(factors):
             if factor > 1:
                 slab = _run_means(slab.swapaxes(0, axis), factor).swapaxes(0, axis)
         rows.append(slab)
-    return np.concatenate(rows)
+    return np.concatenate(rows) if rows[1:] else rows[0]
 
 
 def _run_means(layers: Array, length: int) -> Array:
@@ -49,8 +50,8 @@ def _run_means(layers: Array, length: int) -> Array:
 
 def principal_pose(volume: Array, spacing: Array) -> tuple[Array, Array]:
     """The centroid, in voxels, and the principal directions as columns: longest first, signs by skewness."""
-    voxels = np.argwhere(volume > 0)
-    weights = volume[volume > 0].astype(float)
+    filled = np.flatnonzero(volume > 0)
+    voxels, weights = np.transpose(np.unravel_index(filled, volume.shape)), volume.ravel()[filled].astype(float)
     weights /= weights.sum()
     centroid = weights @ voxels
     offsets = (voxels - centroid) * spacing
@@ -71,7 +72,7 @@ def on_grid(volume: Array, spacing: Sequence[float], floor: float, field: float,
         centre, directions = principal_pose(reduced, steps)
     matrix = directions * voxel / steps[:, None]
     offset = centre - matrix @ np.full(3, (grid - 1) / 2)
-    if reduced.shape == (grid,) * 3 and np.allclose(matrix, np.eye(3)) and np.allclose(offset, 0):
+    if reduced.shape == (grid,) * 3 and abs(matrix - np.eye(3)).max() < 1e-8 and abs(offset).max() < 1e-8:
         return reduced
     # A rim of zeros does what the mode "grid-constant" would, in half the time.
     cube: Array = ndimage.affine_transform(np.pad(reduced, 1), matrix, offset + 1, (grid,) * 3, order=1)

@@ -1,5 +1,8 @@
 """Measurements of a volume's shape that do not depend on its pose."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 from skimage.filters import threshold_otsu
 
@@ -29,19 +32,25 @@ def squared_depths(mask: Array) -> Array:
 
 def _blurred(mask: Array, sigma: float) -> Array:
     """A Gaussian cut off at three sigmas, as matrix products, which are several times as quick as a filter."""
-    reach = round(3 * sigma)
+    return multiply(mask, [_bell(side, sigma) for side in mask.shape])
+
+
+@lru_cache(maxsize=256)
+def _bell(side: int, sigma: float) -> Array:
+    reach, gaps = round(3 * sigma), np.subtract.outer(np.arange(side), np.arange(side))
     total = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2).sum()
-    gaps = [np.subtract.outer(np.arange(side), np.arange(side)) for side in mask.shape]
-    bells = [(np.exp(-0.5 * (gap / sigma) ** 2) * (abs(gap) <= reach) / total).astype(np.float32) for gap in gaps]
-    return multiply(mask.astype(np.float32), bells)
+    bell: Array = (np.exp(-0.5 * (gaps / sigma) ** 2) * (abs(gaps) <= reach) / total).astype(np.float32)
+    return bell
 
 
 def _quantiles(values: Array, shares: tuple[float, ...]) -> Array:
     """As `np.quantile`, whose partitions take longer than one sort."""
-    ordered, places = np.sort(values), np.multiply(shares, len(values) - 1)
-    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
-    between: Array = below + (above - below) * (places % 1)
-    return between
+    ordered, found = np.sort(values), []
+    for share in shares:
+        place = share * (len(values) - 1)
+        below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
+        found.append(float(below) + float(above - below) * (place % 1))
+    return np.array(found)
 
 
 def _bright_part(cube: Array) -> Array:
@@ -49,7 +58,10 @@ def _bright_part(cube: Array) -> Array:
     low, high = cube.min(), cube.max()
     if low == high:
         return cube > 0
-    counts, edges = np.histogram(cube[cube > low], 256, (low, high))
+    above = cube > low
+    if (values := cube[above]).min() == high:  # A mask.
+        return above
+    counts, edges = np.histogram(values, 256, (low, high))
     counts[0] += cube.size - counts.sum()
     bright: Array = cube > threshold_otsu(hist=(counts, (edges[:-1] + edges[1:]) / 2))
     return bright
@@ -61,32 +73,33 @@ def shape_measurements(cube: Array) -> Array:
     `cube` has cubic voxels, with 0 as background; lengths are in voxels.
     """
     inside = _bright_part(cube)
-    values = cube[inside].astype(float)
-    voxels = np.array(np.unravel_index(np.flatnonzero(inside), inside.shape))
+    filled = np.flatnonzero(inside)
+    values, voxels = cube.ravel()[filled].astype(float), np.array(np.unravel_index(filled, inside.shape))
     tight = tuple(slice(each.min(), each.max() + 1) for each in voxels)
     mask = np.pad(inside[tight], 1)
     offsets = voxels - voxels.mean(axis=1, keepdims=True)
     variances, directions = np.linalg.eigh(offsets @ offsets.T / len(values))
     lengths = np.sqrt(np.maximum(variances, 0) + 1 / 12)  # A single voxel has the spread of a unit cube.
     along = (directions / lengths).T @ offsets
-    radius = np.linalg.norm(offsets, axis=0)
-    depths = squared_depths(mask)
-    depth = np.sqrt(depths[mask], dtype=float)
-    surface = depths == 1
+    squares, radius = along * along, np.sqrt(np.einsum("in,in->n", offsets, offsets))
+    places = np.flatnonzero(mask)
+    depth = np.sqrt(squared_depths(mask).ravel()[places], dtype=float)
+    surface = np.flatnonzero(depth == 1)
     size = len(values) ** (1 / 3)
     parts = [
         np.log([size, *lengths, lengths[0] / lengths[2], lengths[1] / lengths[2], lengths.prod() / size**3]),
-        [np.log(surface.sum() / size**2), depth.mean(), depth.std(), depth.max() / size],
-        np.abs((along * along * along).mean(axis=1)),
-        ((along * along) ** 2).mean(axis=1),
+        [np.log(len(surface) / size**2), depth.mean(), depth.std(), depth.max() / size],
+        np.abs(np.vecdot(squares, along)) / len(values),
+        np.vecdot(squares, squares) / len(values),
         _quantiles(depth, _QUANTILES[2:]),
         _quantiles(radius, _QUANTILES) / size,
-        _quantiles(radius[surface[mask]], (0.0, *_QUANTILES)) / size,
+        _quantiles(radius[surface], (0.0, *_QUANTILES)) / size,
         [radius[depth >= _quantiles(depth, (0.98,))].mean() / size],
     ]
+    solid = mask.astype(np.float32)
     for blur in _BLURS:
-        blurred = _blurred(mask, blur)
+        blurred = _blurred(solid, blur).ravel()[places]
         # On the surface, the blurred value tells how convex or hollow the shape is at that scale.
         skin = blurred[surface]
-        parts += [_quantiles(blurred[mask], _QUANTILES), _quantiles(skin, (0.0, *_QUANTILES)), [skin.std()]]
+        parts += [_quantiles(blurred, _QUANTILES), _quantiles(skin, (0.0, *_QUANTILES)), [skin.std()]]
     return np.concatenate([*parts, [np.log(values.mean()), values.std() / values.mean()]])

@@ -47,7 +47,7 @@ def canonical_angles(frame: Array, others: Array) -> Array:
     products = cosines(frame, others)
     squared = np.linalg.eigvalsh(products @ products.swapaxes(-1, -2))[..., ::-1]
     angles = np.arccos(np.sqrt(np.clip(squared, 0, 1)))
-    dimension = np.arange(frame.shape[1])
+    dimension = np.arange(frame.shape[-2])
     angles[dimension >= np.minimum(kept(frame), kept(others))[..., None]] = np.pi / 2
     angles[dimension >= np.maximum(kept(frame), kept(others))[..., None]] = np.nan
     result: Array = angles
@@ -55,7 +55,7 @@ def canonical_angles(frame: Array, others: Array) -> Array:
 
 
 def angle_distances(frame: Array, others: Array) -> Array:
-    """√Σθ² over all axes, from one frame to each of a stack."""
+    """√Σθ² over all axes, to each of a stack from one frame or its own."""
     distances: Array = np.sqrt(np.nansum(canonical_angles(frame, others) ** 2, axis=(-1, -2)))
     return distances
 

@@ -89,10 +89,10 @@ def _costs(sources: Array, targets: Array, costs: Array) -> Array:
 
 
 def transport_distances(frame: Array, others: Array, weights: str, p: str, slack: float = DEFAULT_SLACK) -> Array:
-    """From one frame to each of a stack: the sum over the axes of the Wasserstein distance of order `p`."""
+    """The sum over the axes of the Wasserstein distance of order `p`, to each of a stack from one frame or its own."""
     angles = angle_costs(frame, others, weights)
     points = angles.shape[-1]
-    sources = np.tile(masses(frame, weights), (len(others), 1))
+    sources = np.broadcast_to(masses(frame, weights), angles.shape[:-1]).reshape(-1, points)
     targets = masses(others, weights).reshape(-1, points)
     angles = angles.reshape(-1, points, points)
     if p == "inf":

@@ -55,8 +55,9 @@ def baseline_of(
     With `judges`, only the groups at those positions set the limit.
     """
     centre = x.mean(axis=0, dtype=float)
-    radius = float(np.quantile(np.linalg.norm(x - centre, axis=1), 1 - _CLIPPED))
-    x = _clipped(x - centre, radius)
+    x = x - centre
+    radius = float(np.quantile(np.sqrt(np.vecdot(x, x)), 1 - _CLIPPED))
+    x = _clipped(x, radius)
     scatter = scatter_of(x, y, groups, judges)
     if scatter is None or scatter.spreads.min() <= 1e-12 * radius**2:
         return None
@@ -113,5 +114,6 @@ def _unexplained(products: Array) -> tuple[float, Array]:
 
 
 def _clipped(x: Array, radius: float) -> Array:
-    clipped: Array = x * np.minimum(1, radius / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-30))
-    return clipped
+    """In place."""
+    x *= np.minimum(1, radius / np.maximum(np.sqrt(np.vecdot(x, x)), 1e-30))[:, None]
+    return x

@@ -38,8 +38,11 @@ def scatter_of(x: Array, y: Array, groups: Array, judges: Array | None = None) -
     fair = (others > 0) & np.isin(np.arange(len(keys)), kin if judges is None else kin[judges])
     if not fair.any():
         return None
-    apart = sums / sizes[:, None] - (sums_by(sums, labels)[labels] - sums) / np.maximum(others, 1)[:, None]
-    between = np.einsum("gd,gd->g", apart, apart) * fair
+    apart = sums_by(sums, labels)[labels]  # In place, as these are as large as `x`.
+    apart -= sums
+    apart *= (sizes / np.maximum(others, 1))[:, None]
+    apart -= sums
+    between = np.einsum("gd,gd->g", apart, apart) / sizes**2 * fair
     within = (np.bincount(kin, np.einsum("nd,nd->n", x, x)) - np.einsum("gd,gd->g", sums, sums) / sizes) * fair
     squares = np.maximum(within + sizes * between, 0)
     spread = squares.sum() / sizes[fair].sum()
@@ -57,5 +60,7 @@ def class_means(x: Array, y: Array) -> Array:
 
 def sums_by(x: Array, numbers: Array) -> Array:
     """The sum of the rows with each number; every number from 0 up must occur."""
-    order = np.argsort(numbers, kind="stable")
-    return np.add.reduceat(x[order], np.flatnonzero(np.diff(numbers[order], prepend=-1)))
+    from scipy.sparse import csc_array
+
+    sums: Array = csc_array((np.ones(len(x), x.dtype), numbers, np.arange(len(x) + 1))) @ x
+    return sums

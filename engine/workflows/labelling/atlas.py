@@ -69,7 +69,7 @@ def _drawn(project: Project, store: Store, progress: Progress) -> Atlas:
         np.lexsort((coordinates[:, 0], clusters)),
         coordinates,
         np.array(sorted(range(len(lots)), key=lots.__getitem__)),
-        usable.kind.twins(usable.sample, progress.part(0.9, 1)),
+        usable.twins(progress.part(0.9, 1)),
         blender,
         (*usable.findings, *failures),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
+from morphosort.engine.core.parallel import both, in_parallel
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
@@ -84,20 +85,23 @@ def usual_of(model: Model, data: Labelled, progress: Progress = SILENT) -> Usual
     taught = data.subset(balanced_subset(data.y, _MOST_TAUGHT, seed))
     sample, groups, y = taught.sample, taught.groups, np.unique(taught.y, return_inverse=True)[1]
     batches, values = _batches(sample, y), _traits(model, sample, progress.part(0, 0.5))
-    embeddings, scales, columns = [], [], []
-    for view in progress.part(0.5, 1).over(_views(model)):
+
+    def look(view: _View, progress: Progress) -> tuple[Arrays, float, Array]:
         arrays: Arrays = {}
         if view.embedding is not UNCHANGED:
             arrays = view.embedding.fit(sample.described(view.describer, view.settings), view.settings)
         x = view.of(sample, arrays)
         within = float(((x - class_means(x, y)[y]) ** 2).sum(axis=1).mean())
         within = max(within, 0.01 * float(x.var(axis=0).sum()))
-        embeddings.append(arrays)
-        scales.append(float(np.sqrt(view.weight / within)) if within > 1e-20 else 0.0)
-        columns.append(x * scales[-1])
+        scale = float(np.sqrt(view.weight / within)) if within > 1e-20 else 0.0
+        return arrays, scale, x * scale
+
+    sample.prepare(views_of(model), progress.part(0.5, 0.8))
+    embeddings, scales, columns = zip(*in_parallel(look, _views(model), progress.part(0.8, 1)), strict=True)
     ranges = {trait.name: found for trait, each in values.items() if (found := range_of(each, y, groups, batches))}
     seen = np.hstack(columns), y, groups, batches, seed
-    return Usual(tuple(embeddings), tuple(scales), baseline_of(*seen), evened_of(*seen), ranges)
+    baseline, evened = both(lambda: baseline_of(*seen), lambda: evened_of(*seen))
+    return Usual(embeddings, scales, baseline, evened, ranges)
 
 
 def _batches(sample: Sample, y: Array) -> list[Array]:
