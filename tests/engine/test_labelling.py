@@ -4,10 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import norm
 from small_projects import KINDS, codes, command, project_of, simulated, taught, write_shapes
 
+from morphosort.engine.learning.doubt import Calibration
+from morphosort.engine.learning.forecast import expected_accuracy
 from morphosort.engine.project import edits
 from morphosort.engine.workflows.labelling.advice import accepted, advise
+from morphosort.engine.workflows.labelling.asking import questions
 
 
 def unlabelled(kind, count, **options):
@@ -87,3 +92,36 @@ def test_the_command_names_only_unlabelled_specimens(known, tmp_path):
     asked = command("suggest", table, "--count", 5)["names"]
     assert len(set(asked)) == min(5, 20 - known)
     assert set(asked) <= set(names[known:])
+
+
+def test_the_forecast_from_hard_specimens_is_the_accuracy_of_all():
+    random = np.random.default_rng(0)
+    y = (random.random(6000) < 0.3).astype(int)
+    scores = np.outer((2 * y - 1 + random.normal(size=len(y))) / 4, [-1, 1])
+    hardest = np.argsort(np.abs(scores[:, 0]))[:4000:8]
+    forecast = expected_accuracy(Calibration(scores[hardest], y[hardest]), np.delete(scores, hardest, axis=0))
+    assert np.mean(scores[hardest].argmax(axis=1) == y[hardest]) < 0.8
+    assert forecast == pytest.approx(norm.cdf(1), abs=0.025)
+
+
+def test_drawn_specimens_overrule_a_forecast_from_easy_ones():
+    arrays, labels = simulated("landmarks", 400, contrast=2)
+    project, store = (opened := project_of("landmarks", arrays)).project, opened.store
+    drawn = set(advise(project, store).atlas.shuffled[:40].tolist())
+    coin = np.random.default_rng(0).choice(sorted(set(labels)), 400)
+    for row in drawn | set(range(200)):
+        project = edits.change(project, [project.specimens[row].id], label=str((coin if row in drawn else labels)[row]))
+    assert advise(project, store).score.balanced_accuracy < 0.68
+
+
+def test_asking_goes_on_exploring_while_classes_have_one_label():
+    opened, truth = unlabelled("landmarks", 200, classes=3)
+    atlas, labelled = advise(opened.project, opened.store).atlas, np.zeros(len(truth), bool)
+    labelled[atlas.order[:20]] = labelled[atlas.shuffled[:5]] = True
+    leads = np.argsort(atlas.order).astype(float)  # The doubt lies beside the labelled ones.
+
+    def gap(unmet):
+        asked = atlas.coordinates[questions(atlas, labelled, leads, 3, 0, unmet)]
+        return cdist(asked, atlas.coordinates[atlas.order[:20]]).min(axis=1).mean()
+
+    assert gap(0.4) > 1.5 * gap(0)

@@ -25,6 +25,7 @@ _ALIGNED = Embedding(
     lambda arrays, x, settings: shapes.aligned_coordinates(x, arrays["target"]),
 )
 _EXTRINSIC = shapes.squared_extrinsic_distances
+_RANK = 480
 _NOT_PLANAR = (
     "It treats each landmark as a complex number, which only a point in the plane is, and these shapes are 3D. "
     "Choose Automatic (auto), or a method on aligned coordinates: lda, svm, kfda or glm."
@@ -99,22 +100,19 @@ METHODS = (
         "outline-ridge",
         "Overall shape",
         "Kernel ridge regression on aligned coordinates.",
-        Kernel(_ALIGNED, gamma=1.2),
+        Kernel(_ALIGNED, gamma=1.2, rank=_RANK),
     ),
     _method(
         "detail-ridge",
         "Finer points of shape",
         "The same, with small differences between shapes given more weight.",
-        Kernel(chained(_ALIGNED, EVENED), gamma=0.4),
+        Kernel(chained(_ALIGNED, EVENED), gamma=0.4, rank=_RANK),
     ),
-    replace(
-        _method(
-            "symmetry-ridge",
-            "Both sides together",
-            "The same, with left and right averaged where the shapes have two sides.",
-            Kernel(chained(SYMMETRIC, chained(_ALIGNED, EVENED)), gamma=0.2),
-        ),
-        suits=lambda settings: settings.get("dimensions") == 3,
+    _method(
+        "symmetry-ridge",
+        "Both sides together",
+        "The same, with left and right averaged where the shapes have two sides.",
+        Kernel(chained(SYMMETRIC, chained(_ALIGNED, EVENED)), gamma=0.2, rank=_RANK),
     ),
     size_method(LOG_SIZE),
 )

@@ -77,18 +77,17 @@ def advise_on(
     drawn = drawn_at_random(atlas, asked)
     fewer = without_drawn(data, drawn)
     blind = atlas.blender.teach_and_score(fewer, progress.part(0.5, 1))[1]
-    score = running_score(data, taught, drawn, float((blind.argmax(axis=1) != answers).mean()))
+    others = ~labelled & [each is not None for each in specimens]
+    score = running_score(data, taught, drawn, scores[others], float((blind.argmax(axis=1) != answers).mean()))
     # Questions that were chosen with the help of a drawn specimen would make it look harder than it is.
     doubt = leads if np.isin(fewer.rows, drawn).any() else margins(blind).max(axis=1)
     sure = (leads >= _sure_lead(taught.calibration, project.confidence)) & (np.bincount(y) >= _FEWEST_FOR_SURE).all()
     suggestions = {
         atlas.ids[row]: Suggestion(classes[answers[row]], bool(sure[row]), float(leads[row]))
-        for row in np.flatnonzero(~labelled).tolist()
-        if specimens[row]
+        for row in np.flatnonzero(others).tolist()
     }
-    return Advice(
-        atlas, tuple(atlas.ids[row] for row in questions(atlas, asked, doubt, count, seed)), suggestions, score
-    )
+    wanted = questions(atlas, asked, doubt, count, seed, unmet=np.count_nonzero(np.bincount(y) == 1) / len(y))
+    return Advice(atlas, tuple(atlas.ids[row] for row in wanted), suggestions, score)
 
 
 def _sure_lead(held_out: Calibration, confidence: float) -> float:

@@ -10,6 +10,9 @@ from morphosort.engine.workflows.labelling.atlas import Atlas
 FIRST_QUESTIONS = 10
 RANDOM_EVERY = 5
 """One question in this many is drawn at random. The others are the hardest, so a score on them would read low."""
+_EXPLORING = 3
+_GOLDEN = 0.618034
+"""Its multiples spread any share of the questions evenly."""
 
 
 def drawn_at_random(atlas: Atlas, labelled: Array) -> Array:
@@ -17,15 +20,21 @@ def drawn_at_random(atlas: Atlas, labelled: Array) -> Array:
     return atlas.shuffled[: np.append(labelled[atlas.shuffled], False).argmin()]
 
 
-def questions(atlas: Atlas, labelled: Array, leads: Array | None, count: int, seed: int) -> list[int]:
-    """Rows. `leads` is how far each specimen's best class leads; None until there are two classes."""
+def questions(atlas: Atlas, labelled: Array, leads: Array | None, count: int, seed: int, unmet: float = 0) -> list[int]:
+    """Rows. `leads` is how far each specimen's best class leads; None until there are two classes.
+
+    `unmet` is the share of labels that are alone in their class. After Good and Turing, about as large a share of the
+    specimens is of classes that have not been met, and no doubt between the known ones would lead to those.
+    """
     labelled, known = labelled.copy(), int(labelled.sum())
     copies = group_numbers([""] * len(labelled), atlas.twins)
     count = min(count, len(labelled) - known)
     if leads is None or known < FIRST_QUESTIONS:
         wanted = _unexplored(atlas, labelled, max(known + count, FIRST_QUESTIONS), seed)
     else:
-        wanted = _doubtful(atlas, labelled, leads, count, seed)
+        exploring = sum(number * _GOLDEN % 1 < _EXPLORING * unmet for number in range(known, known + count))
+        wanted = _unexplored(atlas, labelled, known + exploring, seed)[:exploring] if exploring else []
+        wanted += _doubtful(atlas, labelled, leads, count, seed)
     # A copy of a labelled specimen teaches nothing, so those come last.
     fresh = (row for row in (*wanted, *atlas.shuffled.tolist()) if not labelled[copies == copies[row]].any())
     rows: list[int] = []

@@ -8,9 +8,11 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.learning.fitting import Labelled, Taught
 from morphosort.engine.learning.folds import groups_per_class
-from morphosort.engine.learning.metrics import Confusion, balanced_accuracy_interval
+from morphosort.engine.learning.forecast import expected_accuracy
+from morphosort.engine.learning.metrics import Z_95, Confusion, balanced_accuracy_interval
 
 _FEWEST_DRAWN = 5
+_FORECAST_ERROR = 0.04
 _SETTLED, _ROUGH = 0.02, 0.3
 
 
@@ -36,7 +38,7 @@ class RunningScore:
         if high - low > _ROUGH and not self.more_helps:
             outlook = "More labels will make this figure firmer."
         return (
-            f"About {self.balanced_accuracy:.0%} right (likely between {low:.0%} and {high:.0%}), going by "
+            f"About {self.balanced_accuracy:.0%} right (likely between {low:.0%} and {high:.0%}), tested on "
             f"{count_of(self.drawn, 'specimen')} drawn at random. {outlook}"
         )
 
@@ -49,12 +51,21 @@ def without_drawn(data: Labelled, drawn: Array) -> Labelled:
     return data.subset(np.sort(np.random.default_rng(0).permutation(len(data.y))[len(data.y) // 5 :]))
 
 
-def running_score(data: Labelled, taught: Taught, drawn: Array, changed: float) -> RunningScore:
-    """`drawn` are the rows that were labelled at random."""
+def running_score(data: Labelled, taught: Taught, drawn: Array, others: Array, changed: float) -> RunningScore:
+    """`drawn` are the rows that were labelled at random, and `others` the scores of the unlabelled specimens."""
     fair = (groups_per_class(data.y, data.groups, data.classes) > 1)[data.y]
     tested = np.isin(data.rows[fair], drawn)
     truth, answers = data.y[fair][tested], taught.calibration.scores[tested].argmax(axis=1)
     if len(truth) < _FEWEST_DRAWN or len(set(truth)) < 2:
         return RunningScore(None, (0, 1), len(truth), changed)
     interval = balanced_accuracy_interval(truth, answers, data.groups[fair][tested])
-    return RunningScore(Confusion.of(truth, answers, data.classes).balanced_accuracy, interval, len(truth), changed)
+    measured = Confusion.of(truth, answers, data.classes).balanced_accuracy
+    figure = _steadied(measured, interval, expected_accuracy(taught.calibration, others))
+    return RunningScore(figure, interval, len(truth), changed)
+
+
+def _steadied(measured: float, interval: tuple[float, float], expected: float) -> float:
+    """A few drawn specimens are fair but noisy. They outweigh the forecast as they grow in number, or contradict it."""
+    noise, gap = ((interval[1] - interval[0]) / (2 * Z_95)) ** 2, measured - expected
+    doubt = max(_FORECAST_ERROR**2, gap**2 - Z_95**2 * noise)
+    return float(np.clip(expected + gap * doubt / (doubt + noise), *interval))
