@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.document.autosave import Autosave
@@ -36,6 +36,7 @@ from morphosort.engine.registry.kinds import KIND_NAMES, kind_named
 from morphosort.engine.workflows.lots.keeping import new_folder
 from morphosort.engine.workflows.lots.lot import new_lot, shown_time
 from morphosort.widgets.common.controls import finish_typing
+from morphosort.widgets.common.icons import icon_font
 from morphosort.widgets.panels.welcome import EXAMPLES
 
 Then = Callable[[Context], object]
@@ -51,7 +52,7 @@ class Session(QObject):
         self._autosave: Autosave | None = None
         self._noted: tuple[Path, str] | None = None
         self._after_leaving: Callable[[], object] | None = None
-        self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: None)
+        self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: icon_font())
         self.jobs.start("files", lambda progress: list(map(kind_named, KIND_NAMES)), lambda _: None)
         # scikit-learn takes seconds to load, and the first Validate should not wait for it.
         self.jobs.start("analysis", lambda progress: import_module("sklearn.svm"), lambda _: gc.freeze())
@@ -168,7 +169,18 @@ class Session(QObject):
         self.window.notices.post("error", str(error), remedies)
 
     def show_new(self, folder: Path, project: Project, store: Store, then: Then) -> None:
-        self.show(Loaded(folder, project, store, lock_of(folder)), then)
+        """The panels are built in one turn of the event loop and filled in the next, as both at once would stall it."""
+
+        def fill(context: Context) -> None:
+            self.window.setUpdatesEnabled(True)
+            if context is self.workspace:
+                then(context)
+
+        def built(context: Context) -> None:
+            self.window.setUpdatesEnabled(False)
+            QTimer.singleShot(1, self, partial(fill, context))
+
+        self.show(Loaded(folder, project, store, lock_of(folder)), built)
 
     def show(self, loaded: Loaded, then: Then) -> None:
         if self.workspace:

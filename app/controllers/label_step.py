@@ -91,7 +91,7 @@ class LabelStep(QObject):
             return listing
         text: Text = partial(class_text, self.guess_of)
         columns = {**listing.columns, "Class": text}
-        listing = replace(listing, columns=columns, caption=lambda each: text(each) or each.name)
+        listing = replace(listing, columns=columns, lines=[lambda each: text(each) or each.name])
         return arranged(listing, self.arrangement.value, self.advisor.atlas)
 
     def refresh(self) -> None:

@@ -129,11 +129,11 @@ class LotWorkspace(LotContext):
     def listing(self) -> Listing:
         known = self.verdicts
 
-        def result(specimen: Specimen) -> str:
+        def result(specimen: Specimen, *, brief: bool = False) -> str:
             if specimen.id not in known:
                 return "excluded" if specimen.excluded else "sorting…"
             verdict = known[specimen.id]
-            return f"✓ {specimen.decision}" if specimen.decision else verdict.text
+            return f"✓ {specimen.decision}" if specimen.decision else verdict.brief if brief else verdict.text
 
         columns: dict[str, Text] = {
             "Name": lambda specimen: specimen.name,
@@ -146,7 +146,9 @@ class LotWorkspace(LotContext):
             key=lambda s: (self._urgency.get(s.id, 0), known[s.id].doubt if s.id in known else ()),
             reverse=True,
         )
-        return Listing(specimens, columns | sheet_columns(specimens, columns), self.class_of, self.marks, self.look)
+        columns |= sheet_columns(specimens, columns)
+        lines = columns["Name"], partial(result, brief=True)
+        return Listing(specimens, columns, self.class_of, self.marks, self.look, lines=lines)
 
     def refresh(self) -> None:
         project, known = self.document.project, self.verdicts

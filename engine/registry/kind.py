@@ -60,6 +60,7 @@ class Kind:
     """Between the points that a template pairs."""
     studies: tuple[Study, ...] = ()
     decomposing: Decomposing | None = None
+    tray_noun: str = "tray"
     find_on_tray: Callable[[Array, tuple[float, ...] | None, Progress], Layout] | None = None
     """Finds the separate specimens in values with this spacing, for a kind whose files may hold many."""
     add_on_tray: Callable[[Layout, Array, tuple[float, ...]], Layout] = lambda layout, values, point: layout
@@ -80,6 +81,10 @@ class Kind:
         if self.sense and self.sense.method.name == name:
             return self.sense
         return Sense(self.method(name), remoteness_of(self.method(name)))
+
+    @property
+    def element(self) -> str:
+        return "voxel" if len(self.axes) == 3 else "pixel"
 
     @property
     def best_likeness(self) -> Likeness:

@@ -204,6 +204,12 @@ class Technician:
         QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(300, 300), *details))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(300, 300), *details))
 
+    def reopen(self, folder):
+        self.menu("close")
+        self.settle()
+        self.drop(folder)
+        self.settle()
+
     def preview(self, *paths):
         self.drop(*paths)
         return self.dialog(ImportPreview)

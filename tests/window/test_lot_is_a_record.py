@@ -18,13 +18,6 @@ def report_of(user, path):
     return "\n".join(line for line in lines if not line.startswith("Date,"))
 
 
-def reopen(user, folder):
-    user.menu("close")
-    user.settle()
-    user.drop(folder)
-    user.settle()
-
-
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -50,7 +43,7 @@ def test_a_reopened_lot_gives_its_report_again_though_the_software_has_changed(u
     assert "The whole lot" not in before
     exp = np.exp
     monkeypatch.setattr(np, "exp", lambda values, **options: 1 - exp(values))
-    reopen(user, lot)
+    user.reopen(lot)
     assert report_of(user, tmp_path / "after.csv") == before
     user.click_row(3)
     user.key("x")
@@ -153,7 +146,7 @@ def test_changes_after_a_validation_are_told_with_every_later_score(user, tmp_pa
     told = "2 specimens left out, 1 specimen given another class"
     for _ in range(2):
         assert any(told in each.text() for each in user.showing(QLabel, within=user.validate()))
-        reopen(user, folder)
+        user.reopen(folder)
     assert told in report_of(user, tmp_path / "second.csv")
     assert "labels-changed" in codes(command("evaluate", folder)["problems"])
     api.train(api.read(folder)).save(tmp_path / "m")

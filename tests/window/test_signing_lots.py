@@ -53,13 +53,6 @@ def saved(user, command, path):
     return offered, user.answer_with_path(path).read_bytes()
 
 
-def reopen(user, folder):
-    user.menu("close")
-    user.settle()
-    user.drop(folder)
-    user.settle()
-
-
 def test_review_narrows_the_shares_and_settles_the_verdict(user, lot):
     page = user.workspace.page
     assert QApplication.focusWidget() is user.workspace.browser.view
@@ -94,14 +87,14 @@ def test_a_lot_that_differs_passes_only_on_a_persons_say(user, models, tmp_path)
 def test_a_signed_lot_is_frozen_and_a_new_revision_keeps_the_old(user, lot, tmp_path):
     user.key("1")
     decided = next(each.id for each in user.project.specimens if each.decision)
-    reopen(user, lot)
+    user.reopen(lot)
     assert user.document.current.id != decided
     sign(user)
     project, record = user.project, (lot / "signed/revision-1.zip").read_bytes()
     name, first = saved(user, "report", tmp_path / "1.pdf")
     assert "Sack 4" in name
     assert "Sack 4" in saved(user, "export-answers", tmp_path / "1.csv")[0]
-    reopen(user, lot)
+    user.reopen(lot)
     user.step("review")
     for key in ("2", "x", Qt.Key.Key_Delete):
         user.key(key)
@@ -117,7 +110,7 @@ def test_a_signed_lot_is_frozen_and_a_new_revision_keeps_the_old(user, lot, tmp_
     assert b"11 specimens" in saved(user, "report", tmp_path / "2.csv")[1]
     user.menu("save-as")
     copy = user.answer_with_path(tmp_path / "copy.morphosort")
-    reopen(user, copy)
+    user.reopen(copy)
     user.choose("Revision", "Revision 1")
     assert saved(user, "report", tmp_path / "again.pdf")[1] == first
     assert all((each / "signed/revision-1.zip").read_bytes() == record for each in (lot, copy))

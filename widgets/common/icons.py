@@ -11,11 +11,11 @@ from morphosort.widgets.common.theme import colour
 
 @cache
 def _glyph(name: str, tint: str) -> QIcon:
-    return QIcon(_font().icon(f"mdi6.{name}", color=tint))
+    return QIcon(icon_font().icon(f"mdi6.{name}", color=tint))
 
 
 @cache
-def _font() -> Any:
+def icon_font() -> Any:
     """One of QtAwesome's twelve fonts: loading them all would stall the window."""
     import qtawesome  # type: ignore[import-untyped]
 
@@ -44,5 +44,5 @@ class _Themed(QIconEngine):
 
 @cache
 def icon(name: str, role: str = "ink") -> QIcon:
-    """`role` is one of the theme's colours. The font is loaded when the first icon is painted."""
+    """`role` is one of the theme's colours. Nothing is loaded until it is painted."""
     return QIcon(_Themed(name, role)) if name else QIcon()

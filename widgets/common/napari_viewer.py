@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+from napari.layers import Image
 from napari.qt import QtViewer, get_qapp, get_stylesheet
 from PySide6.QtCore import QEvent, QObject, Qt
 
@@ -11,6 +13,10 @@ _KEYS = (QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.ShortcutOverr
 class _WithoutKeys(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() in _KEYS
+
+
+# This module is imported in the background, where napari's first layer can take its quarter of a second to load units.
+Image(np.zeros((1, 1)))
 
 
 def embedded_viewer(model: Any) -> Any:

@@ -121,7 +121,8 @@ class ImportPreview(QDialog):
             self._form.addRow(source.accessibleName(), source)
             self._form.addRow(self.pickers[role])
         self._form.addRow("", self.keep_case)
-        self._form.addRow("Pixel size (mm)", self._spacing_row)
+        self._spacing_title = ui.label(wrap=False)
+        self._form.addRow(self._spacing_title, self._spacing_row)
         self._table, self._problems = ui.Slot(), read_only_text("Notes on the files")
         self._problems.setMaximumHeight(120)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -209,6 +210,8 @@ class ImportPreview(QDialog):
             self.kind.show_value(ReadAs(kind.name, photos=True))
         for axis, box in zip("ZYX", self.spacing, strict=True):
             box.setVisible(axis in kind.axes)
+        self._spacing_title.setText(f"{kind.element.capitalize()} size (mm)")
+        self.trays.setText(f"Each {kind.noun} is a tray")
         visible: dict[QWidget, bool] = {
             self.key: join is not None,
             self.channel: bool(self.channel.value()) or batch.offers_channels,
@@ -272,7 +275,7 @@ class ImportPreview(QDialog):
             return
         batch, chosen = self.understanding.batch, self.chosen
         skipped = sum(max(1, len(each.specimens)) for each in batch.problems if each.code == "unreadable")
-        noun = "photo" if self.as_photos else "tray" if self.as_trays else self.kind_read.noun
+        noun = "photo" if self.as_photos else self.kind_read.tray_noun if self.as_trays else self.kind_read.noun
         read = f"{count_of(len(batch.entries), noun)} read" if batch.kind else "Nothing could be read"
         if copies := len(batch.entries) - len({entry.specimen.data for entry in batch.entries}):
             read += f", of which {copies:,} repeat another exactly"

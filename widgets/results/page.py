@@ -1,5 +1,6 @@
 """One result: its verdict, what to do next, its plots and tables, and its controls."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -13,6 +14,8 @@ from morphosort.widgets.common.marks import Marks
 from morphosort.widgets.plots.figure import Figure
 
 Maker = Callable[[], QWidget]
+_OPTION = re.compile(r" \(--[a-z][^()]*\)")
+"""What a message adds for the command line."""
 _AFTER_PAINTING_MS = 30
 
 
@@ -54,7 +57,7 @@ class ResultPage(QWidget):
         problems: Sequence[Problem] = (),
     ) -> None:
         self.verdict.setText(verdict)
-        texts = [ui.label(each.message, style="warning") for each in problems[:6]]
+        texts = [ui.label(_OPTION.sub("", each.message), style="warning") for each in problems[:6]]
         texts += [ui.label(note, style="quiet") for note in notes]
         self.notes = [*notes, *(each.message for each in problems)]
         self._splitter.addWidget(self.tabs)

@@ -42,14 +42,14 @@ class Listing:
     guess_of: Callable[[Specimen], Guess | None] = lambda specimen: None
     section_of: Text | None = None
     """The gallery's headings. The specimens of a section follow each other."""
-    caption: Text | None = None
-    """One line under each thumbnail, in place of the first two columns."""
+    lines: Sequence[Text] = ()
+    """What stands under each thumbnail, in place of the first two columns."""
     facts: Sequence[str] = ()
     """The titles of the columns that can be filtered by."""
 
     @property
     def captions(self) -> list[Text]:
-        return [self.caption] if self.caption else list(self.columns.values())[:2]
+        return list(self.lines) or list(self.columns.values())[:2]
 
 
 def sheet_columns(specimens: Sequence[Specimen], taken: Collection[str]) -> dict[str, Text]:

@@ -113,8 +113,8 @@ def examine_pair(study: DistanceStudy, project: Project, store: Store, first: in
     )
 
 
-def _middle_slices(volume: Array, spacing: tuple[float, ...], side: int = 128) -> Array:
-    lengths = np.multiply(volume.shape, spacing)
+def _middle_slices(volume: Array, spacing: tuple[float, ...]) -> Array:
+    side, lengths = 128, np.multiply(volume.shape, spacing)
     picks = [
         np.linspace(0, size - 1, max(1, round(side * length / lengths.max()))).round().astype(int)
         for size, length in zip(volume.shape, lengths, strict=True)

@@ -25,6 +25,7 @@ KIND = Kind(
     copies=methods.COPIES,
     traits=TRAITS,
     measurements=(OUTLINE,),
+    tray_noun="scan",
     find_on_tray=find_objects,
     add_on_tray=lambda layout, volume, point: add_object_at(layout, volume, *point),
     studies=(DISTANCES, PRINCIPAL_COMPONENTS),

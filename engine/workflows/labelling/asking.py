@@ -1,5 +1,7 @@
 """Which specimens a person should label next."""
 
+import math
+
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
@@ -8,8 +10,6 @@ from morphosort.engine.learning.folds import group_numbers
 from morphosort.engine.workflows.labelling.atlas import Atlas
 
 FIRST_QUESTIONS = 10
-RANDOM_EVERY = 5
-"""One question in this many is drawn at random. The others are the hardest, so a score on them would read low."""
 _EXPLORING = 3
 _GOLDEN = 0.618034
 """Its multiples spread any share of the questions evenly."""
@@ -18,6 +18,12 @@ _GOLDEN = 0.618034
 def drawn_at_random(atlas: Atlas, labelled: Array) -> Array:
     """The labelled rows at the start of the random order. However they came by their labels, they are a fair sample."""
     return atlas.shuffled[: np.append(labelled[atlas.shuffled], False).argmin()]
+
+
+def _due_at_random(labels: int) -> float:
+    """The other questions are the hardest, so a score on them would read low. The first few give a score early."""
+    later = max(labels - FIRST_QUESTIONS, 0)
+    return min(later / 2, max(math.sqrt(1.6 * later), labels / 8))
 
 
 def questions(atlas: Atlas, labelled: Array, leads: Array | None, count: int, seed: int, unmet: float = 0) -> list[int]:
@@ -39,7 +45,7 @@ def questions(atlas: Atlas, labelled: Array, leads: Array | None, count: int, se
     fresh = (row for row in (*wanted, *atlas.shuffled.tolist()) if not labelled[copies == copies[row]].any())
     rows: list[int] = []
     for number in range(known, known + count):
-        is_due = leads is not None and len(drawn_at_random(atlas, labelled)) < (number - FIRST_QUESTIONS) / RANDOM_EVERY
+        is_due = leads is not None and len(drawn_at_random(atlas, labelled)) < _due_at_random(number)
         at_random = int(atlas.shuffled[labelled[atlas.shuffled].argmin()])
         rows.append(at_random if is_due else next(fresh, at_random))
         labelled[rows[-1]] = True

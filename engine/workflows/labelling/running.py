@@ -23,7 +23,7 @@ class RunningScore:
     interval: tuple[float, float]
     drawn: int
     changed: float
-    """The share of all answers that would differ with a fifth fewer labels."""
+    """The share of all answers that would differ with somewhat fewer labels."""
 
     @property
     def more_helps(self) -> bool:
@@ -44,9 +44,9 @@ class RunningScore:
 
 
 def without_drawn(data: Labelled, drawn: Array) -> Labelled:
-    """About a fifth fewer: those drawn at random, where that leaves most of each class."""
+    """Without those drawn at random, if they are a tenth and leave most of each class; or else any fifth."""
     rest = ~np.isin(data.rows, drawn)
-    if len(data.y) // 8 <= (~rest).sum() and (2 * np.bincount(data.y, rest) >= np.bincount(data.y)).all():
+    if len(data.y) // 10 <= (~rest).sum() and (2 * np.bincount(data.y, rest) >= np.bincount(data.y)).all():
         return data.subset(np.flatnonzero(rest))
     return data.subset(np.sort(np.random.default_rng(0).permutation(len(data.y))[len(data.y) // 5 :]))
 

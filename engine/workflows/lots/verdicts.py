@@ -51,6 +51,11 @@ class Verdict:
             return f"flagged: maybe {self.best}"
         return self.best if self.state == "sure" else f"not sure: {' or '.join(self.offered)}"
 
+    @property
+    def brief(self) -> str:
+        """For the little room under a thumbnail."""
+        return f"{self.best}?" if self.text.startswith("not sure") else self.text
+
 
 def verdicts(model: Model, project: Project, answers: Answers) -> list[Verdict]:
     """For the project's included specimens that have an answer, in the project's order."""

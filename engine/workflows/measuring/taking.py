@@ -51,7 +51,7 @@ def measure(project: Project, store: Store, progress: Progress = SILENT) -> Meas
     measured = {specimen.id for specimen in sample.specimens}
     taken = np.array([specimen.id in measured for specimen in specimens])
     scaled = np.array([specimen.main.millimetres is not None for specimen in specimens])
-    raw_unit = "voxels" if len(kind.axes) == 3 else "pixels"
+    raw_unit = f"{kind.element}s"
     cautions = {CUT_OFF: np.array([specimen.cut_off for specimen in specimens]), _NO_SCALE: ~scaled & scaled.any()}
     columns: list[Column] = []
     for measurement in measurements:
