@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,10 +17,13 @@ from morphosort.engine.learning.fitting import Blend, Fitted, Labelled, Taught, 
 from morphosort.engine.learning.folds import groups_per_class
 from morphosort.engine.learning.method import RIDGE, Kernel, Method
 from morphosort.engine.learning.metrics import Confusion, margins
+from morphosort.engine.learning.odds import fit_odds
 from morphosort.engine.learning.ridge import Space, class_weights, indicators, regress, space_of
 
 _EVENNESS = 20
 """Draws the weights towards the priors, about as hard as this many specimens could part them."""
+_FIRMNESS = 3
+"""For each class, as more classes give more chances to fit noise."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,11 @@ class Blender:
         least = np.array([_kernel(method).least_weight for method, _ in self.candidates])
         weights = _weights(np.array(held_out), indicators(y)[fair], y[fair], self.priors, least)
         order = [each for each in np.argsort(-weights, kind="stable").tolist() if weights[each]]
-        blend = Blend(tuple(members[each] for each in order), tuple(weights[order].tolist()))
-        held, whole = (members[0].for_all_classes(np.tensordot(weights, each, 1)) for each in (held_out, scores))
+        held, whole = (np.tensordot(weights, each, 1) for each in (held_out, scores))
+        offsets = _offsets(held, y[fair])
+        kept = (replace(members[each], arrays=members[each].arrays | {"offsets": offsets}) for each in order)
+        blend = Blend(tuple(kept), tuple(weights[order].tolist()))
+        held, whole = (members[0].for_all_classes(each + offsets) for each in (held, whole))
         return Taught(blend, tuple(trial for own in trials for trial in own), Calibration(held, data.y[fair])), whole
 
 
@@ -104,6 +110,17 @@ def _judged(scores: Array, y: Array) -> tuple[float, float]:
     leads = margins(scores)[np.arange(len(y)), y]
     smooth = np.average(1 + np.tanh(2 * leads / max(leads.std(), 1e-12)), weights=class_weights(y)) / 2
     return Confusion.of(y, scores.argmax(axis=1), scores.shape[1]).balanced_accuracy, float(smooth)
+
+
+def _offsets(held_out: Array, y: Array) -> Array:
+    """A ridge fits a small class's own specimens too closely to reach its others, however they are weighted."""
+    offsets, known = np.zeros(held_out.shape[1]), np.unique(y)
+    if len(known) > 1:
+        places = np.searchsorted(known, y)
+        sharpness, found = fit_odds(held_out[:, known], places, class_weights(places), _FIRMNESS * len(known))
+        # Scores that say next to nothing would otherwise all be shifted to one class.
+        offsets[known] = found * min(1, sharpness)
+    return offsets
 
 
 def _weights(held_out: Array, targets: Array, y: Array, priors: Array, least: Array) -> Array:

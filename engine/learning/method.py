@@ -97,7 +97,7 @@ class Kernel:
         return np.exp(squared * (-float(settings["gamma"]) / arrays["unit"]), out=squared)
 
     def score(self, arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
-        scores: Array = self.likeness(arrays, x, settings) @ arrays["coefficients"]
+        scores: Array = self.likeness(arrays, x, settings) @ arrays["coefficients"] + arrays["offsets"]
         return scores
 
 

@@ -8,7 +8,10 @@ import numpy as np
 import ot
 import pytest
 from sklearn.linear_model import Ridge
+from sklearn.metrics import recall_score
+from small_projects import project_of, simulated
 
+from morphosort.engine import api
 from morphosort.engine.features import disk_cache
 from morphosort.engine.kinds.volumes.simplex import cheapest_costs
 from morphosort.engine.learning.method import RIDGE
@@ -102,3 +105,16 @@ def test_arrays_are_written_as_numpy_writes_them(dtype, shape):
     np.save(stream, np.array(array, order="C"))
     assert array_bytes(array) == stream.getvalue()
     np.testing.assert_array_equal(array_from(stream.getvalue()), array, strict=True)
+
+
+def test_a_class_with_few_taught_specimens_is_still_found():
+    arrays, labels = simulated("landmarks", 1000, contrast=0.3)
+    recalls = []
+    for first in range(0, 120, 40):
+        rare = [row for row in range(first, first + 40) if labels[row] == labels[0]]
+        rows = [*rare, *(row for row in range(600) if labels[row] != labels[0])]
+        taught = project_of("landmarks", [arrays[row] for row in rows], [labels[row] for row in rows])
+        model = api.train(taught, "outline-ridge", {"ridge": 1e-3})  # So close a fit is deaf to the class weights.
+        answers = [each.best for each in api.classify(model, project_of("landmarks", arrays[600:]))]
+        recalls.append(recall_score(labels[600:], answers, labels=labels[:2], average=None))
+    assert (np.mean(recalls, axis=0) > (0.6, 0.85)).all()  # The ridge's own scores find under half.
