@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.document.autosave import Autosave
@@ -169,18 +169,7 @@ class Session(QObject):
         self.window.notices.post("error", str(error), remedies)
 
     def show_new(self, folder: Path, project: Project, store: Store, then: Then) -> None:
-        """The panels are built in one turn of the event loop and filled in the next, as both at once would stall it."""
-
-        def fill(context: Context) -> None:
-            self.window.setUpdatesEnabled(True)
-            if context is self.workspace:
-                then(context)
-
-        def built(context: Context) -> None:
-            self.window.setUpdatesEnabled(False)
-            QTimer.singleShot(1, self, partial(fill, context))
-
-        self.show(Loaded(folder, project, store, lock_of(folder)), built)
+        self.show(Loaded(folder, project, store, lock_of(folder)), then)
 
     def show(self, loaded: Loaded, then: Then) -> None:
         if self.workspace:

@@ -36,7 +36,9 @@ class Placing(QObject):
         self._counted: tuple[Project | None, list[Specimen], list[Specimen]] = None, [], []
         view.below.insertWidget(0, self.bar)
         context.offer(_PLACE, self._place, self._obstacle)
-        context.offer(_CONFIRM, self._confirm, lambda: "" if self._selected else "Select unconfirmed landmarks first.")
+        context.offer(
+            _CONFIRM, self._ask_to_confirm, lambda: "" if self._selected else "Select unconfirmed landmarks first."
+        )
         run = context.window.commands.run
         view.add_key("P", partial(run, _PLACE.name))
         view.add_key("C", partial(run, _CONFIRM.name))
@@ -93,9 +95,8 @@ class Placing(QObject):
             untrusted = error is not None and error > MOST_TRUSTED_ERROR
             warning = untrusted or bool(current and current.main.doubtful)
             parts += ["This placing is doubtful."] if warning and not untrusted else []
-            parts += [
-                f"{len(queue):,} to confirm" + (f", {doubtful:,} doubtful." if doubtful and not untrusted else ".")
-            ]
+            parts += [f"{len(queue):,} to confirm" + (", least certain first." if queue[1:] else ".")]
+            parts += [f"{doubtful:,} doubtful."] if doubtful and not untrusted else []
             parts += [] if error is None else [error_text(error)]
         elif waiting and len(waiting) + len(examples) > 1:
             parts += [obstacle or f"{count_of(len(examples), 'photo')} digitised, {len(waiting):,} to go."]
@@ -148,6 +149,17 @@ class Placing(QObject):
         notices = self.context.window.notices
         notices.withdraw("placing")
         notices.post_problems("placing", [p for p in placer.problems if p.specimens] if placer else [])
+
+    def _ask_to_confirm(self) -> None:
+        unseen = sum(each.main.doubtful and each.id != self.document.selection[0] for each in self._selected)
+        if unseen:
+            question = (
+                f"{count_of(unseen, 'doubtful specimen is', 'doubtful specimens are')} selected but not in view. Once "
+                "confirmed, their landmarks count as checked by you, and teach the placing of others."
+            )
+            self.context.window.dialogs.choice(question, {"Confirm them all": self._confirm})
+        else:
+            self._confirm()
 
     def _confirm(self) -> None:
         specimens = list(map(digitising.confirmed, self._selected))

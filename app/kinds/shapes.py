@@ -125,12 +125,13 @@ class ShapePresenter(LandmarkPresenter):
             self._choices[BY.name] = result.effect.name
 
         def export() -> None:
-            write = partial(write_table, table=replace(page.main_table, title=title))
+            write = partial(write_table, table=replace(page.table_to_export, title=title))
             exports.export(self.context, "Export the table", name, exports.TABLE_FILTERS, write, output="study table")
 
         page.settings_chosen.connect(lambda values: self._choices.update(values))
         page.settings_chosen.connect(page.again_wanted)
         page.export_wanted.connect(export)
+        page.check_wanted.connect(partial(self.context.window.commands.run, "check"))
         return page
 
     def add_lot_views(self, page: ResultPage) -> None:

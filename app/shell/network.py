@@ -10,7 +10,7 @@ COMMAND = "install-network"
 
 
 def ask_to_install(window: Frame) -> None:
-    state = "is installed already" if weights.installed() else "makes the sorting of pictures more accurate"
+    state = "is installed already" if weights.installed() else "sorts pictures better, and places landmarks"
     window.dialogs.choice(
         f"The pretrained network {state}.\n\nFetch it from huggingface.co (88 MB), or choose a folder that holds "
         f"{weights.FILE_NAME}. Nothing about your specimens is sent.",
@@ -26,7 +26,7 @@ def ask_to_install(window: Frame) -> None:
 def _install(window: Frame, source: Path | None) -> None:
     def done(path: Path) -> None:
         window.notices.review()
-        window.notices.post("saved", "The pretrained network is installed. The next validation will use it.")
+        window.notices.post("saved", "The pretrained network is installed. Validating and placing will use it.")
 
     work = partial(weights.install_weights, source)
     window.jobs.start("analysis", work, done, title="Installing the pretrained network", key=COMMAND)

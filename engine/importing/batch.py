@@ -72,6 +72,7 @@ def gather(
 ) -> Batch:
     entries: dict[KindName, list[Incoming]] = defaultdict(list)
     problems: list[Problem] = []
+    notices: dict[KindName, list[Problem]] = defaultdict(list)
     photo_keys: dict[Path, str] = {}
     backgrounds: set[KindName] = set()
     templates: dict[KindName, Counter[Any]] = defaultdict(Counter)
@@ -81,7 +82,7 @@ def gather(
             continue
         with carrying(problems):
             specimen = as_specimen(reading, store)
-        problems += [replace(notice, specimens=(reading.name,)) for notice in reading.notices]
+        notices[reading.kind] += [replace(notice, specimens=(reading.name,)) for notice in reading.notices]
         if reading.photo and (on_photos := kind_named(reading.kind).on_photos):
             backgrounds.add(on_photos.read_as)
         if reading.photo and not photos:
@@ -102,6 +103,7 @@ def gather(
     for name in backgrounds:
         entries.pop(name, None)
     kind = _main_kind(entries)
+    problems += notices[kind]
     for other, passed in entries.items():
         if other != kind:
             message = (

@@ -9,15 +9,19 @@ import numpy as np
 import pytest
 from landmark_sets import skulls, write_skulls
 from numpy.testing import assert_allclose
+from photo_sets import simulated_wing, write_digitised
 from scipy import stats
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from small_projects import project_of
 
 from morphosort.engine import api
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.statistics.canonical import canonical_variates, held_out_scores
+from morphosort.engine.kinds.landmarks.statistics.allometry import study_allometry
+from morphosort.engine.kinds.landmarks.statistics.anova import study_anova
+from morphosort.engine.kinds.landmarks.statistics.canonical import canonical_variates, held_out_scores, study_canonical
 from morphosort.engine.kinds.landmarks.statistics.permutation import Shuffling, along_values, between_groups, holm
 from morphosort.engine.kinds.landmarks.symmetry import SYMMETRIC, mirror_partners
 
@@ -153,3 +157,20 @@ def test_the_command_saves_named_scores_and_can_do_so_again(tmp_path):
     with scores.open(encoding="utf-8-sig", newline="") as stream:
         rows = list(csv.reader(stream))
     assert (rows[0], rows[2][:4]) == (["name", "class", "group", "cage", "CV1"], ["skull 1", "long", "", "A"])
+
+
+@pytest.mark.parametrize("study", [study_anova, study_allometry, study_canonical])
+def test_a_mirrored_shape_is_named_in_the_verdict(study):
+    points, labels = skulls()[0].copy(), ["a", "b"] * (len(skulls()[0]) // 2)
+    sound = project_of("landmarks", points.copy(), labels)
+    points[3, :, 0] *= -1
+    mirrored = project_of("landmarks", points, labels)
+    verdicts = [study(each.project, each.store).verdict for each in (sound, mirrored)]
+    assert ["1 specimen may be mirrored" in each for each in verdicts] == [False, True]
+
+
+def test_the_photos_beside_landmarks_are_not_taken_for_slices(tmp_path):
+    photo, points = simulated_wing(0)
+    write_digitised(tmp_path, [(np.roll(photo, n), points + n) for n in range(12)])
+    assert "slices" in api.read(*sorted(tmp_path.glob("*.png"))).problems[0].message
+    assert [each.code for each in api.read(tmp_path).problems] == []

@@ -3,6 +3,7 @@
 import numpy as np
 from photo_sets import distance_share, simulated_wing, write_digitised, write_photos
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 from small_projects import write_rows
 
 from morphosort.engine import api
@@ -32,6 +33,13 @@ def test_the_rest_is_placed_corrected_and_confirmed(start, network, tmp_path):
     user.menu("undo")
     assert user.project == bare
     user.menu("redo")
+    user.workspace.pick([each.id for each in user.project.specimens[5:]])
+    user.press("Confirm 2")
+    question = user.dialog(QMessageBox)
+    assert "1 doubtful specimen is selected but not in view" in question.text()
+    question.reject()
+    assert all(each.main.provisional for each in user.project.specimens[3:])
+    user.click_row(6)
     user.press("Place by hand")
     assert user.document.current.points.missing == 7
 
@@ -54,6 +62,7 @@ def test_the_rest_is_placed_corrected_and_confirmed(start, network, tmp_path):
     user.menu("export-landmarks")
     exported = api.read(user.answer_with_path(tmp_path / "out.tps")).project.specimens
     assert [each.name for each in exported if each.main.provisional] == ["wing 04", "wing 05"]
+    assert [each.columns for each in exported] == [{}] * len(exported)
     assert "placed automatically" in user.notices
     before, folder, text = user.project, user.document.folder, bar.status.text()
     user.leave()

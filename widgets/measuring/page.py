@@ -73,7 +73,10 @@ class MeasurePage(QWidget):
             self.table = None
         self.found, self._whole, self._marks, self._none = found, table, marks, none
         self.verdict.setText(found.verdict)
-        notes = [f"{count_of(len(each.specimens), 'specimen')}: {each.message}" for each in found.problems[:3]]
+        notes = [
+            ("" if each.message[0].isdigit() else f"{count_of(len(each.specimens), 'specimen')}: ") + each.message
+            for each in found.problems[:3]
+        ]
         self.notes.setText("\n".join(notes))
         self.notes.setVisible(bool(notes))
         usual = next((each.title for each in found.columns if each.quantity.power == 1), None)

@@ -131,14 +131,16 @@ class Browser(QWidget):
         self._choose_view()
 
     def _fit_columns(self) -> None:
-        """Each as wide as its content, or all narrower in proportion. Many columns scroll sideways."""
+        """Each as wide as its content, the widest giving way first. Many columns scroll sideways."""
         some, width_of = self.rows.rows[:: 1 + len(self.rows.rows) // 60], self.fontMetrics().horizontalAdvance
         longest = [max(map(text, some), key=len, default="") for text in self.rows.texts]
         wanted = [max(64, width_of(text) + (44 if position == 1 else 20)) for position, text in enumerate(longest)]
         room = self.width() - self.table.verticalScrollBar().sizeHint().width() - 14
-        fitted = sum(wanted[: max(3, room // _NARROWEST_COLUMN - 1)])
+        fitted = wanted[: max(3, room // _NARROWEST_COLUMN - 1)]
+        widest = next((most for most in range(room, 64, -4) if sum(min(each, most) for each in fitted) <= room), 64)
+        total = sum(min(each, widest) for each in fitted)
         for position, width in enumerate(wanted):
-            self.table.setColumnWidth(position, width * room // fitted)
+            self.table.setColumnWidth(position, min(width, widest) * room // total)
 
     def _keeper(self, listing: Listing) -> Callable[[Specimen], bool] | None:
         wanted, only, texts = self.search.text().strip().casefold(), self.filter.value, listing.columns.values()

@@ -8,10 +8,11 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.learning.doubt import Calibration
+from morphosort.engine.learning.doubt import Calibration, specimens_needed
 from morphosort.engine.learning.fitting import Labelled
 from morphosort.engine.learning.folds import group_numbers
 from morphosort.engine.learning.metrics import margins
+from morphosort.engine.learning.odds import fit_odds
 from morphosort.engine.project import edits
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
@@ -20,7 +21,7 @@ from morphosort.engine.workflows.labelling.atlas import Atlas, atlas_of
 from morphosort.engine.workflows.labelling.running import RunningScore, running_score, without_drawn
 from morphosort.engine.workflows.usable import can_hold_out, group_of
 
-_FEWEST_FOR_SURE = 3
+_FEWEST_FOR_SURE, _ENOUGH_FOR_ODDS = 3, 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +101,10 @@ def _sure_lead(held_out: Calibration, confidence: float) -> float:
     leads: Array = margins(held_out.scores).max(axis=1)[order]
     right = held_out.margins[order] > 0
     often_enough = leads[np.cumsum(right) / np.arange(2, len(order) + 2) >= confidence]
+    if len(order) >= _ENOUGH_FOR_ODDS:  # Asked specimens are hard, so one early mistake can spoil every count.
+        sharpness, (yes, no) = fit_odds(np.outer(leads, [0.5, -0.5]), (~right).astype(int), np.ones(len(leads)))
+        likely = leads[sharpness * (leads + yes - no) >= np.log(confidence / (1 - confidence))]
+        often_enough = np.append(often_enough, likely if len(likely) >= specimens_needed(confidence) else [])
     if not len(often_enough):
         return np.inf
     mistaken = np.quantile(leads[~right], confidence) if not right.all() else 0

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget, QWidgetActio
 
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.plots.canvas import ACCENT, BACKGROUND, INK, Point, ToolBox
+from morphosort.widgets.plots.canvas import BACKGROUND, INK, Point, ToolBox
 
 _LOUPE_SIDE, _MAGNIFICATION, _INSET = 170, 4, 6
 _MOST_NUMBERS = 300
@@ -31,12 +31,13 @@ class Loupe(QWidget):
         """Where the pointer is on the photo."""
         self._canvas, self._view, self._points = canvas, view, np.zeros((0, 2))
         self._held: int | None = None
+        self._colours: list[str] = []
         canvas.viewport().installEventFilter(self)
         self.hide()
 
-    def show_points(self, points: Array, held: int | None) -> None:
+    def show_points(self, points: Array, held: int | None, colours: list[str]) -> None:
         """It centres on the point that is being dragged, which need not be gripped at its middle."""
-        self._points, self._held = points, held
+        self._points, self._held, self._colours = points, held, colours
         self.update()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -76,9 +77,10 @@ class Loupe(QWidget):
             painter.drawImage(
                 QRectF(corner, picture.mapRectToParent(picture.boundingRect()).size() * zoom), picture.qimage
             )
-            painter.setPen(QPen(QColor(ACCENT), 1.5))
-            for x, y in (self._points[~np.isnan(self._points[:, 0])] - centre) * zoom + middle:
-                painter.drawEllipse(QPointF(x, y), 4, 4)
+            for (x, y), tint in zip((self._points - centre) * zoom + middle, self._colours, strict=True):
+                if not np.isnan(x):
+                    painter.setPen(QPen(QColor(tint), 1.5))
+                    painter.drawEllipse(QPointF(x, y), 4, 4)
             for colour, width in (("black", 3), ("white", 1)):
                 painter.setPen(QPen(QColor(colour), width))
                 for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):

@@ -170,7 +170,7 @@ class LandmarkView(QWidget):
         self._dots.setData(pos=shown[~missing & ~unconfirmed])
         self.unconfirmed.setData(pos=shown[~missing & unconfirmed])
         self.numbers.show_points(shown)
-        self.loupe.show_points(shown, self._held)
+        self.loupe.show_points(shown, self._held, [_UNCONFIRMED if each else ACCENT for each in unconfirmed])
         self._ring.setData(pos=shown[[] if self._chosen is None else [self._chosen]])
         placing = bool(self._height) and self.next_point is not None  # Missing points are no fault yet.
         self.fault.setVisible(bool(self.fault.text()) and not placing)
@@ -190,7 +190,7 @@ class LandmarkView(QWidget):
         if self.outline.isChecked():
             return "Click landmarks in turn to join them, or to part them again. Click empty space to lift the pen."
         if self.next_point is None and self._unconfirmed:
-            return "Pink diamonds were placed automatically. Drag any that is wrong, then press C to confirm."
+            return "Pink diamonds were placed automatically. Drag any that is wrong (U takes it away); C confirms."
         if self.next_point is None:
             done = f"{missing} skipped. " if missing else ("All placed. " if self._height else "")
             if self._chosen is not None:
@@ -207,7 +207,7 @@ class LandmarkView(QWidget):
 
     def _with(self, index: int, point: Point) -> Array:
         points = self.points.copy()
-        points[index] = self.flipped(point)
+        points[index] = self.flipped(point).round(3) if self._height else self.flipped(point)  # On a photo, in pixels.
         return points
 
     def _skip(self) -> None:

@@ -35,4 +35,6 @@ def with_marks(specimen: Specimen, raw: RawSpecimen) -> tuple[Specimen, list[str
     words = set(mark.split()) if mark.startswith(_LEAD) else set()
     if rows := tuple(row for row in range(len(raw.data)) if str(row + 1) in words):
         specimen = specimen.with_main(unconfirmed=rows, doubt=1.0 if _DOUBTFUL in mark else 0.5)
-    return specimen, [each for each in raw.extras if each not in comments]
+    # As a column, the mark would outlast the confirming.
+    columns = {title: text for title, text in specimen.columns.items() if not text.startswith(_LEAD)}
+    return replace(specimen, columns=columns), [each for each in raw.extras if each not in comments]

@@ -24,12 +24,13 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.usable import Usable, group_of, sound, usable_specimens
 
 _HEADINGS = ("name", "class", "group")
-_FAULTS = {
+FAULTS = {
     "mirrored": "be mirrored",
     "swapped": "have swapped landmarks",
     "outlier": "have a misplaced landmark",
     "odd-curve": "have a curve out of order",
 }
+_GRAVE = "mirrored", "swapped"
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
         else each
         for each in usable.findings
     ]
-    for code, looks in _FAULTS.items():
+    for code, looks in FAULTS.items():
         ids = tuple(dict.fromkeys(each for fault in faults if fault.code == code for each in fault.ids if each in used))
         if ids and (has_curves or code != "odd-curve"):
             message = f"Included: {count_of(len(ids), 'specimen')} that may {looks}. See Check."
@@ -123,3 +124,11 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
             Finding("curves-unused", "The curves are not used. To use them, set semilandmarks in Settings.")
         )
     return Aligned(project, usable, points, shapes.align(preshapes, space.mean), space, project.problems(findings))
+
+
+def cautioned(verdict: str, problems: Sequence[Problem]) -> str:
+    """One mirrored or misnumbered shape can outweigh all the true variation, so the verdict itself says so."""
+    for code in _GRAVE:
+        if names := [name for each in problems if each.code == code for name in each.specimens]:
+            return f"Not to be trusted yet, as {count_of(len(names), 'specimen')} may {FAULTS[code]}. {verdict}"
+    return verdict

@@ -10,7 +10,7 @@ from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting
 from morphosort.engine.kinds.landmarks.shapes import cosines
-from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, align_project
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, align_project, cautioned
 from morphosort.engine.kinds.landmarks.statistics.changes import Changes
 from morphosort.engine.kinds.landmarks.statistics.permutation import (
     EFFECT_COLUMNS,
@@ -55,6 +55,10 @@ class AnovaStudy:
 
     @property
     def verdict(self) -> str:
+        return cautioned(self._finding, self.problems)
+
+    @property
+    def _finding(self) -> str:
         effect = self.effect
         if effect.p <= LEVEL:
             return (
@@ -63,6 +67,9 @@ class AnovaStudy:
             )
         if effect.least_p > LEVEL:
             return f"There are too few individuals to tell whether shape differs by {effect.name} ({effect.p_text})."
+        if differing := sum(pair.adjusted <= LEVEL for pair in self.pairs):
+            pairs = count_of(differing, "pair differs", "pairs differ")
+            return f"Taken together, shape differs by {effect.name} no more than chance ({effect.p_text}), but {pairs}."
         return f"No difference in shape by {effect.name} was found beyond chance ({effect.p_text})."
 
     def tables(self) -> list[Table]:

@@ -47,7 +47,7 @@ class CanonicalPage(ShapePage):
             self.control(choice, _VARIATES)
         notes = [
             f"Each specimen is placed by axes that were found without it ({study.plan}), so the gaps are real ones.",
-            "A unit is one standard deviation within a class. Every class counts alike in the share above.",
+            "A unit is roughly the spread within a class. Every class counts alike in the share above.",
         ]
         self.fill({_VARIATES: self._variates}, notes=notes)
 
@@ -102,6 +102,7 @@ class AnovaPage(ShapePage):
         elif len(study.pairs) > 1:
             differing = sum(pair.adjusted <= LEVEL for pair in study.pairs)
             notes.append(f"{differing} of the {len(study.pairs)} pairs differ, allowing for their number. See Pairs.")
+            notes.append("Many pairs get more permutations each, so that an adjusted p can be small.")
         elif not study.pairs:
             notes.append(f"Pairs are tested for up to {MOST_PAIRED} groups.")
         self.fill({_CHANCE: self._chance}, notes=notes)

@@ -9,11 +9,11 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Cell
+from morphosort.engine.core.blocks import Cell, Table
 from morphosort.engine.core.palette import NO_CLASS
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.kinds.landmarks.shapes import as_points, is_planar
-from morphosort.engine.kinds.landmarks.statistics.aligned import Roster
+from morphosort.engine.kinds.landmarks.statistics.aligned import FAULTS, Roster
 from morphosort.engine.kinds.landmarks.statistics.changes import Change, Changes
 from morphosort.engine.project.types import Project
 from morphosort.engine.registry.parts import StudyResult
@@ -42,6 +42,7 @@ class ShapeResult(StudyResult, Protocol):
 
 class ShapePage(ResultPage):
     export_wanted = Signal()
+    check_wanted = Signal()
     settings_chosen = Signal(object)
     """Of the study, which then runs again."""
 
@@ -84,11 +85,16 @@ class ShapePage(ResultPage):
         if self._roster:
             export = ui.button("Export scores…", "A named row for each specimen", self.export_wanted.emit)
         else:
-            export = ui.button("Export table…", self.main_table.title, self.export_wanted.emit)
+            export = ui.button(
+                "Export table…", f"The table in view, or else {self.main_table.title}", self.export_wanted.emit
+            )
         plots = {**tabs, DEFORMATION: self._deformation}
         shown = (each.title for each in tables if each is self.main_table or not each.own_sheet)
         makers = plots | {title: partial(self._table, title) for title in shown}
-        self.lay_out(self.result.verdict, makers, self._form, *side, export, notes=notes, problems=self.result.problems)
+        buttons, problems = [export], self.result.problems
+        if any(each.code in FAULTS for each in problems):
+            buttons += [ui.button("Open Check", "Mend the shapes that look wrong", self.check_wanted.emit)]
+        self.lay_out(self.result.verdict, makers, self._form, *side, *buttons, notes=notes, problems=problems)
         self._show_controls()
 
     def scatter(self, figure: Figure, places: Array, x: str, y: str, *, equal_scales: bool = False) -> Panel:
@@ -118,6 +124,11 @@ class ShapePage(ResultPage):
             idle = widget in (self.source, self.target) and self.along.value is not None
             idle |= widget is self.along and self.along.count() < 2
             self._form.setRowVisible(widget, not idle and (not tabs or current in tabs))
+
+    @property
+    def table_to_export(self) -> Table:
+        shown = (each for each in self.result.tables() if each.title == self.tabs.tabText(self.tabs.currentIndex()))
+        return self.main_table if self._roster else next(shown, self.main_table)
 
     def _table(self, title: str) -> QWidget:
         table = next(each for each in self.result.tables() if each.title == title)
