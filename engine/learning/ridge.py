@@ -89,10 +89,12 @@ def regress(
     """
     roots = np.sqrt(class_weights(y))[:, None]
     targets, weighted = indicators(y) * roots, coordinates[rows]
-    weighted *= roots.astype(weighted.dtype)
-    if is_short := len(y) < weighted.shape[1]:
+    # Single precision does for the products of columns, which differ widely in size, but not for those of rows.
+    is_short = len(y) < weighted.shape[1]
+    weighted = weighted * (roots if is_short else roots.astype(weighted.dtype))
+    if is_short:
         values, vectors = np.linalg.eigh(weighted @ weighted.T)
-        kept = values > 100 * np.finfo(values.dtype).eps * values[-1]
+        kept = values > 1e-12 * values[-1]
         values, vectors = values[kept], vectors[:, kept]
         along = vectors * np.sqrt(values)
     else:

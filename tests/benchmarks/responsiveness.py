@@ -78,13 +78,13 @@ def landmarks():
 def labelling():
     """From a key press until the next question is selected, with every suggestion redrawn."""
     with technician() as user:
-        preview = user.preview(real_sets.DATA / "images/knees")
+        preview = user.preview(real_sets.DATA / "images/pistachios")
         user.choose("Class from", "None yet")
         user.confirm(preview)
         user.step("label")
         user.settle()
         step, seconds = user.workspace.label_step, []
-        with stalls("knees: 60 labels"):
+        with stalls("pistachios: 60 labels"):
             for _ in range(60):
                 name = Path(user.project.by_id[user.wait_for(lambda: step.asked)].source).parent.name
                 start = time.perf_counter(), time.process_time()
@@ -93,7 +93,7 @@ def labelling():
                 seconds.append(np.subtract((time.perf_counter(), time.process_time()), start))
         (wall, cpu), (most_wall, most_cpu) = np.median(seconds, axis=0), np.max(seconds, axis=0)
         print(
-            f"Suggestions for {len(user.project.specimens):,} knees follow a label in {wall:.2f} s "
+            f"Suggestions for {len(user.project.specimens):,} pistachios follow a label in {wall:.2f} s "
             f"({most_wall:.2f} at most); of CPU, {cpu:.2f} s ({most_cpu:.2f})"
         )
 

@@ -90,10 +90,11 @@ def test_a_full_cache_keeps_its_size(cache_folder, monkeypatch):
     assert 100_000 < (cache_folder / disk_cache.FILE_NAME).stat().st_size < 230_000
 
 
-def test_single_precision_coordinates_give_the_held_out_scores_of_double_ones():
+@pytest.mark.parametrize("count", [60, 600])
+def test_single_precision_coordinates_give_the_held_out_scores_of_double_ones(count):
     random = np.random.default_rng(0)
-    x = random.normal(size=(600, 80)) * np.geomspace(1e-3, 1, 80)
-    rows, y, groups = np.arange(600), (x[:, 10] / x[:, 10].std() + x[:, -1] > 0).astype(int), np.arange(600) // 7
+    x = random.normal(size=(count, 80)) * np.geomspace(1e-3, 1, 80)
+    rows, y, groups = np.arange(count), (x[:, 10] / x[:, 10].std() + x[:, -1] > 0).astype(int), np.arange(count) // 7
     single, double = (regress(x.astype(each), rows, y, groups, RIDGE.search)[1] for each in (np.float32, float))
     np.testing.assert_allclose(single, double, atol=1e-3)
 

@@ -19,10 +19,9 @@ from small_projects import project_of
 
 from morphosort.engine import api
 from morphosort.engine.kinds.landmarks import shapes
-from morphosort.engine.kinds.landmarks.statistics.allometry import study_allometry
-from morphosort.engine.kinds.landmarks.statistics.anova import study_anova
-from morphosort.engine.kinds.landmarks.statistics.canonical import canonical_variates, held_out_scores, study_canonical
+from morphosort.engine.kinds.landmarks.statistics.canonical import canonical_variates, held_out_scores
 from morphosort.engine.kinds.landmarks.statistics.permutation import Shuffling, along_values, between_groups, holm
+from morphosort.engine.kinds.landmarks.statistics.studies import STUDIES
 from morphosort.engine.kinds.landmarks.symmetry import SYMMETRIC, mirror_partners
 
 
@@ -159,13 +158,13 @@ def test_the_command_saves_named_scores_and_can_do_so_again(tmp_path):
     assert (rows[0], rows[2][:4]) == (["name", "class", "group", "cage", "CV1"], ["skull 1", "long", "", "A"])
 
 
-@pytest.mark.parametrize("study", [study_anova, study_allometry, study_canonical])
+@pytest.mark.parametrize("study", STUDIES, ids=lambda study: study.name)
 def test_a_mirrored_shape_is_named_in_the_verdict(study):
     points, labels = skulls()[0].copy(), ["a", "b"] * (len(skulls()[0]) // 2)
     sound = project_of("landmarks", points.copy(), labels)
     points[3, :, 0] *= -1
     mirrored = project_of("landmarks", points, labels)
-    verdicts = [study(each.project, each.store).verdict for each in (sound, mirrored)]
+    verdicts = [study.run(each.project, each.store).verdict for each in (sound, mirrored)]
     assert ["1 specimen may be mirrored" in each for each in verdicts] == [False, True]
 
 

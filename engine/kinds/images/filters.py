@@ -6,12 +6,14 @@ from skimage import feature, filters
 
 from morphosort.engine.core.arrays import Array
 
+_WINDOW = 5
 
-def wiener(image: Array, window: int = 5) -> Array:
+
+def wiener(image: Array) -> Array:
     """Smooths where the local variance is no more than the noise, taken as the mean local variance."""
     image = image.astype(float)
-    mean = ndimage.uniform_filter(image, window)
-    variance = np.maximum(ndimage.uniform_filter(image * image, window) - mean * mean, 0)
+    mean = ndimage.uniform_filter(image, _WINDOW)
+    variance = np.maximum(ndimage.uniform_filter(image * image, _WINDOW) - mean * mean, 0)
     noise = max(variance.mean(), 1e-300)
     denoised: Array = mean + (1 - noise / np.maximum(variance, noise)) * (image - mean)
     return denoised

@@ -7,19 +7,19 @@ from scipy.special import xlogy
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.kinds.landmarks.shapes import as_points
 
-_STEPS_A_CELL = 5
+_CELLS_ACROSS, _STEPS_A_CELL = 15, 5
 
 
-def deformation_grid(source: Array, target: Array, plane: tuple[int, int] = (0, 1), lines: int = 16) -> list[Array]:
+def deformation_grid(source: Array, target: Array, plane: tuple[int, int] = (0, 1)) -> list[Array]:
     """A square grid over the shape `source`, bent so that its landmarks land on `target`, as polylines of points.
 
     Align the two first, or the grid shows their rotation too. In 3D the grid starts flat, through the centroid and
-    along the two axes of `plane`. `lines` is the number across the longer side.
+    along the two axes of `plane`.
     """
     knots = as_points(source)
     low, high = knots[:, plane].min(axis=0), knots[:, plane].max(axis=0)
     margin = 0.1 * (high - low).max()
-    cell = 12 * margin / (lines - 1)
+    cell = 12 * margin / _CELLS_ACROSS
     cells = np.ceil((high - low + 2 * margin) / cell - 1e-9).astype(int)
     x, y = (
         middle + cell * np.linspace(-count / 2, count / 2, count * _STEPS_A_CELL + 1)

@@ -38,8 +38,8 @@ class RunningScore:
         if high - low > _ROUGH and not self.more_helps:
             outlook = "More labels will make this figure firmer."
         return (
-            f"About {self.balanced_accuracy:.0%} right (likely between {low:.0%} and {high:.0%}), tested on "
-            f"{count_of(self.drawn, 'specimen')} drawn at random. {outlook}"
+            f"Estimated at {self.balanced_accuracy:.0%} right. A test on {count_of(self.drawn, 'specimen')} drawn at "
+            f"random puts it between {low:.0%} and {high:.0%}. {outlook}"
         )
 
 

@@ -72,7 +72,7 @@ class Aligned:
 
     def individuals(self, progress: Progress) -> Array:
         """A number for each specimen, which it shares with the rest of its group and with its copies."""
-        return group_numbers(list(map(group_of, self.specimens)), self.usable.kind.twins(self.usable.sample, progress))
+        return group_numbers(list(map(group_of, self.specimens)), self.usable.twins(progress))
 
     def given_labels(self) -> tuple[list[str], list[Problem]]:
         """An accepted suggestion was made from the shape, so it is no evidence that classes differ in shape."""
@@ -126,9 +126,19 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
     return Aligned(project, usable, points, shapes.align(preshapes, space.mean), space, project.problems(findings))
 
 
-def cautioned(verdict: str, problems: Sequence[Problem]) -> str:
+class Cautioned:
     """One mirrored or misnumbered shape can outweigh all the true variation, so the verdict itself says so."""
-    for code in _GRAVE:
-        if names := [name for each in problems if each.code == code for name in each.specimens]:
-            return f"Not to be trusted yet, as {count_of(len(names), 'specimen')} may {FAULTS[code]}. {verdict}"
-    return verdict
+
+    problems: tuple[Problem, ...]
+
+    @property
+    def finding(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def verdict(self) -> str:
+        for code in _GRAVE:
+            if names := [name for each in self.problems if each.code == code for name in each.specimens]:
+                count = count_of(len(names), "specimen")
+                return f"Not to be trusted yet, as {count} may {FAULTS[code]}. {self.finding}"
+        return self.finding

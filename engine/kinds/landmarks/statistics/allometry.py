@@ -8,7 +8,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Table
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Roster, align_project, cautioned
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Cautioned, Roster, align_project
 from morphosort.engine.kinds.landmarks.statistics.anova import shuffling_of
 from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes, axis_along
 from morphosort.engine.kinds.landmarks.statistics.permutation import EFFECT_COLUMNS, LEVEL, Effect, along_values
@@ -58,7 +58,7 @@ def sizes_of(aligned: Aligned) -> Sizes:
 
 
 @dataclass(frozen=True, eq=False)
-class AllometryStudy:
+class AllometryStudy(Cautioned):
     roster: Roster
     sizes: Array
     unit: str
@@ -71,11 +71,7 @@ class AllometryStudy:
     problems: tuple[Problem, ...]
 
     @property
-    def verdict(self) -> str:
-        return cautioned(self._finding, self.problems)
-
-    @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         effect = self.effects[0]
         if effect.p > LEVEL:
             few = "There are too few individuals to tell whether shape changes with size"

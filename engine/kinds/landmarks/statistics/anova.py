@@ -10,7 +10,7 @@ from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting
 from morphosort.engine.kinds.landmarks.shapes import cosines
-from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, align_project, cautioned
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Cautioned, align_project
 from morphosort.engine.kinds.landmarks.statistics.changes import Changes
 from morphosort.engine.kinds.landmarks.statistics.permutation import (
     EFFECT_COLUMNS,
@@ -44,7 +44,7 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False)
-class AnovaStudy:
+class AnovaStudy(Cautioned):
     effect: Effect
     counts: tuple[tuple[int, int], ...]
     """The specimens and the individuals of each group."""
@@ -54,11 +54,7 @@ class AnovaStudy:
     problems: tuple[Problem, ...]
 
     @property
-    def verdict(self) -> str:
-        return cautioned(self._finding, self.problems)
-
-    @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         effect = self.effect
         if effect.p <= LEVEL:
             return (

@@ -12,7 +12,7 @@ from morphosort.engine.core.blocks import Share, Table
 from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.vectors import squared_euclidean
-from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Roster, align_project, cautioned
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Cautioned, Roster, align_project
 from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes, axis_along
 from morphosort.engine.kinds.landmarks.statistics.space import with_fixed_signs
 from morphosort.engine.learning.folds import assign_folds, groups_per_class, splits
@@ -78,7 +78,7 @@ def held_out_scores(
 
 
 @dataclass(frozen=True, eq=False)
-class CanonicalStudy:
+class CanonicalStudy(Cautioned):
     roster: Roster
     scores: Array
     explained: Array
@@ -91,11 +91,7 @@ class CanonicalStudy:
     problems: tuple[Problem, ...]
 
     @property
-    def verdict(self) -> str:
-        return cautioned(self._finding, self.problems)
-
-    @property
-    def _finding(self) -> str:
+    def finding(self) -> str:
         right, guessed = float(self.hits.mean()), 1 / len(self.hits)
         error = np.sqrt(guessed * (1 - guessed) * (1 / self.individuals).sum()) / len(self.hits)
         lead = "The classes separate well" if right >= _WELL else "The classes differ, but overlap"

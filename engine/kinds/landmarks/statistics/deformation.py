@@ -9,7 +9,7 @@ from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Setting
 from morphosort.engine.kinds.landmarks.shapes import as_points, layout_of
-from morphosort.engine.kinds.landmarks.statistics.aligned import align_project
+from morphosort.engine.kinds.landmarks.statistics.aligned import Cautioned, align_project
 from morphosort.engine.kinds.landmarks.statistics.allometry import sizes_of
 from morphosort.engine.kinds.landmarks.statistics.canonical import canonical_study
 from morphosort.engine.kinds.landmarks.statistics.changes import Change, Changes
@@ -28,14 +28,14 @@ ALONG = Setting(
 
 
 @dataclass(frozen=True, eq=False)
-class DeformationStudy:
+class DeformationStudy(Cautioned):
     changes: Changes
     change: Change
     """The one that was asked for."""
     problems: tuple[Problem, ...]
 
     @property
-    def verdict(self) -> str:
+    def finding(self) -> str:
         start, end = as_points(self.change.ends)
         moves = np.linalg.norm(end - start, axis=1)
         length = np.linalg.norm(start[:, None] - start, axis=2).max()

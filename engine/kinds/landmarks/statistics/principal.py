@@ -9,7 +9,7 @@ from morphosort.engine.core.blocks import Share, Table
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.landmarks.shapes import as_points
-from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Roster, align_project
+from morphosort.engine.kinds.landmarks.statistics.aligned import Aligned, Cautioned, Roster, align_project
 from morphosort.engine.kinds.landmarks.statistics.changes import Axis, Changes, axis_along
 from morphosort.engine.kinds.landmarks.statistics.space import ShapeSpace
 from morphosort.engine.project.store import Store
@@ -19,7 +19,7 @@ UNCLASSED = "no class"
 
 
 @dataclass(frozen=True, eq=False)
-class ShapeStudy:
+class ShapeStudy(Cautioned):
     roster: Roster
     aligned: Array
     space: ShapeSpace
@@ -27,7 +27,7 @@ class ShapeStudy:
     problems: tuple[Problem, ...]
 
     @property
-    def verdict(self) -> str:
+    def finding(self) -> str:
         if not self.space.explained.any():
             return "There is only one shape, so nothing varies."
         held, count = self.space.explained[:2].sum(), count_of(len(self.aligned), "shape")
