@@ -58,7 +58,7 @@ def _bright_part(cube: Array) -> Array:
     low, high = cube.min(), cube.max()
     if low == high:
         return cube > 0
-    above = cube > low
+    above: Array = cube > low
     if (values := cube[above]).min() == high:  # A mask.
         return above
     counts, edges = np.histogram(values, 256, (low, high))
