@@ -1,4 +1,4 @@
-"""A seeded random walk of 2,000 window actions for each kind."""
+"""A seeded random walk of 4,000 window actions for each kind."""
 
 import gc
 import logging
@@ -13,7 +13,7 @@ from lab_files import WRITERS
 from responsiveness import technician
 from wanderer import Wanderer
 
-ACTIONS = 2000
+ACTIONS = 4000
 
 
 def walk(kind, seed=0):
@@ -31,7 +31,8 @@ def walk(kind, seed=0):
                 user.window.jobs.cancel(lambda job: job.lane == "analysis")
                 user.finish_jobs()
                 gc.collect()
-                memory.append(f"{psutil.Process().memory_info().rss / 2**20:.0f}")
+                specimens = len(user.project.specimens) if user.workspace else 0
+                memory.append(f"{psutil.Process().memory_info().rss / 2**20:.0f} ({specimens} specimens)")
     sys.excepthook = sys.__excepthook__
     for text in dict.fromkeys(logging.Formatter().format(each) for each in errors.buffer):
         print(text)
