@@ -1,6 +1,7 @@
 """The main window. It shows at once; the libraries behind it load in the background."""
 
 import gc
+import os
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -16,9 +17,20 @@ from morphosort.app.shell.frame import Frame
 if TYPE_CHECKING:
     from morphosort.app.session import Session
 
+_SET_ON_IMPORT = {
+    "QT_API": "pyside6",
+    "KMP_DUPLICATE_LIB_OK": "True",
+    "KMP_INIT_AT_FORK": "FALSE",
+    "OPENBLAS_MAIN_FREE": "1",
+    "SPARSE_AUTO_DENSIFY": "1",
+}
+"""By the libraries that load in the background. Adding a variable while Qt reads another crashes the process."""
+
 
 class MainWindow(Frame):
     def __init__(self) -> None:
+        for name, value in _SET_ON_IMPORT.items():
+            os.environ.setdefault(name, value)
         super().__init__()
         self.session: Session | None = None
         self._waiting: list[Callable[[Session], object]] = []

@@ -1,0 +1,34 @@
+"""Starting the window in a process of its own, as a user does."""
+
+import os
+import subprocess
+import sys
+
+from morphosort.app.window import _SET_ON_IMPORT
+
+_START = """
+import os, sys, threading
+from PySide6.QtWidgets import QApplication
+from morphosort.app.window import MainWindow
+
+def note(event, arguments):
+    is_new = event == "os.putenv" and os.fsdecode(arguments[0]) not in os.environ
+    if is_new and threading.current_thread() is not threading.main_thread():
+        print(os.fsdecode(arguments[0]))
+
+sys.addaudithook(note)
+application, window = QApplication([]), MainWindow()
+window.jobs.start("files", lambda progress: __import__("napari.qt"), lambda _: None)
+while not window.jobs.idle:
+    application.processEvents()
+    threading.Event().wait(0.01)
+print("started", flush=True)
+os._exit(0)
+"""
+
+
+def test_no_library_adds_to_the_environment_from_a_worker():
+    environment = {name: value for name, value in os.environ.items() if name not in _SET_ON_IMPORT}
+    environment["QT_QPA_PLATFORM"] = "offscreen"
+    done = subprocess.run([sys.executable, "-c", _START], env=environment, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["started"]
