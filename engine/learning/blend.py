@@ -22,6 +22,7 @@ from morphosort.engine.learning.ridge import Space, class_weights, indicators, r
 
 _EVENNESS = 20
 """Draws the weights towards the priors, about as hard as this many specimens could part them."""
+_CLEAR_GAIN = 0.02
 _FIRMNESS = 3
 """For each class, as more classes give more chances to fit noise."""
 
@@ -120,7 +121,9 @@ def _offsets(held_out: Array, y: Array) -> Array:
         sharpness, found = fit_odds(held_out[:, known], places, class_weights(places), _FIRMNESS * len(known))
         # Scores that say next to nothing would otherwise all be shifted to one class.
         offsets[known] = found * min(1, sharpness)
-    return offsets
+    # They move a boundary towards a large class, where it stands less drift, so a small gain earns only part of them.
+    gain = _judged(held_out + offsets, y)[1] - _judged(held_out, y)[1]
+    return offsets * min(max(gain / _CLEAR_GAIN, 0), 1)
 
 
 def _weights(held_out: Array, targets: Array, y: Array, priors: Array, least: Array) -> Array:
