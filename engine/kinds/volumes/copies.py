@@ -35,10 +35,14 @@ def _trimmed(volume: Array) -> tuple[Array, Array]:
     """Without the padding, and then the empty space, around it; and where that part starts."""
     corner = np.zeros(3, int)
     for padding in (True, False):
-        filled = volume != (np.sort(volume[np.ix_(*[[0, -1]] * 3)], axis=None)[3] if padding else volume.min())
-        plane = filled.any(axis=0)
+        empty = np.sort(volume[np.ix_(*[[0, -1]] * 3)], axis=None)[3] if padding else volume.min()
+        plane, layers = np.zeros(volume.shape[1:], bool), np.zeros(len(volume), bool)
+        for part in slab_slices(volume):  # A scan may be larger than the memory.
+            filled = volume[part] != empty
+            plane |= filled.any(axis=0)
+            layers[part] = filled.any(axis=(1, 2))
         if plane.any():
-            used = [np.flatnonzero(each) for each in (filled.any(axis=(1, 2)), plane.any(axis=1), plane.any(axis=0))]
+            used = [np.flatnonzero(each) for each in (layers, plane.any(axis=1), plane.any(axis=0))]
             volume = volume[tuple(slice(each[0], each[-1] + 1) for each in used)]
             corner += [each[0] for each in used]
     return volume, corner
