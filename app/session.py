@@ -54,8 +54,8 @@ class Session(QObject):
         self._after_leaving: Callable[[], object] | None = None
         self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: icon_font())
         self.jobs.start("files", lambda progress: list(map(kind_named, KIND_NAMES)), lambda _: None)
-        # scikit-learn takes seconds to load, and the first Validate should not wait for it.
-        self.jobs.start("analysis", lambda progress: import_module("sklearn.svm"), lambda _: gc.freeze())
+        # The first Validate should not wait for it to load.
+        self.jobs.start("analysis", lambda progress: import_module("scipy.optimize"), lambda _: gc.freeze())
 
     def take(self, paths: Sequence[Path]) -> None:
         """Whatever was dropped or named: a project, a model, or specimens."""

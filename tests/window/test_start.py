@@ -18,7 +18,7 @@ def note(event, arguments):
 
 sys.addaudithook(note)
 application, window = QApplication([]), MainWindow()
-window.jobs.start("files", lambda progress: __import__("napari.qt"), lambda _: None)
+window.jobs.start("files", lambda progress: [__import__("napari.qt"), __import__("sklearn")], lambda _: None)
 while not window.jobs.idle:
     application.processEvents()
     threading.Event().wait(0.01)
