@@ -123,6 +123,7 @@ def main():
     from technician import Technician
 
     user = Technician()
+    user.patience = 600  # The network describes 800 x-rays.
     with tempfile.TemporaryDirectory() as folder:
         for part in (xrays, trays, landmarks, volumes):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
