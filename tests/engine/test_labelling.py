@@ -48,10 +48,12 @@ def test_clusters_hold_the_alike():
 
 
 def test_sure_suggestions_are_right_as_often_as_the_confidence_says():
-    opened, truth = unlabelled("landmarks", 400, contrast=0.25)
-    advice = advise(answered(opened, truth, 14), opened.store)
-    right = [each.label == truth[key] for key, each in advice.suggestions.items() if each.sure]
-    assert len(right) > 30
+    right = []
+    for seed in range(5):  # The confidence holds on average, as 70 labels can be a lucky draw.
+        opened, truth = unlabelled("landmarks", 400, contrast=0.25, seed=seed)
+        advice = advise(answered(opened, truth, 14), opened.store)
+        right += [each.label == truth[key] for key, each in advice.suggestions.items() if each.sure]
+    assert len(right) > 500
     assert np.mean(right) >= 0.9
 
 

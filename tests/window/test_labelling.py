@@ -59,7 +59,7 @@ def test_accepted_suggestions_are_one_step_marked_and_never_scored(user, tmp_pat
     taken = [each for each in user.project.specimens if each.suggested]
     assert len(taken) > 5
     assert sum(each.label == truth[each.name] for each in taken) > 0.8 * len(taken)
-    assert user.workspace.browser.rows.listing.caption(taken[0]) == f"{taken[0].label} (accepted)"
+    assert user.workspace.browser.rows.listing.captions[0](taken[0]) == f"{taken[0].label} (accepted)"
     user.menu("undo")
     assert user.project == before
     user.menu("redo")
