@@ -1,5 +1,6 @@
 """Describing the specimens in the background, and keeping the advice on labels up to date."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,13 +9,21 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from morphosort.app.controllers.context import Context
 from morphosort.engine.core.problems import MorphosortError, sentence
-from morphosort.engine.project.types import Specimen
+from morphosort.engine.core.progress import Progress
+from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.labelling.advice import Advice, Suggestion, advise_on
 from morphosort.engine.workflows.labelling.atlas import Atlas, atlas_of
 from morphosort.engine.workflows.tutors import describe_ahead
 
 _DESCRIBING, _ADVISING = "describing", "advising"
-_PAUSE_MS = 300
+_PAUSE_MS, _REDRAW_SECONDS = 300, 0.08
+
+
+def _advise_after_redraw(atlas: Atlas, project: Project, skipped: frozenset[str], progress: Progress) -> Advice:
+    """The window shows a new label in half the time if it has the interpreter to itself."""
+    time.sleep(_REDRAW_SECONDS)
+    progress(0)
+    return advise_on(atlas, project, progress, skipped=skipped)
 
 
 class Advisor(QObject):
@@ -89,7 +98,7 @@ class Advisor(QObject):
         project, store, wanted = self._document.project, self._document.store, self._is_wanted()
         labels = project.contents, project.classes, project.confidence, self.skipped
         if self._compared and self.atlas and wanted and labels != self._labels:
-            self._labels, work = labels, partial(advise_on, self.atlas, project, skipped=self.skipped)
+            self._labels, work = labels, partial(_advise_after_redraw, self.atlas, project, self.skipped)
             self._context.run("ahead", work, self._take_advice, key=_ADVISING, failed=self._fail)
         task = wanted or project.recipe.method
         if self._compared or self._described == task or self._analysis_runs():

@@ -37,6 +37,7 @@ class LabelStep(QObject):
         self._ask_after: tuple[str, ...] | None = None
         """A question follows the next advice, unless the user has left this selection by then."""
         self._short = ""
+        self._sure_for: tuple[object, object, list[Specimen]] = None, None, []
         context.bind("ask", self._ask, self._without_question)
         context.bind("accept-sure", lambda: self._accept(self._sure()), self._without_sure)
         context.bind("accept-selected", lambda: self._accept(self._document.selected), self._without_suggestion)
@@ -189,10 +190,15 @@ class LabelStep(QObject):
             self.follow_selection()
 
     def _sure(self) -> list[Specimen]:
-        included = self._document.project.included
-        return [
-            s for s in included if (found := self.advisor.suggestion_for(s)) and found.sure and found.label != s.label
-        ]
+        project, advice = self._document.project, self.advisor.advice
+        if self._sure_for[0] is not project or self._sure_for[1] is not advice:
+            pairs = zip(project.included, map(self.advisor.suggestion_for, project.included), strict=True)
+            self._sure_for = (
+                project,
+                advice,
+                [s for s, found in pairs if found and found.sure and found.label != s.label],
+            )
+        return self._sure_for[2]
 
     def _without_sure(self) -> str:
         level = f"{self._document.project.confidence:.0%}"

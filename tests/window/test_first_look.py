@@ -1,10 +1,11 @@
-"""What a newcomer meets: the import preview's picture, and search in the manual."""
+"""What a newcomer meets: the import preview's picture, the checks, and search in the manual."""
 
 import pytest
 from lab_files import WRITERS, write_cells, write_tray
 from PySide6.QtTest import QTest
 
 from morphosort.engine import api
+from morphosort.engine.core.problems import Finding
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.glimpse import glimpse
 from morphosort.widgets.common.tables import DataTable
@@ -56,3 +57,15 @@ def test_search_in_the_manual_turns_to_the_section_and_marks_the_words(user):
     assert "No section" in manual.page.toPlainText()
     manual.search.clear()
     assert manual.contents.count() == pages
+
+
+def test_a_long_finding_is_shown_whole(user, tmp_path):
+    user.bring_in(WRITERS["landmarks"](tmp_path))
+    user.menu("check")
+    user.settle()
+    checks, message = user.workspace.checks, "Every specimen of this class comes from one and the same lot. " * 2
+    checks.show_findings([Finding("other", message), Finding("other", "Short")], {}, "")
+    user.breathe()
+    long, short = (checks.tree.visualItemRect(checks.tree.topLevelItem(row)) for row in (0, 1))
+    lines = checks.fontMetrics().horizontalAdvance(message) // long.width() + 1
+    assert long.height() >= lines * checks.fontMetrics().height() > short.height()

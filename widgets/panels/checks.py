@@ -4,13 +4,22 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.parts import Fix
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.tables import Index
 
 _TITLES = {
     "conflicting-labels": "Conflicting labels",
@@ -27,6 +36,33 @@ _TITLES = {
 _MOST_LISTED = 300
 
 
+class _Wrapping(QStyledItemDelegate):
+    """A tree asks for a row's height without saying how wide the row is."""
+
+    def __init__(self, tree: QTreeWidget) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        indent = self._tree.indentation() * (1 + index.parent().isValid())
+        option.rect = QRect(0, 0, self._tree.viewport().width() - indent, 1)
+        return super().sizeHint(option, index)
+
+
+class _FindingsTree(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setHeaderHidden(True)
+        self.setIndentation(14)
+        self.setWordWrap(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setItemDelegate(_Wrapping(self))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.scheduleDelayedItemsLayout()
+
+
 class CheckPanel(QWidget):
     picked = Signal(object)
     fix_chosen = Signal(object, object)
@@ -36,11 +72,7 @@ class CheckPanel(QWidget):
         self._offered = fixes
         self._sorts: list[list[Finding]] = []
         self.summary, self._detail, self._fixes = ui.label(style="lead"), ui.label(), ui.Slot()
-        self.tree = ui.named(QTreeWidget(), "Findings")
-        self.tree.setHeaderHidden(True)
-        self.tree.setIndentation(14)
-        self.tree.setUniformRowHeights(True)
-        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.tree = ui.named(_FindingsTree(), "Findings")
         self.tree.itemSelectionChanged.connect(self._pick)
         self.setLayout(ui.column(self.summary, self.tree, self._detail, self._fixes, grow=self.tree, margin=4))
         self._show_fixes([])

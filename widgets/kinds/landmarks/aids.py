@@ -12,7 +12,7 @@ from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.plots.canvas import BACKGROUND, INK, Point, ToolBox
 
-_LOUPE_SIDE, _MAGNIFICATION, _INSET = 170, 4, 6
+_LOUPE_SIDE, _MAGNIFICATION, _INSET, _SCALE_BAR = 170, 4, 6, 32
 _MOST_NUMBERS = 300
 _SMALLEST_TYPE, _LARGEST_TYPE = 8, 13
 _DIRECTIONS = np.exp(1j * np.pi / 4 * np.array([-1, -3, 1, 3, -2, 0, 4, 2]))
@@ -62,7 +62,7 @@ class Loupe(QWidget):
             return near, sum(map(covered.contains, spots)), corner != self.pos()
 
         right, bottom = (side - _LOUPE_SIDE - _INSET for side in self._canvas.size().toTuple())
-        return min((QPoint(x, y) for y in (_INSET, bottom) for x in (_INSET, right)), key=cost)
+        return min((QPoint(x, y) for y in (_INSET, bottom - _SCALE_BAR) for x in (_INSET, right)), key=cost)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         picture = self._view.picture
