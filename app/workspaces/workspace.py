@@ -100,8 +100,8 @@ class Workspace(Context):
         self.presenter.end()
         self.window.commands.release(self)
         self.window.steps.changed.disconnect(self._focus_on_work)
+        self.deleteLater()  # Before its panels, as a job can end between any two deletions.
         self.window.steps.empty()
-        self.deleteLater()
 
     def refresh(self) -> None:
         self.browser.show_listing(self.listing())

@@ -144,6 +144,16 @@ def test_closing_frees_the_project_and_its_panels(user, saved):
     assert [each() for each in held] == [None] * 3
 
 
+def test_a_job_that_ends_while_the_panels_are_freed_reaches_none_of_them(user, saved):
+    freed = []
+    for dock in user.window.docks.docks.values():
+        if panel := dock.widget():
+            panel.destroyed.connect(lambda: freed.append(user.window.jobs.changed.emit()))
+    user.menu("close")
+    user.settle()
+    assert len(freed) > 3
+
+
 def test_a_cancelled_job_delivers_nothing(user, saved, slow_validation):
     user.choose("Method", "Linear discriminant")
     user.press("Validate")
