@@ -20,6 +20,7 @@ def walk(kind, seed=0):
     errors, memory = logging.handlers.BufferingHandler(10**6), []
     errors.setLevel(logging.ERROR)
     logging.getLogger("morphosort").addHandler(errors)
+    logging.basicConfig()  # Each is printed at once, as a crash may follow it.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, technician() as user:
         sys.excepthook = lambda kind, error, traceback: user.window.show_error(error)
         inputs = WRITERS[kind](Path(folder, "in"))
@@ -34,8 +35,6 @@ def walk(kind, seed=0):
                 specimens = len(user.project.specimens) if user.workspace else 0
                 memory.append(f"{psutil.Process().memory_info().rss / 2**20:.0f} ({specimens} specimens)")
     sys.excepthook = sys.__excepthook__
-    for text in dict.fromkeys(logging.Formatter().format(each) for each in errors.buffer):
-        print(text)
     print(f"{kind}: {ACTIONS} actions, {len(errors.buffer)} exceptions; MiB after each 400: {', '.join(memory)}")
     assert not errors.buffer
 

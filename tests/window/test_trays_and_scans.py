@@ -6,8 +6,10 @@ import pytest
 import tifffile
 from lab_files import write_tray
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QOpenGLContext
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from vispy.gloo.glir import GlirParser
 
 from morphosort.app.kinds import embedding
 from morphosort.engine.segment.layout import number_at
@@ -88,10 +90,7 @@ def test_a_line_of_known_length_sets_the_scale_of_the_whole_tray(user, tray):
     assert (ruler.choices.text(), ruler.reading[-6:]) == ("Scale: not set ▾", "pixels")
 
 
-@pytest.mark.parametrize("opengl", [True, False], ids=["napari", "slices"])
-def test_a_scan_is_split_corrected_and_exported(user, tmp_path, monkeypatch, opengl):
-    if not opengl:
-        monkeypatch.setattr(embedding, "has_opengl", lambda: False)
+def split_scan(user, tmp_path):
     centres = drawn.lattice((1, 2, 3), 36)
     values = drawn.exposed(drawn.strewn((58, 96, 130), centres, (13, 10, 9)))[::2]
     user.bring_in(drawn.write_scan(tmp_path / "scan.tif", values, (0.2, 0.1, 0.1)))
@@ -99,6 +98,38 @@ def test_a_scan_is_split_corrected_and_exported(user, tmp_path, monkeypatch, ope
         user.menu("split-tray")
     user.wait_for(lambda: user.presenter.view.canvas and user.presenter.scans.tools.outlines)
     user.settle()
+    return centres
+
+
+def test_objects_come_and_go_in_3d_with_no_drawing_in_another_context(user, tmp_path, monkeypatch):
+    if not embedding.has_opengl():
+        pytest.skip("this screen has no OpenGL")
+    split_scan(user, tmp_path)
+    canvas, own = user.presenter.view.canvas, []
+    native, steps, parse = canvas.view.canvas.native, canvas.model.dims.nsteps, GlirParser.parse
+
+    def watched(parser, commands):
+        own.append(QOpenGLContext.currentContext() is native.context())
+        parse(parser, commands)
+
+    monkeypatch.setattr(GlirParser, "parse", watched)
+    for solid in (True, False) * 2:
+        user.press("3D")
+        user.settle()
+        user.window.repaint()
+        assert [each.name for each in canvas.model.layers if each.visible] == ["volume", "objects"][: 1 + solid]
+    assert canvas.model.dims.nsteps == steps
+    user.presenter.scans.tabs.setCurrentIndex(0)
+    user.settle()
+    assert canvas.model.dims.nsteps[1:] == user.document.current.shape
+    assert set(own) == {True}
+
+
+@pytest.mark.parametrize("opengl", [True, False], ids=["napari", "slices"])
+def test_a_scan_is_split_corrected_and_exported(user, tmp_path, monkeypatch, opengl):
+    if not opengl:
+        monkeypatch.setattr(embedding, "has_opengl", lambda: False)
+    centres = split_scan(user, tmp_path)
     pane, at = user.presenter.view.canvas.panes[0], centres[:, :0:-1]
     assert len(user.project.specimens) == 6
     stroke(user, pane, at[4])

@@ -30,3 +30,10 @@ def embedded_viewer(model: Any) -> Any:
         widget.installEventFilter(_WithoutKeys(view))
     view.canvas.native.setMinimumSize(120, 80)
     return view
+
+
+def close_viewer(view: Any) -> None:
+    """On removing a layer, napari runs its OpenGL commands in whichever context is current, which can crash."""
+    view.canvas.native.makeCurrent()
+    view.viewer.layers.clear()
+    view.close()

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
+from napari.layers import Image, Labels
 from napari.utils.colormaps import Colormap, DirectLabelColormap
 from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QRectF
 from PySide6.QtGui import QTransform
@@ -13,12 +15,13 @@ from PySide6.QtGui import QTransform
 from morphosort.engine.kinds.volumes.resampling import box_slices
 from morphosort.engine.segment.layout import Layout, Place
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.common.napari_viewer import embedded_viewer
+from morphosort.widgets.common.napari_viewer import close_viewer, embedded_viewer
 from morphosort.widgets.kinds.volumes.scene import WHOLE_BOX, Look, Scan, VolumeCanvas
 from morphosort.widgets.plots.pane import Pane, Sight
 
 _NOTHING = np.zeros((1, 2, 2, 2), dtype=np.uint8)
 _TINT = Colormap([[0, 0, 0, 0], [1, 0.55, 0, 1]], name="above the threshold")
+_tinted = partial(Image, colormap=_TINT, blending="translucent_no_depth")
 
 
 class NapariCanvas(VolumeCanvas):
@@ -35,7 +38,6 @@ class NapariCanvas(VolumeCanvas):
         self.model.dims.events.current_step.connect(self._tell_frame)
         self.model.mouse_drag_callbacks.append(self._draw_box)
         self.panes = [Pane(self.view.canvas.native, self._sight, self._pan)]
-        self._objects: Any = None
         self._objects_shown: object = None
         for events in (self.model.scene.camera.events, self.model.dims.events):
             events.connect(lambda _: self.panes[0].update())
@@ -69,17 +71,12 @@ class NapariCanvas(VolumeCanvas):
         if (state := scan and (scan, layout, colours)) == self._objects_shown:
             return
         self._objects_shown = state
-        if scan is None or layout is None:
-            self.model.layers.remove(self._objects)
-            self._objects = None
-            return
-        voxel = np.divide(scan.spacing, min(scan.spacing))
-        if self._objects is None:
-            self._objects = self.model.add_labels(_NOTHING, name="objects", opacity=0.85, iso_gradient_mode="smooth")
-            self.model.layers.selection.active = self.layer
-        self._objects.data, self._objects.scale = layout.labels[None], (1, *(voxel * layout.cell))
-        self._objects.translate = (0, *(voxel * (layout.cell - 1) / 2))
-        self._objects.colormap = DirectLabelColormap(color_dict=dict([(None, "transparent"), *colours.items()]))
+        layer = self._overlay("objects", scan is not None, Labels, opacity=0.85, iso_gradient_mode="smooth")
+        if scan and layout:
+            voxel = np.divide(scan.spacing, min(scan.spacing))
+            layer.data, layer.scale = layout.labels[None], (1, *(voxel * layout.cell))
+            layer.translate = (0, *(voxel * (layout.cell - 1) / 2))
+            layer.colormap = DirectLabelColormap(color_dict=dict([(None, "transparent"), *colours.items()]))
 
     def show_scan(self, scan: Scan | None, look: Look) -> None:
         before, was, dims = self._scan, self._look, self.model.dims
@@ -107,6 +104,8 @@ class NapariCanvas(VolumeCanvas):
         self.layer.colormap = look.colours
         self._show_threshold(look)
         self._show_box(look)
+        if not self._objects_shown:
+            self._overlay("objects", False, Labels)
         if turned:
             dims.order = (
                 (0, 1, 2, 3)
@@ -124,15 +123,13 @@ class NapariCanvas(VolumeCanvas):
         self._scan, self._frame = scan, dims.current_step[0]
         self.panes[0].update()
 
-    def _overlay(self, name: str, wanted: bool, **style: Any) -> Any:
-        """Adding a layer is slow, so each is added once, when first wanted.
+    def _overlay(self, name: str, wanted: bool, make: Any, **style: Any) -> Any:
+        """Adding a layer is slow and removing one unsafe (see `close_viewer`), so each is added once, when wanted.
 
         Even a hidden one keeps the volume's scale, as the sliders step by the finest layer.
         """
         if wanted and name not in self._overlays:
-            self._overlays[name] = self.model.add_image(
-                _NOTHING, name=name, scale=self.layer.scale, colormap=_TINT, blending="translucent_no_depth", **style
-            )
+            self._overlays[name] = self.model.add_layer(make(_NOTHING, name=name, scale=self.layer.scale, **style))
             self.model.layers.selection.active = self.layer
         layer = self._overlays.get(name)
         if layer is not None:
@@ -144,14 +141,14 @@ class NapariCanvas(VolumeCanvas):
         return layer if wanted else None
 
     def _show_threshold(self, look: Look) -> None:
-        layer = self._overlay("threshold", look.threshold is not None and not look.three_d, opacity=0.4)
+        layer = self._overlay("threshold", look.threshold is not None and not look.three_d, _tinted, opacity=0.4)
         if layer is not None and look.threshold is not None:
             if layer.data is not self.layer.data:
                 layer.data = self.layer.data
             layer.contrast_limits = look.threshold, look.threshold + 1e-3 * max(abs(look.threshold), 1e-3)
 
     def _show_box(self, look: Look) -> None:
-        layer = self._overlay("crop box", tuple(look.box) != WHOLE_BOX, contrast_limits=(0, 1))
+        layer = self._overlay("crop box", tuple(look.box) != WHOLE_BOX, _tinted, contrast_limits=(0, 1))
         if layer is not None:
             frames, *shape = self.layer.data.shape
             starts, stops = np.transpose([(0, frames), *((s.start, s.stop) for s in box_slices(shape, look.box))])
@@ -195,5 +192,4 @@ class NapariCanvas(VolumeCanvas):
         """In this order, or closing during playback aborts the process."""
         self._scan = None
         self.pause()
-        self.model.layers.clear()
-        self.view.close()
+        close_viewer(self.view)

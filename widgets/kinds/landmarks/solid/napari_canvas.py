@@ -8,7 +8,7 @@ from napari.components import ViewerModel
 
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.common.napari_viewer import embedded_viewer
+from morphosort.widgets.common.napari_viewer import close_viewer, embedded_viewer
 from morphosort.widgets.kinds.landmarks.drawing import CURVE
 from morphosort.widgets.kinds.landmarks.solid.scene import EMPTY, FAINT, LINE, NOTHING, Scene, SolidCanvas
 from morphosort.widgets.plots.canvas import ACCENT, ALERT
@@ -84,5 +84,4 @@ class NapariCanvas(SolidCanvas):
             self.tell_click(self._scene, gaps * model.scene.camera.zoom)
 
     def shut_down(self) -> None:
-        self.model.layers.clear()
-        self.view.close()
+        close_viewer(self.view)
