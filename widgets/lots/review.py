@@ -54,8 +54,6 @@ class ReviewPanel(QWidget):
             )
             button.setIcon(marks.icon(name))
             buttons.addWidget(button, position // across, position % across)
-        other = ui.Choice("Another class", [("Another class…", ""), *ui.plain_options(marks.classes)])
-        other.on_pick(lambda: self.decided.emit(other.value) if other.value else None)
         if verdict.best:
             parts.append(
                 ui.button(
@@ -64,6 +62,10 @@ class ReviewPanel(QWidget):
                     partial(self.decided.emit, None),
                 )
             )
-        parts += [buttons, *([other] if len(names) < len(marks.classes) else [])]
+        parts.append(buttons)
+        if len(names) < len(marks.classes):
+            other = ui.Choice("Another class", [("Another class…", ""), *ui.plain_options(marks.classes)])
+            other.on_pick(lambda: self.decided.emit(other.value) if other.value else None)
+            parts.append(other)
         self.evidence.show()
         self._content.put(ui.holding(ui.column(*parts)))
