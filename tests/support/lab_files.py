@@ -26,7 +26,8 @@ def write_leaves(folder, seed=0, *, labelled=True, plants=16, change=lambda numb
         writer = csv.writer(stream)
         writer.writerow(["name", *titles, *(f"{axis}{n + 1}" for n in range(len(readings[0].data)) for axis in "xy")])
         for number, each in enumerate(readings):
-            writer.writerow([each.name, *(each.fields[title] for title in titles), *change(number, each.data).ravel()])
+            points = change(number, each.data.round(6))  # The last digits differ between processors.
+            writer.writerow([each.name, *(each.fields[title] for title in titles), *points.ravel()])
     return folder / "leaves.csv"
 
 

@@ -53,7 +53,10 @@ def test_each_label_brings_the_next_question_and_new_suggestions(kind, user, tmp
 
 def test_accepted_suggestions_are_one_step_marked_and_never_scored(user, tmp_path):
     truth = unlabelled(user, tmp_path)
-    answer(user, truth, 30)
+    answer(user, truth, 20)
+    while not user.window.commands.actions["accept-sure"].isEnabled():
+        assert sum(bool(each.label) for each in user.project.specimens) < 60
+        answer(user, truth, 1)
     before = user.project
     user.menu("accept-sure")
     taken = [each for each in user.project.specimens if each.suggested]

@@ -10,6 +10,8 @@ import weakref
 import pytest
 from crash_victim import kill_at_random
 from lab_files import WRITERS, write_leaves
+from PySide6.QtWidgets import QApplication
+from small_projects import command
 from wanderer import Wanderer
 
 from morphosort.app.workspaces import project as teaching
@@ -142,6 +144,23 @@ def test_closing_frees_the_project_and_its_panels(user, saved):
     user.settle()
     gc.collect()
     assert [each() for each in held] == [None] * 3
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_reviewed_lot_leaves_no_widget_behind(kind, user, tmp_path):
+    specimens, counts = WRITERS[kind](tmp_path / "in"), []
+    command("train", specimens, "-o", tmp_path / "m.msmodel")
+    for _ in range(2):
+        user.drop(tmp_path / "m.msmodel", specimens)
+        user.settle()
+        user.key("1")
+        user.menu("save-as")
+        user.answer_with_path(tmp_path / f"lot {len(counts)}.morphosort")
+        user.menu("close")
+        user.settle()
+        gc.collect()
+        counts.append(len(QApplication.allWidgets()))
+    assert counts[1] <= counts[0]
 
 
 def test_a_job_that_ends_while_the_panels_are_freed_reaches_none_of_them(user, saved):
