@@ -42,6 +42,8 @@ def test_a_backdrop_is_masked_in_one_click_and_mistakes_lead_to_their_look_alike
         write_seeds(tmp_path / "seeds" / name, 15, random, backdrop=backdrop)
     user.bring_in(tmp_path / "seeds")
     user.validate()
+    (warning,) = [each.message for each in user.workspace.model.validation.problems if each.code == "backdrop"]
+    assert warning.endswith("Mask the backdrop, or take all pictures alike.")  # Signed reports repeat it.
     user.press("Mask the backdrop")
     user.settle()
     assert user.workspace.model.settings["mask"] == "yes"

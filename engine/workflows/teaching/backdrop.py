@@ -47,8 +47,7 @@ def backdrop_findings(teaching: TeachingSet, recipe: Recipe, progress: Progress 
     if can_mask and masking.items() <= recipe.settings.items():
         advice = "It is masked, but if the light differed too, the score still reads high. Take all pictures alike."
         return [Finding("masked-surroundings", f"{told} {advice}")]
-    setting = " ".join(f"--set {name}={value}" for name, value in masking.items())
-    remedy = f"{'Mask' if can_mask else 'Choose Automatic and mask'} the backdrop ({setting})"
+    remedy = f"{'Mask' if can_mask else 'Choose Automatic and mask'} the backdrop"
     return [Finding(BACKDROP, f"{told} The model may be sorting backdrops. {remedy}, or take all pictures alike.")]
 
 
