@@ -19,7 +19,7 @@ from morphosort.engine.workflows.labelling.advice import accepted
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.labelling.arranging import ARRANGEMENTS, arranged, class_text
 from morphosort.widgets.labelling.classes import ClassButtons
-from morphosort.widgets.labelling.map import LikenessMap
+from morphosort.widgets.labelling.map import SimilarityMap
 from morphosort.widgets.labelling.score import ScoreCard
 from morphosort.widgets.panels.step import StepPanel
 from morphosort.widgets.specimens.listing import Listing, SuggestedClass, Text
@@ -42,7 +42,7 @@ class LabelStep(QObject):
         context.bind("ask", self._ask, self._without_question)
         context.bind("accept-sure", lambda: self._accept(self._sure()), self._without_sure)
         context.bind("accept-selected", lambda: self._accept(self._document.selected), self._without_suggestion)
-        self.classes, self.score, self.map = ClassButtons(), ScoreCard(), LikenessMap()
+        self.classes, self.score, self.map = ClassButtons(), ScoreCard(), SimilarityMap()
         self.arrangement = ui.Choice("Arrange", ARRANGEMENTS, "How the specimens are ordered while you label")
         self.arrangement.setMinimumContentsLength(11)
         self.arrangement.on_pick(context.look_changed.emit).hide()

@@ -92,9 +92,11 @@ class DriftMonitor:
         return float(max(two_with_copies, np.clip(by_chance, _MANY, _MOST) * count))
 
 
-def effective_sample_size(sample: Sample, twins: Sequence[tuple[int, int]]) -> float:
-    """Return Kish's effective sample size of specimens of which the pairs `twins` are copies."""
-    sizes = np.bincount(group_numbers([specimen.data for specimen in sample.specimens], twins)) if len(sample) else [1]
+def effective_sample_size(sample: Sample, copy_pairs: Sequence[tuple[int, int]]) -> float:
+    """Return Kish's effective sample size of specimens among which these pairs are copies."""
+    sizes = (
+        np.bincount(group_numbers([specimen.data for specimen in sample.specimens], copy_pairs)) if len(sample) else [1]
+    )
     return float(np.sum(sizes) ** 2 / np.square(sizes).sum())
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 
 
-def group_numbers(groups: Sequence[Hashable], twins: Iterable[tuple[int, int]] = ()) -> Array:
-    """Number each specimen's group from 0. An unnamed group stands alone, and each pair of `twins` joins two."""
+def group_numbers(groups: Sequence[Hashable], copy_pairs: Iterable[tuple[int, int]] = ()) -> Array:
+    """Number each specimen's group from 0. An unnamed group stands alone, and each of `copy_pairs` joins two."""
     from scipy.sparse import coo_array, csgraph
 
     first: dict[Hashable, int] = {}
     heads = [first.setdefault(group, position) if group else position for position, group in enumerate(groups)]
-    links = np.hstack([np.array([np.arange(len(heads)), heads], int), np.array(list(twins), int).reshape(-1, 2).T])
+    links = np.hstack([np.array([np.arange(len(heads)), heads], int), np.array(list(copy_pairs), int).reshape(-1, 2).T])
     graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(heads),) * 2)
     numbers: Array = csgraph.connected_components(graph, directed=False)[1].astype(int)
     return numbers

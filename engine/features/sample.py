@@ -92,10 +92,12 @@ class Sample:
     def each_described(self, describer: Describer, settings: Settings, progress: Progress = SILENT) -> list[Array]:
         """Return the descriptors as a list, in which they may differ in shape."""
         bound = _BoundDescriber(describer, settings)
-        if known := self.store.cache.all_of(map(bound.key_for, self.specimens)):
+        if known := self.store.cache.all_of(map(bound.memory_key, self.specimens)):
             return known
-        self._prepare([bound], progress)
-        return [bound.cached(specimen, self.store, {}) for specimen in self.specimens]
+        if failures := self._prepare([bound], progress):
+            first, error = failures[0]
+            raise MorphosortError(f"{first.name}: {error}") from error
+        return [_Evaluation(specimen, self.store).descriptor(bound) for specimen in self.specimens]
 
     def prepare(self, wanted: Iterable[tuple[Describer, Settings]], progress: Progress = SILENT) -> list[Finding]:
         """Fill the cache for several descriptions at once, reading each specimen a single time.
@@ -103,23 +105,26 @@ class Sample:
         Returns the specimens that cannot be described, and why.
         """
         describers = {bound.key: bound for bound in (_BoundDescriber(*each) for each in wanted)}
-        return self._prepare(list(describers.values()), progress)
+        failures = self._prepare(list(describers.values()), progress)
+        return [Finding(Code.UNUSABLE, sentence(str(error)), (specimen.id,)) for specimen, error in failures]
 
-    def _prepare(self, describers: Sequence["_BoundDescriber"], progress: Progress) -> list[Finding]:
+    def _prepare(
+        self, describers: Sequence["_BoundDescriber"], progress: Progress
+    ) -> list[tuple[Specimen, MorphosortError]]:
         known, failures = self.store.cache, {}
-        waiting = [s for s in self.specimens if not all(bound.key_for(s) in known for bound in describers)]
+        waiting = [s for s in self.specimens if not all(bound.memory_key(s) in known for bound in describers)]
         # In this thread alone: several would spend their time waiting for each other at the disk cache.
         recalling = progress.part(0, 0).over(waiting)
         waiting = [s for s in recalling if not all(bound.recall(s, self.store) for bound in describers)]
 
         def describe(specimens: Sequence[Specimen], progress: Progress) -> None:
             for specimen in progress.over(specimens):
-                stages: dict[Hashable, Array] = {}
+                evaluation = _Evaluation(specimen, self.store)
                 try:
                     for bound in describers:
-                        bound.cached(specimen, self.store, stages)
+                        evaluation.descriptor(bound)
                 except MorphosortError as error:
-                    failures[specimen.id] = sentence(str(error.__cause__))
+                    failures[specimen.id] = error.with_traceback(None)  # Its frames hold the arrays.
             disk_cache.write_waiting()
 
         chunks = [waiting[start : start + _CHUNK] for start in range(0, len(waiting), _CHUNK)]
@@ -128,69 +133,77 @@ class Sample:
         except BaseException:  # What a cancelled job has described is kept.
             disk_cache.write_waiting()
             raise
-        return [Finding(Code.UNUSABLE, failures[s.id], (s.id,)) for s in waiting if s.id in failures]
+        return [(each, failures[each.id]) for each in waiting if each.id in failures]
 
 
 class _BoundDescriber:
     """A describer with its settings filled in, and its keys in the caches."""
 
     def __init__(self, describer: Describer, settings: Settings) -> None:
-        self._describer, self._settings = describer, describer.own(settings)
+        self.describer, self.settings = describer, describer.own(settings)
         settings = settings | describer.pinned
-        self._given = {name: _BoundDescriber(part, settings) for name, part in describer.given.items()}
-        self._after = describer.after and _BoundDescriber(describer.after, settings)
-        self._beside = describer.beside and _BoundDescriber(describer.beside, settings)
+        self.given = {name: _BoundDescriber(part, settings) for name, part in describer.given.items()}
+        self.after = describer.after and _BoundDescriber(describer.after, settings)
+        self.beside = describer.beside and _BoundDescriber(describer.beside, settings)
         defaults = describer.own({})
-        changed = sorted(each for each in self._settings.items() if each[1] != defaults[each[0]])
-        self.key = describer, *self._settings.values()
-        parts = (part.lineage for part in (self._after, self._beside, *self._given.values()) if part)
+        changed = sorted(each for each in self.settings.items() if each[1] != defaults[each[0]])
+        self.key = describer, *self.settings.values()
+        parts = (part.lineage for part in (self.after, self.beside, *self.given.values()) if part)
         self.lineage: str = " ".join([describer.name, *parts])
         self._heading = f"{SOFTWARE_VERSION} {self.lineage} {changed}"
 
-    def key_for(self, specimen: Specimen) -> Hashable:
+    def memory_key(self, specimen: Specimen) -> Hashable:
         return self.key, *specimen.assets.values()
 
-    def _description(self, specimen: Specimen) -> str:
+    def disk_key(self, specimen: Specimen) -> str:
         assets = specimen.assets
-        if self._describer.ignores_scale:
+        if self.describer.ignores_scale:
             assets = {name: replace(asset, spacing=None, unit="") for name, asset in assets.items()}
         return f"{self._heading} {assets}"
 
     def recall(self, specimen: Specimen, store: Store) -> bool:
         """Return whether the descriptor is in memory, after loading it from the disk if it is there."""
-        if (key := self.key_for(specimen)) in store.cache:
+        if (key := self.memory_key(specimen)) in store.cache:
             return True
-        found = disk_cache.recalled(self._description(specimen)) if self._describer.name else None
+        found = disk_cache.recalled(self.disk_key(specimen)) if self.describer.name else None
         if found is not None:
             store.cache.get(key, lambda: found)
         return found is not None
 
-    def cached(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
-        """Return the descriptor, from a cache if possible. An error names the specimen."""
-        try:
-            return self._kept(specimen, store, stages)
-        except MorphosortError as error:
-            raise MorphosortError(f"{specimen.name}: {error}") from error
 
-    def _kept(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
-        def make() -> Array:
-            if not self._describer.name:
-                return self._staged(specimen, store, stages)
-            return disk_cache.remembered(self._description(specimen), lambda: self._made(specimen, store, stages))
+class _Evaluation:
+    """Runs describers on one specimen. They share its arrays and their intermediate results, which go when it does."""
 
-        return store.cache.get(self.key_for(specimen), make)
+    def __init__(self, specimen: Specimen, store: Store) -> None:
+        self._specimen, self._store = specimen, store
+        self._arrays: dict[str, Array] = {}
+        self._intermediates: dict[Hashable, Array] = {}
 
-    def _staged(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
-        """Return an intermediate descriptor. `stages` holds those of this specimen, which are too large to cache."""
-        if self.key not in stages:
-            stages[self.key] = (self._kept if self._describer.name else self._made)(specimen, store, stages)
-        return stages[self.key]
+    def descriptor(self, bound: _BoundDescriber) -> Array:
+        """Return the descriptor from the memory cache, which gets it from the disk or has it computed."""
 
-    def _made(self, specimen: Specimen, store: Store, stages: dict[Hashable, Array]) -> Array:
-        if not self._after and None not in stages:
-            stages[None] = store.get(specimen.data)
-        source = self._after._staged(specimen, store, stages) if self._after else stages[None]
-        others = {name: store.get(key) if (key := specimen.key_of(name)) else None for name in self._describer.assets}
-        others |= {name: part._staged(specimen, store, stages) for name, part in self._given.items()}
-        made = self._describer.function(source, specimen, self._settings, **others)
-        return np.append(made, self._beside._staged(specimen, store, stages)) if self._beside else made
+        def load() -> Array:
+            if bound.describer.name:
+                return disk_cache.remembered(bound.disk_key(self._specimen), lambda: self._compute(bound))
+            return self._input(bound)
+
+        return self._store.cache.get(bound.memory_key(self._specimen), load)
+
+    def _input(self, bound: _BoundDescriber) -> Array:
+        """Return a descriptor that another builds on. One without a name may be too large for the caches."""
+        if bound.key not in self._intermediates:
+            self._intermediates[bound.key] = self.descriptor(bound) if bound.describer.name else self._compute(bound)
+        return self._intermediates[bound.key]
+
+    def _compute(self, bound: _BoundDescriber) -> Array:
+        describer, specimen = bound.describer, self._specimen
+        source = self._input(bound.after) if bound.after else self._array(specimen.data)
+        others = {name: self._array(key) if (key := specimen.key_of(name)) else None for name in describer.assets}
+        others |= {name: self._input(part) for name, part in bound.given.items()}
+        result = describer.function(source, specimen, bound.settings, **others)
+        return np.append(result, self._input(bound.beside)) if bound.beside else result
+
+    def _array(self, key: str) -> Array:
+        if key not in self._arrays:
+            self._arrays[key] = self._store.get(key)
+        return self._arrays[key]

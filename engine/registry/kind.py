@@ -92,7 +92,7 @@ class Learning:
 class Checks:
     """How a kind finds copies and faulty specimens, and mends them."""
 
-    twins: Callable[[Sample, Progress], list[tuple[int, int]]]
+    find_copies: Callable[[Sample, Progress], list[tuple[int, int]]]
     """Returns the pairs of positions that hold the same specimen twice."""
     copies: Copies
     faults: Callable[[Sample, Array | None, Progress], list[Finding]] = lambda sample, taught, progress: []

@@ -15,8 +15,8 @@ from morphosort.widgets.plots.panel import LASSO_HINT
 from morphosort.widgets.specimens.listing import Listing
 
 
-class LikenessMap(QStackedWidget):
-    """A scatter of the specimens by likeness. A filled mark is a person's label, and a hollow one a suggestion."""
+class SimilarityMap(QStackedWidget):
+    """A scatter of the specimens by similarity. A filled mark is a person's label, and a hollow one a suggestion."""
 
     picked = Signal(object)
     save_wanted = Signal(object)

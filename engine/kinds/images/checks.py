@@ -17,7 +17,7 @@ COPIES = Copies(
 )
 
 
-def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+def find_copies(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     """Return the pairs of positions that hold copies of one picture."""
     return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress), progress.part(1, 1))
 

@@ -36,7 +36,7 @@ KIND = Kind(
         heat_map=heat.heat_map,
         traits=TRAITS,
     ),
-    checks=Checks(checks.twins, checks.COPIES, checks.faults),
+    checks=Checks(checks.find_copies, checks.COPIES, checks.faults),
     measuring=Measuring((OUTLINE,), outlining=OUTLINING),
     studies=(CROP_STUDY, PRINCIPAL_COMPONENTS),
     decomposing=Decomposing(

@@ -21,7 +21,7 @@ KIND = Kind(
     preview=methods.POINTS,
     learning=Learning(methods.METHODS, methods.SIMILARITIES, admission.propose, admission.admit),
     checks=Checks(
-        admission.twins,
+        admission.find_copies,
         admission.COPIES,
         admission.faults,
         (Code.MIRRORED, Code.SWAPPED),

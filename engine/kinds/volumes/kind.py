@@ -31,14 +31,14 @@ KIND = Kind(
     preview=methods.PREVIEW,
     learning=Learning(
         methods.METHODS,
-        (methods.LIKENESS,),
+        (methods.SIMILARITY,),
         preparation.propose,
         preparation.admit,
         traits=TRAITS,
         heat_map=evidence.heat_map,
         reasons=evidence.reasons,
     ),
-    checks=Checks(methods.duplicate_pairs, methods.COPIES),
+    checks=Checks(methods.find_copies, methods.COPIES),
     finder=Finder(
         "scan",
         _find,

@@ -92,7 +92,7 @@ def _preview(volume: Array, specimen: Specimen, settings: Settings) -> Array:
     return small_picture(preparation.subsampled(volume, 96).mean(axis=0))
 
 
-def duplicate_pairs(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+def find_copies(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress.part(0, 0.8)), progress.part(0.8, 1))
 
 
@@ -155,5 +155,5 @@ METHODS = (
         Kernel(Embedding(_fit_tensor_pca, _cores, (RANK,)), gamma=1.0, rank=300),
     ),
 )
-LIKENESS = Similarity(_SHAPE_FEATURES, STANDARDISED, squared_euclidean)
+SIMILARITY = Similarity(_SHAPE_FEATURES, STANDARDISED, squared_euclidean)
 PREVIEW = Describer(_preview, name="volume preview 1")

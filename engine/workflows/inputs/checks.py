@@ -30,7 +30,7 @@ def check(project: Project, store: Store, progress: Progress = SILENT) -> tuple[
         settings = first_values(kind.learning.propose(sample, fixed, progress.part(0, 0.2))) | fixed
         odd = kind.checks.faults(sample, None, progress.part(0.2, 0.5))
         findings += without_repeats(kind.learning.admit(sample, settings, progress.part(0.5, 0.5))[1], odd)
-        findings += [*odd, *duplicates(sample, kind.checks.twins(sample, progress.part(0.5, 1)))]
+        findings += [*odd, *duplicates(sample, kind.checks.find_copies(sample, progress.part(0.5, 1)))]
     return (*findings, *mixed_units(project.included, store), *class_findings(project.included))
 
 
@@ -47,10 +47,10 @@ def without_repeats(findings: Sequence[Finding], detailed: Sequence[Finding]) ->
     return [finding for finding in findings if finding.code not in codes]
 
 
-def duplicates(sample: Sample, twins: Sequence[tuple[int, int]]) -> Iterator[Finding]:
+def duplicates(sample: Sample, copy_pairs: Sequence[tuple[int, int]]) -> Iterator[Finding]:
     """Yield a finding for each set of copies, and another if their labels differ."""
     sets: dict[int, list[Specimen]] = defaultdict(list)
-    for specimen, number in zip(sample.specimens, group_numbers([""] * len(sample), twins).tolist(), strict=True):
+    for specimen, number in zip(sample.specimens, group_numbers([""] * len(sample), copy_pairs).tolist(), strict=True):
         sets[number].append(specimen)
     for members in sets.values():
         ids, labels = tuple(each.id for each in members), sorted({each.label for each in members} - {""})

@@ -39,10 +39,12 @@ class Usable:
     def settings(self) -> Settings:
         return first_values(self.values)
 
-    def twins(self, progress: Progress = SILENT) -> list[tuple[int, int]]:
+    def copy_pairs(self, progress: Progress = SILENT) -> list[tuple[int, int]]:
         """Return the pairs of positions that are copies. They are cached, as no label goes into them."""
         sample = self.sample
-        return sample.store.cache.get(("twins", sample.fingerprint), lambda: self.kind.checks.twins(sample, progress))
+        return sample.store.cache.get(
+            ("copy_pairs", sample.fingerprint), lambda: self.kind.checks.find_copies(sample, progress)
+        )
 
 
 def first_values(values: Proposals) -> Settings:
@@ -130,9 +132,9 @@ def grouped_set(
     specimens, findings = usable.sample.specimens, list(earlier)
     numbers = {name: number for number, name in enumerate(classes)}
     y = np.array([numbers[specimen.label] for specimen in specimens])
-    twins = usable.twins(progress)
+    copy_pairs = usable.copy_pairs(progress)
     names = groups_of(specimens)
-    groups, copies, grouped = group_numbers(names, twins), group_numbers([""] * len(y), twins), any(names)
+    groups, copies, grouped = group_numbers(names, copy_pairs), group_numbers([""] * len(y), copy_pairs), any(names)
     if grouped and not can_hold_out(y, groups, len(classes)):
         noun = "tray" if all(specimen.tray for specimen in specimens) else "group"
         message = (
@@ -141,8 +143,8 @@ def grouped_set(
         )
         findings.append(Finding(Code.TOO_FEW_GROUPS, message))
         groups, grouped = copies, False
-    if twins:
-        ids = tuple(specimens[position].id for position in sorted({each for pair in twins for each in pair}))
+    if copy_pairs:
+        ids = tuple(specimens[position].id for position in sorted({each for pair in copy_pairs for each in pair}))
         message = f"{count_of(len(ids), 'specimen')} are copies of one another, so they were held out together."
         findings.append(Finding(Code.DUPLICATE, message, ids))
     data = Labelled(usable.sample, y, groups, len(classes), np.arange(len(y)))

@@ -78,7 +78,7 @@ def advise_on(
 
     rows, classes = np.flatnonzero(labelled), list(numbers)
     y = np.array([numbers[label] for label in labels if label])
-    groups = _groups(specimens, specimen_map.twins, rows, y)
+    groups = _groups(specimens, specimen_map.copy_pairs, rows, y)
     data = Labelled(specimen_map.tuner.sample.subset(rows.tolist()), y, groups, len(classes), rows)
 
     tuned, scores = specimen_map.tuner.fit_and_score(data, progress.part(0, 0.5))
@@ -101,11 +101,11 @@ def advise_on(
     return Advice(specimen_map, tuple(specimen_map.ids[row] for row in wanted), suggestions, score)
 
 
-def _groups(specimens: Sequence[Specimen | None], twins: list[tuple[int, int]], rows: Array, y: Array) -> Array:
+def _groups(specimens: Sequence[Specimen | None], copy_pairs: list[tuple[int, int]], rows: Array, y: Array) -> Array:
     """Number the groups of the labelled `rows`. If too few to hold out whole, only copies stay together."""
     names = iter(groups_of([each for each in specimens if each]))
-    groups = group_numbers([next(names) if each else "" for each in specimens], twins)[rows]
-    return groups if can_hold_out(y, groups, y.max() + 1) else group_numbers([""] * len(specimens), twins)[rows]
+    groups = group_numbers([next(names) if each else "" for each in specimens], copy_pairs)[rows]
+    return groups if can_hold_out(y, groups, y.max() + 1) else group_numbers([""] * len(specimens), copy_pairs)[rows]
 
 
 def _sure_lead(held_out: Calibration, confidence: float) -> float:

@@ -31,7 +31,7 @@ def questions(
     specimens is of classes that have not been met, and no doubt between the known ones would lead to those.
     """
     labelled, known = labelled.copy(), int(labelled.sum())
-    copies = group_numbers([""] * len(labelled), specimen_map.twins)
+    copies = group_numbers([""] * len(labelled), specimen_map.copy_pairs)
     count = min(count, len(labelled) - known)
     if leads is None or known < FIRST_QUESTIONS:
         wanted = _unexplored(specimen_map, labelled, max(known + count, FIRST_QUESTIONS), seed)

@@ -32,7 +32,7 @@ class SpecimenMap:
     """The first two make the map."""
     shuffled: Array
     """Rows in an order that is random, but the same each time."""
-    twins: list[tuple[int, int]]
+    copy_pairs: list[tuple[int, int]]
     tuner: BlendTuner
     findings: tuple[Finding, ...]
     """Why any specimens have no row."""
@@ -67,7 +67,7 @@ def _build(project: Project, store: Store, progress: Progress) -> SpecimenMap:
         np.lexsort((coordinates[:, 0], clusters)),
         coordinates,
         random_order(specimens, seed),
-        usable.twins(progress.part(0.9, 1)),
+        usable.copy_pairs(progress.part(0.9, 1)),
         tuner,
         (*usable.findings, *failures),
     )

@@ -103,8 +103,8 @@ def sort_lot(model: Model | None, project: Project, store: Store, progress: Prog
         return earlier
     if model is None:
         usable, refusals = with_content(project.included, store)
-        twins = kind_named(project.kind).checks.twins(usable, progress) if len(usable) else []
-        return replace(earlier, findings=(*refusals, *duplicates(usable, twins)), contents=project.contents)
+        copy_pairs = kind_named(project.kind).checks.find_copies(usable, progress) if len(usable) else []
+        return replace(earlier, findings=(*refusals, *duplicates(usable, copy_pairs)), contents=project.contents)
     checked = _check(model, project, store, progress.part(0, 0.25))
     kept = _still_valid(earlier, project)
     described, failures = _describe(model, _without(checked.admitted, kept.ids), progress.part(0.25, 0.7))
@@ -148,10 +148,10 @@ def _check(model: Model, project: Project, store: Store, progress: Progress) -> 
     with _blaming_the_model():
         admitted, unsized = with_known_size(blend_of(model), admitted, model.acquisition.unit)
     faults = kind.checks.faults(usable, model.references.similarity["references"], progress.part(0.4, 0.6))
-    twins = kind.checks.twins(usable, progress.part(0.6, 1))
-    faults += duplicates(usable, twins)
+    copy_pairs = kind.checks.find_copies(usable, progress.part(0.6, 1))
+    faults += duplicates(usable, copy_pairs)
     misread = frozenset(each for fault in faults if fault.code in kind.checks.misreadings for each in fault.ids)
-    return _Checked(usable, admitted, [*refusals, *unsized], faults, misread, effective_sample_size(usable, twins))
+    return _Checked(usable, admitted, [*refusals, *unsized], faults, misread, effective_sample_size(usable, copy_pairs))
 
 
 def _try_settings(model: Model, first: Sample) -> None:

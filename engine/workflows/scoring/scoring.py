@@ -156,10 +156,10 @@ class _Tally:
         known = [replace(each, label=label) for each in specimens if (label := self._class(each.label))]
         project = replace(project, specimens=tuple(self._kept(specimens, known, Code.UNKNOWN_CLASS)), lot=None)
         if project.specimens:
-            twins = kind_named(first.kind).checks.twins(
+            copy_pairs = kind_named(first.kind).checks.find_copies(
                 with_content(project.specimens, store)[0], progress.part(0.2, 0.6)
             )
-            related, seen = group_numbers(groups_of(project.specimens), twins), np.zeros(len(known), bool)
+            related, seen = group_numbers(groups_of(project.specimens), copy_pairs), np.zeros(len(known), bool)
             for model in self.models:
                 matched = matched_to(model.template, Opened(project, store)).project.specimens
                 seen |= seen_by(model, with_content(matched, store)[0], progress.part(0.6, 1))

@@ -91,7 +91,7 @@ def _test_split(teaching: TeachingSet, test: Sequence[Specimen], progress: Progr
         raise MorphosortError(f"No test specimen can be scored. Each needs one of: {', '.join(teaching.classes)}.")
     both = Sample(data.sample.specimens + sample.specimens, sample.store)
     taught = len(data.y)
-    related = group_numbers(groups_of(both.specimens), usable.kind.checks.twins(both, progress))
+    related = group_numbers(groups_of(both.specimens), usable.kind.checks.find_copies(both, progress))
     seen = (taught + np.flatnonzero(np.isin(related[taught:], related[:taught]))).tolist()
     if seen:
         message = "These test specimens have a copy, or a member of their group, among the taught ones."

@@ -168,7 +168,7 @@ def test_nothing_is_sure_without_held_out_scores():
     assert offered(p_values, np.array([0]), 0.9).all()
 
 
-def test_groups_are_joined_through_twins():
+def test_groups_are_joined_through_copies():
     numbers = folds.group_numbers(["a", "", "b", "a", "", "c", "b", ""], [(1, 5), (3, 6)])
     assert sorted(np.flatnonzero(numbers == each).tolist() for each in set(numbers)) == [[0, 2, 3, 6], [1, 5], [4], [7]]
 

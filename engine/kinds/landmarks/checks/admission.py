@@ -126,7 +126,7 @@ def _located_faults(sample: Sample, taught: Array | None, progress: Progress) ->
 COPIES = Copies(POINTS, lambda points, progress: as_pairs(first_copies(points)))
 
 
-def twins(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+def find_copies(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     """Return the pairs of positions that hold the same shape twice."""
     points = sample.each_described(POINTS, {}, progress)
     first = np.arange(len(points))

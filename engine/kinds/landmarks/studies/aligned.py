@@ -116,7 +116,7 @@ class AlignedSample:
 
     def individuals(self, progress: Progress) -> Array:
         """Number the individuals. The specimens of one group, and copies, share a number."""
-        return group_numbers(groups_of(self.specimens), self.usable.twins(progress))
+        return group_numbers(groups_of(self.specimens), self.usable.copy_pairs(progress))
 
     def given_labels(self) -> tuple[list[str], list[Problem]]:
         """Return the classes that a person gave. An accepted suggestion came from the shape, so it is no evidence."""
