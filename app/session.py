@@ -63,7 +63,8 @@ class Session(QObject):
         self._noted: tuple[Path, str] | None = None
         self._after_leaving: Callable[[], object] | None = None
         self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: icon_font())
-        self.jobs.start("files", lambda progress: list(map(kind_named, KIND_NAMES)), lambda _: None)
+        self.jobs.after("view", window.docks.prepare)
+        self.jobs.start("files", lambda progress: list(map(kind_named, KIND_NAMES)))
         # The first Validate should not wait for it to load.
         self.jobs.start("analysis", lambda progress: import_module("scipy.optimize"), lambda _: gc.freeze())
 
@@ -311,13 +312,13 @@ class Session(QObject):
             self._autosave.trouble.disconnect()
             self._autosave.finish()
             document = self.workspace.document
-            self.jobs.start("save", lambda progress: None, lambda _: self._forget_document(document))
+            self.jobs.after("save", partial(self._forget_document, document))
             self.workspace = self._autosave = self._noted = None
             self.window.commands.release(self)
             self.window.clear_notices()
             self.window.show_home()
         # After the folder has been let go, in case the next step opens it again.
-        self.jobs.start("save", lambda progress: None, lambda _: then())
+        self.jobs.after("save", then)
 
     def _forget_document(self, document: Document) -> None:
         document.deleteLater()

@@ -39,7 +39,7 @@ class UnnamedWork:
         self, window: Shell, open_project: Callable[[Path], object], list_recent: Callable[[], object]
     ) -> None:
         self._window, self._open, self._list_recent = window, open_project, list_recent
-        window.jobs.start("files", _sweep, lambda _: None)
+        window.jobs.start("files", _sweep)
 
     def forget(self, folder: Path) -> None:
         """Take a project off the home page. A named one stays on disk, and an unnamed one is deleted after asking."""

@@ -96,7 +96,9 @@ class Context(QObject):
         self.window.commands.add(command, menu)
         self.bind(command.name, run, obstacle)
 
-    def run(self, lane: Lane, work: Callable[[Progress], T], done: Callable[[T], object], **options: Any) -> Job:
+    def run(
+        self, lane: Lane, work: Callable[[Progress], T], done: Callable[[T], object] = lambda _: None, **options: Any
+    ) -> Job:
         """Start a background job that is cancelled when this project closes. See `Jobs.start`."""
         job = self.jobs.start(lane, work, done, owner=self, **options)
         if self.has_ended:  # A dialog or a timer outlived the project.

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.result_tabs import ResultTabs
-from morphosort.engine.core.problems import MorphosortError, sentence
+from morphosort.engine.core.problems import sentence
 from morphosort.engine.features.tucker import RANK
 from morphosort.engine.workflows.studies.decomposition import decompose_specimen
 from morphosort.widgets.results.decomposition import DecompositionPage
@@ -46,18 +46,13 @@ class DecompositionController(QObject):
         if state == self._state:
             return
 
-        def failed(error: Exception) -> None:
-            if not isinstance(error, MorphosortError):
-                raise error
-            page.verdict.setText(sentence(str(error)))
-
         job = self._context.run(
             "checks",
             lambda progress: decompose_specimen(project, store, specimen, rank, refine, progress),
             page.show_decomposition,
             title="Decomposing",
             key=_NAME,
-            failed=failed,
+            refused=lambda cause: page.verdict.setText(sentence(cause)),
         )
         job.on_cancel = lambda: setattr(self, "_state", None)
         self._state = state

@@ -1,6 +1,7 @@
 """Saving reports, tables and plots where the user chooses."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from morphosort.app.controllers.context import Context
 from morphosort.app.shell.shell import Shell
 from morphosort.engine.core.blocks import Picture, Report
 from morphosort.engine.core.files import MAKER, file_name
+from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.formats.outputs import Output, project_sources, require_free, write_output
 from morphosort.engine.project.types import Project
@@ -66,6 +68,19 @@ def export_from(
         window.start_export(f"Saving {path.name}", work, done)
 
     window.dialogs.save(title, file_name(name), filters, start)
+
+
+def export_each(window: Shell, noun: str, write: Callable[[Path, Progress], int]) -> None:
+    """Ask for a folder, and call `write` in the background. It returns how many of `noun` it saved there."""
+
+    def start(folder: Path) -> None:
+        window.start_export(
+            f"Saving {noun}s",
+            partial(write, folder),
+            lambda count: window.notices.post("saved", f"Saved {count_of(count, noun)} in {folder}"),
+        )
+
+    window.dialogs.folder(f"Save the {noun}s in", start)
 
 
 def save_report(context: Context, name: str, make: Callable[[], Report]) -> None:

@@ -13,7 +13,7 @@ from morphosort.app.shell.commands import Command, Menu
 from morphosort.app.shell.docks import Arrangement, Dock, around
 from morphosort.app.shell.steps import Step, StepId
 from morphosort.engine.core.blocks import Table
-from morphosort.engine.core.problems import MorphosortError, Problem, count_of
+from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.formats.outputs import Output
 from morphosort.engine.project.types import Project
@@ -168,17 +168,12 @@ class MeasureStep(QObject):
             self._state = None
             self.page.show_nothing(reason)
 
-        def failed(error: Exception) -> None:
-            if not isinstance(error, MorphosortError):
-                raise error
-            stopped(str(error))
-
         def cancelled() -> None:
             if self._state is state:
                 stopped("Stopped. Come back to Measure to go on.")
 
         self._state = state
-        job = context.run("analysis", work, done, title="Measuring", key=_MEASURE, failed=failed)
+        job = context.run("analysis", work, done, title="Measuring", key=_MEASURE, refused=stopped)
         job.on_cancel = cancelled
         self._allow_saving(False)
 
@@ -220,16 +215,8 @@ class MeasureStep(QObject):
         self._context.run("files", work, done, title="Importing masks", key=_IMPORT_MASKS.name)
 
     def _export_outlines(self, export: Callable[..., int], noun: str) -> None:
-        window, project, store = self._context.window, self._document.project, self._document.store
-
-        def start(folder: Path) -> None:
-            window.start_export(
-                f"Saving {noun}s",
-                partial(export, project, store, folder, fixed=self._context.fixed_settings),
-                lambda count: window.notices.post("saved", f"Saved {count_of(count, noun)} in {folder}"),
-            )
-
-        window.dialogs.folder(f"Save the {noun}s in", start)
+        work = partial(export, self._document.project, self._document.store, fixed=self._context.fixed_settings)
+        exports.export_each(self._context.window, noun, work)
 
     def _export(self) -> None:
         self._save("Export the measurements", exports.TABLE_FILTERS, Output.MEASUREMENTS)

@@ -15,7 +15,6 @@ from morphosort.app.document.document import Document
 from morphosort.app.shell.docks import Dock
 from morphosort.app.shell.jobs import Lane
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.sample import Describer
@@ -100,12 +99,10 @@ class Presenter(QObject):
         if self._loaded.get(what) == state:
             return
 
-        def failed(error: Exception) -> None:
-            if not isinstance(error, MorphosortError):
-                raise error
-            self.context.window.statusBar().showMessage(f"Cannot show the {what}: {error}", 8000)
+        def refused(cause: str) -> None:
+            self.context.window.statusBar().showMessage(f"Cannot show the {what}: {cause}", 8000)
 
-        job = self.context.run(lane, work, done, key=what, failed=failed)
+        job = self.context.run(lane, work, done, key=what, refused=refused)
         job.on_cancel = lambda: self._loaded.pop(what, None)
         self._loaded[what] = state
 

@@ -1,12 +1,12 @@
 """Trays and scans in the window: splitting them, showing their outlines, and going from one to the next."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
+from morphosort.app.controllers import exports
 from morphosort.app.controllers.mending import MendingController, keep_place
 from morphosort.app.controllers.presenter import Presenter, UnfinishedWork
 from morphosort.app.shell.commands import Command, Menu
@@ -103,11 +103,13 @@ class TrayController(QObject):
             prepare = partial(tray_clicks.prepare, project, tray.picture, store)
             self._presenter.load("tray's details", key, prepare, lambda _: None, lane="ahead")
         own = [each for each in self._on(key) if not each.excluded]
+        # Find is about outlines alone, so that no class's colour can pass for doubt.
+        classed = [] if context.window.steps.current is StepId.FIND else list(filter(context.class_of, own))
         self.tools.show_marks(
             OutlineMarks(
-                {each.place: context.marks.colour(name) for each in own if (name := context.class_of(each))},
+                {each.place: context.marks.colour(context.class_of(each)) for each in classed},
                 {each.place for each in self._document.selected if each.tray == key},
-                {each.place for each in own if each.doubtful},
+                {each.place for each in own if each.doubtful and not classed},
                 tray.possible,
             )
         )
@@ -169,16 +171,8 @@ class TrayController(QObject):
             self._context.pick([*ids, *(selection if adding else ())])
 
     def _export(self) -> None:
-        window, project, store = self._context.window, self._document.project, self._document.store
-
-        def start(folder: Path) -> None:
-            window.start_export(
-                "Saving cut-outs",
-                partial(export_cutouts, project, store, folder),
-                lambda count: window.notices.post("saved", f"Saved {count_of(count, 'cut-out')} in {folder}"),
-            )
-
-        window.dialogs.folder("Save the cut-outs and masks in", start)
+        work = partial(export_cutouts, self._document.project, self._document.store)
+        exports.export_each(self._context.window, "cut-out", work)
 
     def _remove(self) -> None:
         """Remove those that are selected on the tray in view."""

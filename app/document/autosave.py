@@ -153,8 +153,8 @@ class Autosave(QObject):
             if self._folder == folder:
                 then()
 
-        self._jobs.start("save", work, lambda _: None, title="Saving the project")
-        self._jobs.start("save", lambda progress: None, lambda _: follow())
+        self._jobs.start("save", work, title="Saving the project")
+        self._jobs.after("save", follow)
 
     def finish(self) -> None:
         """Tidy the folder and let it go. Undo ends here, so data that only the past used is deleted."""
@@ -172,7 +172,7 @@ class Autosave(QObject):
             if filed and folder == self._folder and not (self._damaged or (self._saved and self._saved.specimens)):
                 _discard(folder)
 
-        self._jobs.start("save", work, lambda _: None)
+        self._jobs.start("save", work)
 
     def _release(self) -> None:
         if self._lock:

@@ -14,7 +14,7 @@ from morphosort.widgets.common.opengl import has_opengl
 def embed_napari(context: Context, module: str, use: Callable[[Any], object], do_without: Callable[[], object]) -> None:
     """Load `module` in the background and pass its `NapariCanvas` to `use`; without OpenGL, call `do_without`."""
 
-    def probe(_: None) -> None:
+    def probe() -> None:
         if has_opengl():
             # The first OpenGL child recreates the window: better now, as its panels change, than in a few seconds.
             # Not at the start, as from here on every repaint goes through OpenGL, which is slow in software.
@@ -31,4 +31,4 @@ def embed_napari(context: Context, module: str, use: Callable[[Any], object], do
             raise
         gc.freeze()
 
-    context.run("files", lambda progress: None, probe)  # Probing takes a moment, so the panels are shown first.
+    context.jobs.after("files", probe, context)  # Probing takes a moment, so the panels are shown first.

@@ -65,11 +65,11 @@ class RegisterController(QObject):
             window.notices.withdraw("register")
             window.notices.post_problems("register", register.problems, "Not every lot is listed.")
 
-        def start(_: None) -> None:
+        def start() -> None:
             window.jobs.start("files", work, done, title="Reading the lots", key="register", owner=self)
 
         self.panel.place.setText(f"New lots are kept in {own}")
-        window.jobs.start("save", lambda progress: None, start, owner=self)  # After what is being saved.
+        window.jobs.after("save", start, self)
 
     def _move(self, folder: Path) -> None:
         if owner := (folder if has_manifest(folder) else owner_of(folder)):

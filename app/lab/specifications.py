@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QDialog
 from morphosort.app.controllers.exports import TABLE_FILTERS, export_from
 from morphosort.app.shell.dialogs import Dialogs
 from morphosort.app.shell.shell import Shell
-from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.formats.outputs import Output
 from morphosort.engine.project.specification import Specification
@@ -58,12 +57,7 @@ class SpecificationDialog(QDialog):
         self._list(shown.name if shown else "")
 
     def _run(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
-        def failed(error: Exception) -> None:
-            if not isinstance(error, MorphosortError):
-                raise error
-            self.editor.error.setText(str(error))
-
-        self._window.jobs.start("view", lambda progress: work(), done, owner=self, failed=failed)
+        self._window.jobs.start("view", lambda progress: work(), done, owner=self, refused=self.editor.error.setText)
 
     def done(self, result: int) -> None:
         self._window.jobs.cancel(lambda job: job.owner is self)

@@ -52,7 +52,7 @@ class AssessmentController(QObject):
         self.page.show_settings(self._document.project, frozen=self._document.frozen)
 
         self._panel.blockers.setEnabled(not self._document.frozen)
-        if lot is None or not lot.project.included:
+        if lot is None or not lot.project.included or self._open_lot.is_arriving:
             context.jobs.cancel(lambda job: job.key == "shares")
             self._show(None)
         elif lot is not self._open_lot.assessed_lot:
@@ -77,7 +77,7 @@ class AssessmentController(QObject):
                     keeping.cache_entry(folder, entry)
 
         if lot and not self._document.frozen:
-            self._context.jobs.start("save", work, lambda _: None, key=f"entry {lot.project.id}")
+            self._context.jobs.start("save", work, key=f"entry {lot.project.id}")
 
     def _set_confidence(self, level: float) -> None:
         self._document.edit("Set the confidence", replace(self._document.project, confidence=level))

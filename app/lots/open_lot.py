@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.lots.decisions import Opener
+from morphosort.app.shell.jobs import Job
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.lot import Lot
@@ -55,6 +56,8 @@ class OpenLot(QObject):
         self._lot: SortedLot | None = None
         self.assessed_lot: SortedLot | None = None
         """The latest lot whose assessment has been worked out, and so costs nothing to ask for."""
+        self.arriving: Job | None = None
+        """The latest import."""
         context.run("view", lambda progress: load_settings(), self._take_lab)
 
     def _take_lab(self, settings: LabSettings) -> None:
@@ -62,7 +65,7 @@ class OpenLot(QObject):
         self.lab_changed.emit()
 
     def save_lab(self, settings: LabSettings) -> None:
-        self.window.jobs.start("save", lambda progress: save_settings(settings), lambda _: None)
+        self.window.jobs.start("save", lambda progress: save_settings(settings))
         self.context.run("save", lambda progress: load_settings(), self._take_lab)
 
     def take_from(self, form: LotForm) -> None:
@@ -98,7 +101,14 @@ class OpenLot(QObject):
             self._lot = replace(self._lot, signed=entry)
         return self._lot
 
+    @property
+    def is_arriving(self) -> bool:
+        """Whether files that were given to the lot are still being read or searched."""
+        return any(job is self.arriving for job in self.context.jobs.active)
+
     def needs_answers(self) -> str:
+        if self.is_arriving:
+            return "Its files are still being read."
         return self.context.needs_specimens() or ("" if self.lot else "The lot is still being sorted.")
 
     def ask_for_class(self, ids: Sequence[str]) -> None:

@@ -162,16 +162,17 @@ class ReviewStep(QObject):
         blockers = lot.assessment.open_blockers if lot and not lot.assessment.is_settled else ()
         return next((each for each in blockers if each.remedy in (Remedy.REVIEW, Remedy.SPOT_CHECK)), None)
 
+    @property
+    def _to_accept(self) -> Answer | None:
+        """The answer in view, if it is the next thing to decide."""
+        answer = self.answers.get(self._document.selection[0]) if self._document.selection else None
+        is_due = answer and answer.best and self._needs_a_look(answer)
+        return answer if answer and is_due and (answer.specimen.id in self._urgency or not self._next_blocker) else None
+
     def _next_action(self) -> tuple[str, Callable[[], object]]:
         """Return the main button's text, and what it does."""
-        blocker, current = self._next_blocker, self._document.current
-        answer = self.answers.get(current.id) if current else None
-        if (
-            answer
-            and answer.best
-            and self._needs_a_look(answer)
-            and (answer.specimen.id in self._urgency or not blocker)
-        ):
+        blocker = self._next_blocker
+        if answer := self._to_accept:
             return f"Accept as {answer.best[:20]}  (Enter)", partial(self.decide, None)
         if blocker and blocker.remedy is Remedy.REVIEW:
             return f"Review those {len(blocker.ids):,}", partial(self.review_first, blocker.ids)
@@ -181,7 +182,7 @@ class ReviewStep(QObject):
 
     def _show_onward(self) -> None:
         ui.retitle(self.panel.onward, self._next_action()[0])
-        self.panel.onward.setEnabled(self._open_lot.assessed_lot is not None)
+        self.panel.onward.setEnabled(bool(self._open_lot.assessed_lot or self._to_accept))
 
     def _go_on(self) -> None:
         self._next_action()[1]()

@@ -1,5 +1,7 @@
 """The Sample step: which sample it is, what it is graded by, and what it weighs."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject
 
 from morphosort.app.lab.specifications import SpecificationDialog
@@ -93,15 +95,9 @@ class SampleStep(QObject):
         project, places, notices = self._document.project, self._window.preferences.lot_places, self._window.notices
         self._checked_name = self._open_lot.details.name
 
-        def failed(error: Exception) -> None:
-            if not isinstance(error, MorphosortError):
-                raise error
-            notices.post("number", str(error))
-
         notices.withdraw("number")
-        self._context.run(
-            "checks", lambda progress: require_unused_name(project, places), lambda _: None, key="number", failed=failed
-        )
+        refused = partial(notices.post, "number")
+        self._context.run("checks", lambda _: require_unused_name(project, places), key="number", refused=refused)
 
     def _read_library(self) -> None:
         def done(library: Library) -> None:

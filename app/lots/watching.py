@@ -230,6 +230,6 @@ class WatchController(QObject):
             self._offer_to_take_out(delivery.arrival.specimens[0].name, joined)
         jobs = self._context.jobs
         self._open_lot.session.save(
-            lambda: jobs.start("save", lambda progress: ledger.write(delivery.marks), lambda _: None),
+            lambda: jobs.start("save", lambda progress: ledger.write(delivery.marks)),
             lambda cause: None,
         )

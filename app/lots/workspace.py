@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.context import Context
@@ -26,9 +27,11 @@ from morphosort.engine.core.codes import DRIFT_CODES, Code
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import edits
+from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots import arrivals
 from morphosort.engine.workflows.lots import lot as lots
 from morphosort.engine.workflows.lots.assessment.assess import grades_of
+from morphosort.engine.workflows.lots.record import logged
 from morphosort.widgets.specimens.listing import Listing
 
 _SERIOUS = (*DRIFT_CODES, Code.DUPLICATE, Code.NEVER_SURE)
@@ -170,8 +173,10 @@ class LotWorkspace(Workspace):
         elif self.open_lot.details.answers and self.open_lot.details.answers not in self.document.store:
             text = "The answers that were saved with this lot are missing or damaged. New ones may differ from them."
             self.window.notices.post("sort", text, {"Sort again": self._sort}, lasting=True)
-        elif not (self.context.jobs.is_running("sort") and self._being_sorted == self.document.project.contents):
+        elif not self.context.jobs.is_running("sort"):
             self._sort()
+        elif self._being_sorted != self.document.project.contents and not self.open_lot.is_arriving:
+            self._sort()  # While trays arrive it waits, so that the first ones get their answers.
 
     def _show_warnings(self, lot: lots.SortedLot) -> None:
         if self.context.findings is not lot.answers.findings:
@@ -200,34 +205,58 @@ class LotWorkspace(Workspace):
         )
 
     def take(self, paths: Sequence[Path]) -> None:
-        document, model = self.document, self.open_lot.model
-        store, like = document.store, document.project
-
-        def work(progress: Progress) -> arrivals.Arrival:
-            return arrivals.require_specimens(arrivals.read_arrival(model, paths, store, progress, like), model)
-
-        def done(arrival: arrivals.Arrival) -> None:
-            self._is_fresh = True
-            project = arrivals.named_after(arrival.added_to(document.project), paths)
-            document.edit(f"Import {count_of(len(arrival.specimens), 'specimen')}", project)
-            if arrival.specimens:
-                self.checking.close()
-                self.window.steps.go(StepId.REVIEW if self.finding.is_done() else StepId.FIND)
-            self.open_lot.tell_of(arrival)
-
         def revise() -> None:
             self.signing.revise()
-            self.context.run("files", work, done, title="Reading the files")
+            self._import(paths)
 
         self.window.notices.withdraw("error")
-        if document.frozen:
+        if self.document.frozen:
             answers: dict[str, Callable[[], object]] = {
                 "Start a new lot": partial(self.open_lot.start_next, paths),
                 "Add to a new revision": revise,
             }
             self.window.dialogs.choice("This lot is signed off. Where should these files go?", answers)
         else:
-            self.context.run("files", work, done, title="Reading the files")
+            self._import(paths)
+
+    def _import(self, paths: Sequence[Path]) -> None:
+        """Read files into the lot as one edit. Trays join it as they are searched."""
+        document, like = self.document, self.document.project
+
+        def work(progress: Progress) -> None:
+            for arrival in arrivals.arrivals_in_turn(self.model, paths, document.store, progress, like):
+                relay(arrival)
+
+        def add(arrival: arrivals.Arrival) -> None:
+            if arrival.awaited:
+                document.amend(lambda project: logged(project, arrival.added_to(project)))
+            else:
+                project = arrivals.named_after(arrival.added_to(document.project), paths)
+                document.edit("Import", project)
+                if arrival.specimens:
+                    self._lead_to_new_specimens()
+            self.open_lot.tell_of(arrival)
+
+        def done(_: None) -> None:
+            # Whoever has begun to review is left to it.
+            is_untouched = self._decisions(like) == self._decisions(document.project)
+            self._is_fresh = is_untouched and document.project is not like
+            if self._is_fresh and self.window.steps.current is StepId.REVIEW:
+                self._lead_to_new_specimens()
+            self.refresh()
+
+        relay = self.context.jobs.relay(lambda: job, add)
+        job = self.open_lot.arriving = self.context.run("files", work, done, title="Reading the files")
+        job.on_cancel = job.on_failure = partial(QTimer.singleShot, 0, self, self.refresh)
+        self.refresh()
+
+    @staticmethod
+    def _decisions(project: Project) -> int:
+        return sum(bool(each.decision) for each in project.specimens)
+
+    def _lead_to_new_specimens(self) -> None:
+        self.checking.close()
+        self.window.steps.go(StepId.REVIEW if self.finding.is_done() else StepId.FIND)
 
     def _needs_decisions(self) -> str:
         return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."

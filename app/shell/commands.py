@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton
 
@@ -82,8 +82,8 @@ MENUS: dict[Menu, list[Command | Menu | None]] = {
         Command("remove", "Remo&ve", "Take the selected specimens out (Delete). Their files are untouched"),
         Menu.SCALE,
         None,
-        Command("split-tray", "Split as a &tray", "Find the specimens on the selected pictures, or in the scans",
-                "Ctrl+T", "Split as a tray", "view-grid-outline"),
+        Command("split-tray", "Split in&to specimens", "Find the specimens on the selected pictures, or in the scans",
+                "Ctrl+T", "Split into specimens", "view-grid-outline"),
         Command("template", "Landmark &template…", "Name the landmarks"),
     ],
     Menu.SCALE: [
@@ -142,6 +142,7 @@ class _CommandButton(QPushButton):
         self._action = action
         self.setProperty("look", "primary" if primary else "row")
         self.setAccessibleName(action.iconText())
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # The keys stay with the specimens.
         self.clicked.connect(action.trigger)
         action.changed.connect(self._follow)
         self._follow()

@@ -116,6 +116,11 @@ class Docks(QObject):
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.South)
         window.installEventFilter(self)
 
+    def prepare(self) -> None:
+        """Make every dock ahead of time, so that opening a project is quick."""
+        for name in Dock:
+            self._dock(name)
+
     def fill(self, panels: Mapping[Dock, QWidget]) -> None:
         self._in_use = list(panels)
         for name, panel in panels.items():

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from PySide6.QtCore import QObject, Qt, QThreadPool, QTimer, Signal
 
+from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Cancelled, Progress
 
 T = TypeVar("T")
@@ -83,16 +84,18 @@ class Jobs(QObject):
         self,
         lane: Lane,
         work: Callable[[Progress], T],
-        done: Callable[[T], object],
+        done: Callable[[T], object] = lambda _: None,
         *,
         title: str = "",
         key: str = "",
         owner: object = None,
         failed: Callable[[Exception], object] | None = None,
+        refused: Callable[[str], object] | None = None,
     ) -> Job:
         """Run `work` in the background, cancelling any job with the same key.
 
-        `done` or `failed` is then called on the window's thread, unless the job was cancelled.
+        `done` or `failed` is then called on the window's thread, unless the job was cancelled. `refused` takes
+        the message of a `MorphosortError` in place of `failed`.
         """
         self.cancel(lambda job: bool(key) and job.key == key)
         job = Job(title, lane, owner, key)
@@ -107,12 +110,18 @@ class Jobs(QObject):
             except Cancelled:
                 pass
             except Exception as error:
-                outcome = partial(self._fail, job, failed or self.failed.emit, error)
+                is_refusal = isinstance(error, MorphosortError)
+                tell = partial(refused, str(error)) if refused and is_refusal else None
+                outcome = partial(self._fail, job, tell or partial(failed or self.failed.emit, error))
             self._post(partial(self._finish, job, outcome))
 
         self._lanes[lane].start(run)
         self.changed.emit()
         return job
+
+    def after(self, lane: Lane, then: Callable[[], object], owner: object = None) -> None:
+        """Call `then` once the jobs that are now in this lane have ended."""
+        self.start(lane, lambda progress: None, lambda _: then(), owner=owner)
 
     def relay(self, job: Callable[[], Job], hear: Callable[[Any], object]) -> Callable[[Any], None]:
         """Return a callback by which a running job passes partial results to `hear`, on the window's thread."""
@@ -152,9 +161,9 @@ class Jobs(QObject):
             self.changed.emit()
 
     @staticmethod
-    def _fail(job: Job, failed: Callable[[Exception], object], error: Exception) -> None:
+    def _fail(job: Job, tell: Callable[[], object]) -> None:
         job.on_failure()
-        failed(error)
+        tell()
 
     def _collect(self) -> None:
         if self.idle and time.monotonic() - self._collected > _FULL_COLLECTION_SECONDS:

@@ -91,7 +91,7 @@ class ImportController(QObject):
         self.preview.reading_changed.connect(self._read)
         self.preview.sheet_chosen.connect(self._use_sheet)
         self.preview.sheet_wanted.connect(self._choose_sheet)
-        self.preview.glimpse_wanted.connect(self._glimpse)
+        self.preview.file_wanted.connect(self._preview_file)
         self.preview.accepted.connect(self._accept)
         self.preview.rejected.connect(self._abandon)
         if self._context and self._project:
@@ -161,11 +161,11 @@ class ImportController(QObject):
         self.preview.show_plan(plan)
         self.preview.open()
 
-    def _glimpse(self, position: int) -> None:
+    def _preview_file(self, position: int) -> None:
         if (understood := self.preview.plan) and understood.batch.kind:
             kind, specimen = kind_named(understood.batch.kind), understood.batch.entries[position].specimen
             work = partial(preview_file, kind, specimen, self._store, search=self.preview.as_trays)
-            self._window.jobs.start("files", work, self.preview.show_glimpse, key="glimpse", owner=self)
+            self._window.jobs.start("files", work, self.preview.show_file, key="file preview", owner=self)
 
     def _choose_sheet(self) -> None:
         filters = ["Sheets (*.csv *.tsv *.txt *.xlsx)", "All files (*)"]
@@ -253,7 +253,7 @@ class ImportController(QObject):
         jobs = self._window.jobs
         jobs.cancel(lambda job: job.key == f"import {self._folder}")
         if self._context is None:
-            jobs.start("files", lambda progress: shutil.rmtree(self._folder.parent, ignore_errors=True), lambda _: None)
+            jobs.start("files", lambda progress: shutil.rmtree(self._folder.parent, ignore_errors=True))
         self._dispose()
 
     def _dispose(self) -> None:

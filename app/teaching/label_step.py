@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.exports import save_figure
@@ -49,8 +49,6 @@ class LabelStep(QObject):
         self._browser.top.insertWidget(2, self.arrangement)
         self._asking, self._accepting = map(context.window.commands.button, ("ask", "accept-sure"))
         self._validating = context.window.commands.button("validate", primary=True)
-        for button in (self._asking, self._accepting):
-            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # The keys stay with the specimens.
         self._good_only = ui.button(
             "Teach with good ones alone",
             "With no defect to show, whatever is unlike this class is flagged",

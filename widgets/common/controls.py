@@ -75,6 +75,9 @@ def button(text: str, tooltip: str, pressed: Callable[[], object], *, style: str
     widget = named(QPushButton(without_mnemonic(text)), text, tooltip)
     widget.setProperty("look", style)
     widget.setAutoDefault(False)
+    if style == "primary":  # It is often disabled by its own click, which would send the focus astray.
+        widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        widget.clicked.connect(finish_typing)
     widget.clicked.connect(lambda: pressed())
     return widget
 

@@ -1,6 +1,7 @@
 """Tables that sort, and copy into a spreadsheet."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QAction, QIcon, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QTableView, QWidget
 
 from morphosort.engine.core.blocks import Cell, Table, cell_text
@@ -69,10 +70,18 @@ def selected_rows(view: QAbstractItemView) -> list[int]:
     return sorted({row for run in runs for row in range(run.top(), run.bottom() + 1)})
 
 
+@cache
+def _gap() -> QPixmap:
+    """Return a blank that keeps a text clear of the figure to its left."""
+    gap = QPixmap(8, 1)
+    gap.fill(Qt.GlobalColor.transparent)
+    return gap
+
+
 class _Rows(QAbstractTableModel):
-    def __init__(self, parent: QWidget, table: Table, icon_of: Callable[[int, Cell], QIcon | None]) -> None:
+    def __init__(self, parent: QWidget, table: Table, marks: ClassStyles) -> None:
         super().__init__(parent)
-        self.table, self.order, self._icon_of = table, list(range(len(table.rows))), icon_of
+        self.table, self.order, self._marks = table, list(range(len(table.rows))), marks
 
     def rowCount(self, parent: Index = NO_PARENT) -> int:
         return len(self.order)
@@ -87,11 +96,9 @@ class _Rows(QAbstractTableModel):
         cell = self.table.rows[self.order[index.row()]][index.column()]
         if role == ALIGNMENT and isinstance(cell, int | float):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-        if role == ALIGNMENT and "interval" in self.table.columns[index.column()]:  # Clear of the figure before it.
-            return Qt.AlignmentFlag.AlignCenter
-        return (
-            cell_text(cell) if role == DISPLAY else self._icon_of(index.column(), cell) if role == DECORATION else None
-        )
+        if role == DECORATION and isinstance(cell, str):
+            return self._marks.icon(cell) if cell in self._marks.classes else _gap() if index.column() else None
+        return cell_text(cell) if role == DISPLAY else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         def key(row: int) -> tuple[bool, float, str]:
@@ -110,11 +117,8 @@ class DataTable(QWidget):
     def __init__(self, table: Table, marks: ClassStyles | None = None) -> None:
         super().__init__()
 
-        def icon_of(position: int, cell: Cell) -> QIcon | None:
-            return marks.icon(str(cell)) if marks and cell and table.columns[position] == "Class" else None
-
         self.view = row_table(table.title)
-        self._rows = _Rows(self, table, icon_of)
+        self._rows = _Rows(self, table, marks or ClassStyles())
         self.view.setModel(self._rows)
         self.view.horizontalHeader().setStretchLastSection(False)
         self.view.resizeColumnsToContents()

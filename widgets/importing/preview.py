@@ -28,7 +28,7 @@ from morphosort.engine.workflows.inputs.units import in_unit, without_unit
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.notices import problem_text, read_only_text
 from morphosort.widgets.common.tables import DataTable
-from morphosort.widgets.importing.glimpse import GlimpseView
+from morphosort.widgets.importing.file_view import FileView
 from morphosort.widgets.importing.name_parts import NamePartPicker
 
 _NAME_PART, _BROWSE = 0, 1
@@ -80,7 +80,7 @@ class ImportPreview(QDialog):
     sheet_chosen = Signal(object, object)
     """A path or None, and a key column or None."""
     sheet_wanted = Signal()
-    glimpse_wanted = Signal(int)
+    file_wanted = Signal(int)
     """The position of an entry."""
 
     def __init__(self, parent: QWidget, only: Kind | None, *, photos: bool, to_teach: bool) -> None:
@@ -103,7 +103,7 @@ class ImportPreview(QDialog):
             QCheckBox("Each picture is a tray"), "Each picture is a tray", "Find the specimens on each picture."
         )
         self.trays.toggled.connect(self._follow_trays)
-        self.picture, self._row, self._trays_guessed = GlimpseView(), 0, False
+        self.picture, self._row, self._trays_guessed = FileView(), 0, False
         self.keep_case = ui.named(
             QCheckBox("Keep classes apart that differ by case"), "Keep case", "For classes such as AA, Aa and aa."
         )
@@ -121,9 +121,10 @@ class ImportPreview(QDialog):
         ]
         for axis, box in zip("ZYX", self.spacing, strict=True):
             box.setDecimals(5)
+            box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
             box.valueChanged.connect(self._show_rows)
             box.setPrefix(f"{axis} ")
-            box.setSpecialValueText(f"{axis} ?")
+            box.setSpecialValueText(f"{axis}: not known")
         self._spacing_row = ui.container(ui.row(*self.spacing))
         units = [("Not known", UNKNOWN), *((title, unit) for unit, title in COMMON_UNITS.items())]
         self.unit = ui.Choice("Unit of the scale", units).on_pick(self._show_rows)
@@ -146,6 +147,8 @@ class ImportPreview(QDialog):
         self._problems.setMaximumHeight(120)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.confirm = ui.named(buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole), "Import")
+        self.confirm.setProperty("look", "primary")
+        self.confirm.setMinimumWidth(160)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.more = ui.tool(
@@ -237,7 +240,7 @@ class ImportPreview(QDialog):
         for axis, box in zip("ZYX", self.spacing, strict=True):
             box.setVisible(axis in kind.axes)
         self._spacing_title.setText(f"{kind.element.capitalize()} size (mm)")
-        self.trays.setText(f"Each {kind.noun} is a tray")
+        self.trays.setText(f"Each {kind.noun} is a {kind.tray_noun} of many")
         lacks_unit = bool(without_unit(entry.specimen for entry in batch.entries))
         self._unit_hint.setText(f"The files give a scale, but not its unit. {plan.unit_example}")
         visible: dict[QWidget, bool] = {
@@ -258,25 +261,25 @@ class ImportPreview(QDialog):
         self._problems.setVisible(bool(problems))
         if plan.first or not batch.entries:
             self._row = 0
-            self.show_glimpse(plan.first)
+            self.show_file(plan.first)
         if plan.first and plan.first.is_tray and not self._trays_guessed:
             self.trays.setChecked(True)
         self._show_rows()
 
-    def show_glimpse(self, glimpse: FilePreview | None) -> None:
-        self.picture.show_glimpse(glimpse, outlined=self.as_trays)
+    def show_file(self, file: FilePreview | None) -> None:
+        self.picture.show_file(file, outlined=self.as_trays)
 
     def _follow_trays(self, *_: object) -> None:
-        self._trays_guessed, shown = True, self.picture.glimpse
-        self.show_glimpse(shown)
+        self._trays_guessed, shown = True, self.picture.file
+        self.show_file(shown)
         self._show_rows()
         if shown and shown.outlines is None and self.as_trays:
-            self.glimpse_wanted.emit(self._row)
+            self.file_wanted.emit(self._row)
 
     def _pick_rows(self, rows: Sequence[int]) -> None:
         if rows:
             self._row = rows[0]
-            self.glimpse_wanted.emit(self._row)
+            self.file_wanted.emit(self._row)
 
     def _read_again(self) -> None:
         self.reading_changed.emit()

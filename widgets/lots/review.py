@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from morphosort.engine.workflows.lots.answers import Answer
@@ -26,7 +26,6 @@ class ReviewPanel(StepPanel):
         self.sheet = ui.icon_tool("Sheet", "view-grid-outline", "Review many at once, on a sheet", toggle=True)
         self.watching = ui.ElidedLabel("quiet")
         self.onward = ui.button("Go on", "Take the next step", lambda: None, style="primary")
-        self.onward.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         keys = ui.label("Enter accepts, 0 takes back, X leaves out. Hold H to see why.", style="quiet")
         foot = ui.column(self.watching, self.band, self.onward)
         super().__init__(self.classes, ui.row(self.note, self.sheet), keys, self.blockers, primary=foot)
@@ -60,5 +59,5 @@ class ReviewPanel(StepPanel):
         if answer.state != "sure":  # A sure answer is a class's name, which is shown as it is spelt.
             text = text[:1].upper() + text[1:] or "Counted, with no class"
         headline = f"You decided: {decision}" if decision else text
-        self.say(headline, f"{waiting:,} left to review." if waiting else "Nothing doubtful is left.")
+        self.say(headline, f"{waiting:,} left to review." if waiting else obstacle or "Nothing doubtful is left.")
         self.classes.show_held({decision or answer.best})

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QSplitter, QTabWidget, QWidget
 
 from morphosort.engine.core.blocks import Table
-from morphosort.engine.core.problems import count_of, without_flags
+from morphosort.engine.core.problems import abbreviated_list, without_flags
 from morphosort.engine.workflows.measuring.table import Measurements
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.class_styles import ClassStyles
@@ -74,8 +74,7 @@ class MeasurePage(QWidget):
         self.found, self._whole, self._marks, self._none = found, table, marks, none
         self.verdict.setText(found.verdict)
         notes = [
-            ("" if each.message[0].isdigit() else f"{count_of(len(each.specimens), 'specimen')}: ")
-            + without_flags(each.message)
+            without_flags(each.message) + (f" ({abbreviated_list(each.specimens, 1)})" if each.specimens else "")
             for each in found.problems[:3]
         ]
         self.notes.setText("\n".join(notes))

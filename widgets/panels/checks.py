@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from morphosort.engine.core.codes import Code
-from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.problems import Finding, abbreviated_list
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.parts import Fix
 from morphosort.widgets.common import controls as ui
@@ -92,19 +92,17 @@ class CheckPanel(QWidget):
         with ui.signals_blocked(self.tree):
             self.tree.clear()
             for title, found in sorts.items():
-                listed = found[0].code in _TITLES
-                count = len(found) if listed else len(found[0].ids)
                 heading = QTreeWidgetItem(
-                    self.tree, [f"{title} ({count:,})" if count and not title[0].isdigit() else title]
+                    self.tree, [f"{title} ({len(found):,})" if found[0].code in _TITLES else title]
                 )
                 heading.setData(0, Qt.ItemDataRole.UserRole, title)
                 heading.setToolTip(0, ui.tip(title))
-                for finding in found[: _MOST_LISTED * listed]:
-                    names = [specimens[each].name for each in finding.ids[:3] if each in specimens]
+                for finding in (each for each in found[:_MOST_LISTED] if each.ids or each.code in _TITLES):
+                    names = [specimens[each].name for each in finding.ids if each in specimens]
                     about_class = finding.code in (Code.SMALL_CLASS, Code.CONFOUNDED)
-                    QTreeWidgetItem(heading, [finding.message if about_class else ", ".join(names)]).setToolTip(
-                        0, ui.tip(finding.message)
-                    )
+                    QTreeWidgetItem(
+                        heading, [finding.message if about_class else abbreviated_list(names, 3)]
+                    ).setToolTip(0, ui.tip(finding.message))
                 heading.setExpanded(title in opened)
         self._show_fixes([])
 

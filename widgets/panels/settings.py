@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from morphosort.engine.core.problems import MorphosortError
@@ -41,6 +42,7 @@ class SettingsPanel(QWidget):
             ui.column(self._error, self._fields, ui.form(("Folds", self.folds), ("Seed", self.seed)))
         )
         details.hide()
+        self._shown: tuple[Recipe, Mapping[str, Setting]] | None = None
         self.advanced = ui.tool("Advanced", "Fix settings that are otherwise chosen for you", toggle=True)
         self.advanced.setAutoRaise(True)
         self.advanced.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -58,7 +60,14 @@ class SettingsPanel(QWidget):
         ]
         self.setLayout(ui.column(ui.scroll_area(ui.column(*parts, ui.STRETCH, margin=6))))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._shown:
+            self.show_recipe(*self._shown)
+
     def show_recipe(self, recipe: Recipe, settings: Mapping[str, Setting]) -> None:
+        self._shown = recipe, settings
+        if not self.isVisible():
+            return
         settings = {name: each for name, each in settings.items() if each.listed}
         self.method.show_value(recipe.method)
         self._help.setText(self._helps.get(recipe.method, ""))

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QSizePolicy, QStackedWidget, QWidget
 
 from morphosort.engine.core.case import occurrences
+from morphosort.engine.core.problems import count_of
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common.class_styles import CLASS_KEYS
 from morphosort.widgets.common.controls import Choice, ElidedLabel, column, container, hint, icon_tool, named, row
@@ -65,7 +66,7 @@ class Browser(QWidget):
             self._views.addWidget(view)
         self._views.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         add_shortcut(self._views, "Copy", QKeySequence.StandardKey.Copy, self._copy)
-        self._counts = ElidedLabel("quiet")
+        self._counts, self._summaries = ElidedLabel("quiet"), ["", ""]
         self._zoom = container(
             row(
                 icon_tool("Smaller", "magnify-minus-outline", "Smaller thumbnails", partial(self.gallery.zoom, -1)),
@@ -102,14 +103,14 @@ class Browser(QWidget):
         has_unclassed = listing.marks.classes and (counts[""] or self.filter.value == "")
         names = [*listing.marks.classes, *([""] if has_unclassed else [])]
         excluded = len(listing.specimens) - counts.total()
-        options: list[tuple[str, int | str]] = [(f"All ({len(listing.specimens):,})", _ALL)]
+        options: list[tuple[str, int | str]] = [("All", _ALL)]
         options += [(f"{name or self._unclassed} ({counts[name]:,})", name) for name in names]
         self.filter.offer([*options, (f"Excluded ({excluded:,})", _EXCLUDED), *_values(listing)], self.filter.value)
         for position, name in enumerate(names, 1):
             self.filter.setItemIcon(position, listing.marks.icon(name))
+        left_out = [f"excluded: {excluded:,}"] * bool(excluded)
         parts = [f"{name or self._unclassed.lower()}: {counts[name]:,}" for name in names if counts[name]]
-        parts = parts if len(parts) <= 5 else [f"{counts.total():,} specimens in {len(listing.marks.classes)} classes"]
-        self._counts.setText(" · ".join([*parts, *([f"excluded: {excluded:,}"] if excluded else [])]))
+        self._summaries = [" · ".join([*each, *left_out]) for each in ([count_of(counts.total(), "specimen")], parts)]
         before, place, keep = self.rows.listing, self.view.currentIndex().row(), self._keeper(listing)
         self.rows.show(listing, keep)
         if keep or (listing is before and not self.ids):
@@ -161,6 +162,9 @@ class Browser(QWidget):
 
     def _choose_view(self) -> None:
         self._views.setCurrentWidget(self.view if self.rows.listing.specimens else self._empty)
+        total, by_class = self._summaries
+        fits = self.fontMetrics().horizontalAdvance(by_class) < self.width() - 8
+        self._counts.setText(by_class if fits and self.rows.listing.marks.classes else total)
         self._zoom.setVisible(self.as_gallery.isChecked() and self.width() > _ROOMY)
         self.view.viewport().update()
 

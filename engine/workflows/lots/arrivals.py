@@ -1,10 +1,13 @@
 """Reading files for a lot that is open, as its model's own files were read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
-from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.codes import Code
+from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.importing.batch import read_for
 from morphosort.engine.io.rasters.formats import name_of
@@ -17,6 +20,8 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import placing, trays
 from morphosort.engine.workflows.lots.splitting import scaled_as_taught, split_if_trays
+
+_STOPPED = "The import was stopped before this was searched."
 
 
 def named_after(project: Project, paths: Sequence[Path]) -> Project:
@@ -36,9 +41,16 @@ class Arrival:
     specimens: tuple[Specimen, ...] = ()
     splits: tuple[trays.Split, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    to_follow: tuple[Skipped, ...] = ()
+    """Trays that are still to be searched. They count as unread, so that no lot passes if they never come."""
+    awaited: tuple[Skipped, ...] = ()
+    """Those of an earlier arrival's `to_follow` that this one brings."""
 
     def added_to(self, project: Project) -> Project:
-        noted = edits.note_import(project, self.specimens, self.skipped)
+        """Return the lot with the arrival in it. One that is awaited joins only a lot that awaits it."""
+        if self.awaited and set(self.awaited).isdisjoint(project.skipped):
+            return project
+        noted = edits.note_import(project, self.specimens, (*self.skipped, *self.to_follow))
         return trays.with_splits(edits.add(noted, self.specimens), self.splits)
 
 
@@ -49,24 +61,46 @@ def read_arrival(
 
     With no model, every picture is a tray, and the lot that is given as `like` says what to look for.
     """
+    like = like or Project("image")
+    return _searched(_read(model, paths, store, progress.part(0, 0.5), like), model, store, progress.part(0.5, 1), like)
+
+
+def arrivals_in_turn(
+    model: Model | None, paths: Sequence[Path], store: Store, progress: Progress, like: Project
+) -> Iterator[Arrival]:
+    """Yield what `read_arrival` returns, but the first of several trays by itself, so that review can begin."""
+    are_trays = model is None or model.on_trays
+    whole = require_specimens(_read(model, paths, store, progress.part(0, 0.1 if are_trays else 0.9), like), model)
+    pictures, searching = whole.specimens, progress.part(0.1 if are_trays else 0.9, 1)
+    if not are_trays or len(pictures) < 2:
+        yield _searched(whole, model, store, searching, like)
+        return
+    unread = tuple(Skipped(Problem(Code.UNREAD, _STOPPED, (each.name,)), (each.source,)) for each in pictures)
+    for start, end in pairwise([0, *range(1, len(pictures), max(2, math.ceil(len(pictures) / 8))), len(pictures)]):
+        part = Arrival(pictures[start:end], awaited=unread[start:end])
+        part = part if start else replace(whole, specimens=pictures[:1], to_follow=unread[1:])
+        yield _searched(part, model, store, searching.part(start / len(pictures), end / len(pictures)), like)
+
+
+def _read(model: Model | None, paths: Sequence[Path], store: Store, progress: Progress, like: Project) -> Arrival:
     if model is None:
-        return _read_trays(like or Project("image"), paths, store, progress)
+        batch = read_for(kind_named(like.kind), paths, ReadOptions(), store, progress, like.template)
+        return Arrival(tuple(entry.specimen for entry in batch.entries if batch.kind == like.kind), (), batch.skipped)
     kind, options = kind_named(model.kind), ReadOptions(channel=model.channel, y_down=model.y_down)
-    batch = read_for(kind, paths, options, store, progress.part(0, 0.5), model.template)
+    share = 0.5 if kind.on_photos else 1
+    batch = read_for(kind, paths, options, store, progress.part(0, share), model.template)
     specimens = scaled_as_taught(model, [entry.specimen for entry in batch.entries], store)
     if kind.on_photos and batch.kind != model.kind:
-        specimens = placing.on_bare_photos(model, specimens, store, progress.part(0.5, 1))
-        return Arrival(tuple(specimens), (), batch.skipped)
-    splits = split_if_trays(model, specimens, store, progress.part(0.5, 1))
-    return Arrival(tuple(specimens), tuple(splits), batch.skipped)
+        specimens = placing.on_bare_photos(model, specimens, store, progress.part(share, 1))
+    return Arrival(tuple(specimens), (), batch.skipped)
 
 
-def _read_trays(like: Project, paths: Sequence[Path], store: Store, progress: Progress) -> Arrival:
+def _searched(arrival: Arrival, model: Model | None, store: Store, progress: Progress, like: Project) -> Arrival:
+    if model:
+        return replace(arrival, splits=tuple(split_if_trays(model, arrival.specimens, store, progress)))
     kind = kind_named(like.kind)
-    batch = read_for(kind, paths, ReadOptions(), store, progress.part(0, 0.3), like.template)
-    specimens = tuple(entry.specimen for entry in batch.entries) if batch.kind == like.kind else ()
-    splits = trays.split_trays(kind, specimens, store, progress.part(0.3, 1), like.examples) if kind.finder else []
-    return Arrival(specimens, tuple(splits), batch.skipped)
+    splits = trays.split_trays(kind, arrival.specimens, store, progress, like.examples) if kind.finder else []
+    return replace(arrival, splits=tuple(splits))
 
 
 def require_specimens(arrival: Arrival, model: Model | None) -> Arrival:

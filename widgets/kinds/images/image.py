@@ -1,6 +1,7 @@
 """A picture with its crop and live histogram, and the crop through each filter."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,24 +45,13 @@ class ImageView(QWidget):
         self.view.on_press = self._press
         self.canvas.scene().sigMouseMoved.connect(self._read_out)
 
-        self.plot = pg.PlotItem(enableMenu=False)
-        self.plot.setMouseEnabled(False, False)
-        self.plot.hideButtons()
-        self.plot.setLabel("bottom", "Pixel value", color=INK)
-        self.plot.setLabel("left", "Pixels (%)", color=INK)
-        self.plot.setTitle(f"<span style='color:{ACCENT}'>crop</span> · whole image", color=INK, size="9pt")
-        for side in ("bottom", "left"):
-            self.plot.getAxis(side).setTextPen(INK)
-            self.plot.getAxis(side).setStyle(maxTickLevel=1)
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
-        self.plot.getAxis("left").setWidth(42)
-        self._whole, self.histogram = self.plot.plot(pen="#8d99a5"), self.plot.plot(pen=ACCENT)
+        self._whole, self.histogram = pg.PlotDataItem(pen="#8d99a5"), pg.PlotDataItem(pen=ACCENT)
         self.contrast = pg.LinearRegionItem(
             brush=(255, 255, 255, 14), hoverBrush=(255, 255, 255, 28), pen=pg.mkPen("#56b4e9", width=2)
         )
         self.contrast.setToolTip("Drag the blue lines to change the contrast. It changes no number.")
         self.contrast.sigRegionChanged.connect(self._take_contrast)
-        self.plot.addItem(self.contrast, ignoreBounds=True)
+        self._shows_plot = False
         self.canvas.ci.layout.setColumnStretchFactor(0, 3)
 
         self.draw = ui.tool("Draw crop", "Drag on the picture to draw a new crop", toggle=True)
@@ -81,6 +71,24 @@ class ImageView(QWidget):
         self.draw.setVisible(editable)
         self._fading = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._fading.timeout.connect(lambda: self.view.setOpacity(0))
+
+    @cached_property
+    def plot(self) -> Any:
+        """The histogram's axes, which are slow to build and seldom shown."""
+        plot = pg.PlotItem(enableMenu=False)
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        plot.setLabel("bottom", "Pixel value", color=INK)
+        plot.setLabel("left", "Pixels (%)", color=INK)
+        plot.setTitle(f"<span style='color:{ACCENT}'>crop</span> · whole image", color=INK, size="9pt")
+        for side in ("bottom", "left"):
+            plot.getAxis(side).setTextPen(INK)
+            plot.getAxis(side).setStyle(maxTickLevel=1)
+            plot.getAxis(side).enableAutoSIPrefix(False)
+        plot.getAxis("left").setWidth(42)
+        for item in (self._whole, self.histogram, self.contrast):
+            plot.addItem(item, ignoreBounds=item is self.contrast)
+        return plot
 
     def set_outdated(self, outdated: bool) -> None:
         """Hide the picture after a short delay while another loads, so that it cannot pass for the new specimen."""
@@ -103,7 +111,6 @@ class ImageView(QWidget):
         self.image, self._index, self._range = image, index, grey
         self._colour = colour
         self.view.show_picture(image if colour is None else colour, levels)
-        self.plot.setXRange(*grey, padding=0.02)
         with ui.signals_blocked(self.contrast):
             self.contrast.setRegion(np.interp(self._dragged, (0, 1), grey).tolist() if self._dragged else levels)
         self._apply_contrast()
@@ -146,7 +153,8 @@ class ImageView(QWidget):
 
     def _fit_histogram(self) -> None:
         """Show the histogram only beside the crop tools, in a panel that is wide enough."""
-        if (roomy := self._shows_tools and self.width() >= _ROOMY) != (self.plot in self.canvas.ci.items):
+        if (roomy := self._shows_tools and self.width() >= _ROOMY) != self._shows_plot:
+            self._shows_plot = roomy
             if roomy:
                 self.canvas.addItem(self.plot, 0, 1)
             else:

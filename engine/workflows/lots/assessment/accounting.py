@@ -21,7 +21,7 @@ _ADVICE: dict[Code, tuple[str, str]] = {
     ),
     Code.UNSPLIT: (
         "A picture that counts as one specimen seems to hold many",
-        "Split it as a tray, or say that it is one specimen.",
+        "Split it into specimens, or say that it is one specimen.",
     ),
     Code.DOUBTFUL_TRAY: (
         "The finder is unsure of a tray",

@@ -8,26 +8,27 @@ from PySide6.QtWidgets import QWidget
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.workflows.inputs.preview import FilePreview
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.plots.canvas import ACCENT, BACKGROUND, INK
+from morphosort.widgets.plots.canvas import BACKGROUND, INK
+from morphosort.widgets.trays.outlines import OUTLINE_COLOUR
 
 
-class GlimpseView(QWidget):
+class FileView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         ui.named(self, "Preview", "Click a row of the table to see that one")
-        self.glimpse: FilePreview | None = None
+        self.file: FilePreview | None = None
         self._outlined = False
         self.setMinimumHeight(150)
 
-    def show_glimpse(self, glimpse: FilePreview | None, *, outlined: bool) -> None:
-        self.glimpse, self._outlined = glimpse, outlined
-        self.setVisible(glimpse is not None)
+    def show_file(self, file: FilePreview | None, *, outlined: bool) -> None:
+        self.file, self._outlined = file, outlined
+        self.setVisible(file is not None)
         self.update()
 
     @property
     def caption(self) -> str:
-        found = self.glimpse.outlines if self.glimpse and self._outlined else None
-        return (self.glimpse.name if self.glimpse else "") + ("" if found is None else f": {len(found):,} found")
+        found = self.file.outlines if self.file and self._outlined else None
+        return (self.file.name if self.file else "") + ("" if found is None else f": {len(found):,} found")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = QRectF(self.rect()).adjusted(8, 8, -8, -self.fontMetrics().height() - 10)
@@ -37,10 +38,10 @@ class GlimpseView(QWidget):
             painter.setPen(QColor(INK))
             below = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
             painter.drawText(self.rect().adjusted(0, 0, 0, -4), below, self.caption)
-            if self.glimpse and self.glimpse.picture is not None:
-                _paint_picture(painter, area, self.glimpse.picture, (self._outlined and self.glimpse.outlines) or ())
-            elif self.glimpse and self.glimpse.points is not None:
-                _paint_points(painter, area, self.glimpse.points)
+            if self.file and self.file.picture is not None:
+                _paint_picture(painter, area, self.file.picture, (self._outlined and self.file.outlines) or ())
+            elif self.file and self.file.points is not None:
+                _paint_points(painter, area, self.file.points)
 
 
 def _paint_picture(painter: QPainter, area: QRectF, picture: Array, outlines: tuple[Array, ...]) -> None:
@@ -50,7 +51,7 @@ def _paint_picture(painter: QPainter, area: QRectF, picture: Array, outlines: tu
     painter.translate(area.center() - QPointF(columns, rows) * (scale / 2))
     painter.scale(scale, scale)
     painter.drawImage(0, 0, QImage(content, columns, rows, len(content) // rows, form))
-    painter.setPen(QPen(QColor(ACCENT), 1.5 / scale))
+    painter.setPen(QPen(QColor(OUTLINE_COLOUR), 1.5 / scale))
     for line in outlines:
         painter.drawPolygon([QPointF(*point) for point in line[:: 1 + len(line) * len(outlines) // 4000].tolist()])
 
