@@ -211,22 +211,27 @@ class Session(QObject):
         self._autosave.moved.connect(self._show_moved)
         to_teach = window.home.to_teach
         window.clear_notices()
-        window.show_work()
         if loaded.project.lot:
             actions = SessionActions(self.start_lot, self.open, self.leave, self._autosave.save, self.hand_over.deliver)
             self.workspace = LotWorkspace(Context(window, document), actions)
             document.changed.connect(self._show_name)
         else:
             self.workspace = ProjectWorkspace(Context(window, document), self.start_lot, to_teach=to_teach)
+        self.jobs.after("save", partial(self._begin, self.workspace, loaded, then))
+
+    def _begin(self, workspace: Workspace, loaded: LoadedProject, then: Then) -> None:
+        """Put the panels in the window. Doing that in the turn that builds them would make one long stall."""
+        window = self.window
+        window.show_work()
         window.commands.bind(self, "save-as", self.save_as)
         window.commands.bind(self, "close", self.leave)
         window.commands.bind(self, "reset-layout", window.docks.reset)
-        self.workspace.begin()
+        workspace.begin()
         self._show_name()
         window.notices.post_problems("opening", loaded.problems)
         if loaded.lock is None:
             self._show_trouble(f"{loaded.folder} is read-only, or its disk is full.")
-        then(self.workspace.context)
+        then(workspace.context)
 
     def _show_moved(self) -> None:
         if self._noted and not self._noted[0].exists():

@@ -207,7 +207,7 @@ class MeasureStep(QObject):
                 self._read_masks(paths)
                 return
             self._document.edit("Import masks", result[0])
-            self._context.window.notices.post_problems("masks", result[1], "Not every mask was used as it is.")
+            self._context.window.notices.post_problems("masks", result[1])
             if not self._document.current:
                 self._context.pick([each.id for each in result[0].specimens[:1]])
 

@@ -7,6 +7,9 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.segment.layout import Layout, numbered
 
+_CRUMB = 0.25
+"""Of the largest part of a specimen."""
+
 
 @dataclass(frozen=True)
 class Region:
@@ -47,12 +50,33 @@ def painted(layout: Layout, region: Region) -> Layout:
     """Add a stroke to the specimen that it covers most, or make it a new one. Other specimens keep their pixels."""
     mask, labels = region.on(layout), layout.labels.copy()
     covered = np.bincount(labels[mask], minlength=2)[1:]
-    labels[mask & (labels == 0)] = covered.argmax() + 1 if covered.any() else labels.max() + 1
+    labels[mask & (labels == 0)] = covered.argmax() + 1 if covered.any() else _owner(labels, mask, region)
     return _exact(labels, layout)
 
 
 def erased(layout: Layout, region: Region) -> Layout:
-    return _exact(np.where(region.on(layout), 0, layout.labels), layout)
+    """Rub out a stroke. A large part that it cuts off becomes a specimen, and a crumb goes too."""
+    from scipy import ndimage
+
+    mask, labels = region.on(layout), layout.labels.copy()
+    touched, bounds = set(labels[mask].tolist()) - {0}, ndimage.find_objects(labels)
+    labels[mask] = 0
+    for number in touched:
+        near = labels[bounds[number - 1]]
+        parts, _ = ndimage.label(near == number, np.ones((3,) * near.ndim))
+        sizes = np.bincount(parts.ravel())[1:]
+        for part in np.argsort(sizes)[:-1]:
+            near[parts == part + 1] = labels.max() + 1 if sizes[part] >= _CRUMB * sizes.max() else 0
+    return _exact(labels, layout)
+
+
+def _owner(labels: Array, mask: Array, region: Region) -> int:
+    """Return the number of the specimen that a drawing continues from the next slices, or else a new number."""
+    from scipy import ndimage
+
+    beside = ndimage.maximum_filter1d(mask, 3, region.across) if region.depth is not None else np.zeros_like(mask)
+    counts = np.bincount(labels[beside], minlength=2)[1:]
+    return int(counts.argmax() if counts.max() > mask.sum() / 4 else labels.max()) + 1
 
 
 def outlined(layout: Layout, region: Region) -> Layout:
@@ -69,7 +93,7 @@ def outlined(layout: Layout, region: Region) -> Layout:
     replaced = inside > np.minimum(areas, mask.sum()) / 2
     replaced[0] = False
     labels[replaced[labels] & plane] = 0
-    labels[mask & (labels == 0)] = (inside * replaced).argmax() or len(areas)
+    labels[mask & (labels == 0)] = (inside * replaced).argmax() or _owner(layout.labels, mask, region)
     return _exact(labels, layout)
 
 

@@ -97,7 +97,12 @@ def object_at(project: Project, picture: Specimen, point: Point, store: Store) -
 
 def taught(project: Project, tray: Tray, point: Point, wanted: bool, store: Store) -> Project:
     """Return the project after “this is one” or “this is not”: with the example, and that one object in or out."""
-    examples = _search_of(project, tray.picture, store).taught(project.examples, point, wanted)
+    try:
+        examples = _search_of(project, tray.picture, store).taught(project.examples, point, wanted)
+    except MorphosortError:
+        if wanted:
+            raise
+        examples = project.examples  # The outline is of nothing, so it goes and teaches nothing.
     split = (added_at if wanted else removed_at)(project, tray, point, store)
     return trays.with_splits(replace(project, examples=examples), [split])
 

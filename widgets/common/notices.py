@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
-from morphosort.engine.core.problems import Problem
+from morphosort.engine.core.problems import Problem, abbreviated_list, count_of
 from morphosort.widgets.common.controls import Placeholder, button, column, icon_tool, named, row, tool
 from morphosort.widgets.common.icons import icon
 
@@ -34,11 +34,11 @@ _ICONS = {
 
 
 def problem_text(problems: Sequence[Problem]) -> str:
-    def names(problem: Problem) -> str:
-        more = len(problem.specimens) - 200
-        return ", ".join(problem.specimens[:200]) + (f" and {more:,} more" if more > 0 else "")
-
-    return "\n".join(each.message + (f"\n      {names(each)}" if each.specimens else "") for each in problems[:2000])
+    lines = (
+        each.message + (f"\n      {abbreviated_list(each.specimens, 200)}" if each.specimens else "")
+        for each in problems[:2000]
+    )
+    return "\n".join(lines)
 
 
 def read_only_text(name: str, text: str = "") -> QPlainTextEdit:
@@ -134,9 +134,9 @@ class Notices(QWidget):
 
     def post_problems(self, key: str, problems: Sequence[Problem], lead: str = "", **options: Any) -> None:
         if problems:
-            text = f"{lead} {problems[0].message}".strip() + (
-                f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
-            )
+            named = f"({abbreviated_list(problems[0].specimens, 1)})" if problems[0].specimens else ""
+            more = f"{count_of(len(problems) - 1, 'more notice')} under Details." if problems[1:] else ""
+            text = " ".join(filter(None, (lead, problems[0].message, named, more)))
             details = {"Details…": lambda: show_text(self.window(), "Details", problem_text(problems))}
             self.post(key, text, details if len(problems) > 1 or problems[0].specimens else None, **options)
 

@@ -84,9 +84,9 @@ class MeasurePage(QWidget):
         counts = {title: Counter(texts) for title, texts in self._facts().items()}
         few = [title for title, each in counts.items() if 1 < len(each) <= _MOST_VALUES or title == _CLASS]
         self.by.offer(
-            [(f"By {title.lower()}" if title != _CLASS or marks.classes else "All alike", title) for title in few],
-            self.by.value,
+            [(f"By {t.lower()}" if t != _CLASS or marks.classes else "All together", t) for t in few], self.by.value
         )
+        self.by.setVisible(len(few) > 1)
         filters = [
             (f"{title}: {text or 'none'} ({count:,})", (title, text))
             for title in few

@@ -197,8 +197,10 @@ def add_object_at(layout: Layout, volume: Array, *point: float) -> Layout:
     free, click = labels[window] == 0, tuple(index - span.start for index, span in zip(cell, window, strict=True))
     away = np.abs(near - np.median(near[free]))
     found = np.linalg.norm(np.moveaxis(np.indices(near.shape), 0, -1) - click, axis=-1) <= radius
-    for share in (0.5, 0.65, 0.8) if away[click] > 3 * np.median(away[free]) else ():
-        patches, _ = ndimage.label(free & (away > share * away[click]))
+    # The level at which its neighbours end comes first, so that it is outlined as they are.
+    levels = [*([] if free.all() else [np.quantile(away[~free], 0.03)]), *away[click] * np.array([0.5, 0.65, 0.8])]
+    for level in filter(lambda level: level < away[click] > 3 * np.median(away[free]), levels):
+        patches, _ = ndimage.label(free & (away > level))
         parts = _split_at_necks(filled(patches == patches[click]), np.ones(3))
         under = Blob((), parts == parts[click])
         if parts[click] and under.ovalness > 0.75 and _LEAST_CELLS <= under.area < 30 * radius**3:

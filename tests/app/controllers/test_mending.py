@@ -52,7 +52,10 @@ def test_the_brush_eraser_and_polygon_change_the_measured_outline_and_undo(user,
         user.stroke(pane, corner)
     assert len(user.project.specimens) == count + 1
     assert area_of(user, nearest(user, (90, 540))) == pytest.approx(60 * 40, rel=0.06)
-    for _ in range(4):
+    user.press("This is not")
+    user.stroke(pane, (90, 540))
+    assert len(user.project.specimens) == count
+    for _ in range(5):
         user.menu("undo")
     assert user.project == project
 
