@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QTimerEvent, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -24,6 +24,8 @@ from morphosort.widgets.importing.preview import ImportPreview
 from morphosort.widgets.plots.export_dialog import ExportDialog
 
 LEFT = Qt.MouseButton.LeftButton
+_PAUSE_MS = 400
+"""A longer timer is a retry or a rule, and no pause after an edit."""
 
 
 def _names_of(widget):
@@ -90,17 +92,25 @@ class Technician:
         return jobs.idle or (only_ahead and self.window.steps.current != "label")
 
     def settle(self):
-        """Until nothing has run for longer than the window waits after an edit."""
+        """Until no job runs and nothing is put off. The pauses that the window takes after an edit are cut short."""
         calm_for, last = 0, time.monotonic()
 
         def calm():
             nonlocal calm_for, last
             # A stall is no calm: whatever it put off has yet to run.
-            calm_for = calm_for + min(time.monotonic() - last, 0.05) if self.is_idle() else 0
+            is_calm = self.is_idle() and not self._hurry()
+            calm_for = calm_for + min(time.monotonic() - last, 0.01) if is_calm else 0
             last = time.monotonic()
-            return calm_for > 0.42
+            return calm_for > 0.06  # Time for layouts, painting and `QTimer.singleShot`, which cannot be seen.
 
+        self.breathe()
         self.wait_for(calm)
+
+    def _hurry(self):
+        """Let the first of the short timers run out now. Return whether there was one."""
+        timers = [each for each in self.window.findChildren(QTimer) if each.isActive() and each.isSingleShot()]
+        due = min((each for each in timers if each.interval() <= _PAUSE_MS), key=QTimer.remainingTime, default=None)
+        return due is not None and QApplication.sendEvent(due, QTimerEvent(due.timerId()))
 
     def finish_jobs(self):
         self.breathe()
