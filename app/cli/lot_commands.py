@@ -83,7 +83,11 @@ def add_count_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="FILE", help="the answers as .csv or .xlsx, or a report as .pdf or .html")
     add("--grades", metavar="SHEET", help="a specification: its sheet, or its name in the library")
     add("--decisions", type=Path, metavar="SHEET", help="a person's classes, in the columns name and class")
-    add("--accept-drift", action="store_true", help="let the lot pass though it has drifted or was not all read")
+    add(
+        "--accept-drift",
+        action="store_true",
+        help="let the lot pass despite drift, unread files, doubtful trays or exclusions",
+    )
     add = parser.add_argument_group("mass, size and replicates").add_argument
     add("--mass", metavar="GRAMS", help="the sample's mass, for the thousand-seed mass")
     add(

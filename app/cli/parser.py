@@ -24,7 +24,7 @@ COMMANDS = {
     "place": ("kinds.placing", "Place landmarks on photos, learning from some that are digitised."),
     "suggest": ("study_commands", "Name the unlabelled specimens to label next."),
     "study": ("study_commands", "Run any study of the window, and print its tables."),
-    "weights": ("weights_command", "Install the pretrained network, from its model hub or from a folder."),
+    "weights": ("weights_command", "Install the pretrained networks, from their hub or from a folder."),
 }
 """Each command's module and help. The module has the functions `NAME` and `add_NAME_arguments`."""
 
@@ -33,8 +33,8 @@ def build_parser(chosen: str) -> ArgumentParser:
     """Return a parser that lists every command. Only the `chosen` one is imported and given its arguments."""
     parser = ArgumentParser(
         prog="morphosort",
-        description="Sort specimens into classes from x-rays, photos, landmarks or volumes. Without a command, "
-        "the window opens, on any project, model or files that are named.",
+        description="Find, measure, sort and grade specimens in x-rays, photos, landmarks or volumes. "
+        "Without a command, the window opens, on any project, model or files that are named.",
     )
     parser.add_argument("--version", action="version", version=f"Morphosort {SOFTWARE_VERSION}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

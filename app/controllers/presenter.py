@@ -51,8 +51,6 @@ class Presenter(QObject):
     """The kind's own part of the Settings panel."""
     find_advice = ""
     """What the Find step says when nothing is doubtful."""
-    look: Hashable = None
-    """Changes when `thumbnail` would draw differently."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -115,6 +113,11 @@ class Presenter(QObject):
     def close_up(self) -> Describer:
         """The describer whose output `thumbnail` draws in the spot check, where a person judges by that alone."""
         return self.tile
+
+    @property
+    def look(self) -> Hashable:
+        """A value that changes when `thumbnail` would draw differently."""
+        return None
 
     def thumbnail(self, preview: Array) -> QPixmap:
         return thumbnail(preview)

@@ -6,6 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QStackedWidget
 
 from morphosort.app.controllers import exports
@@ -100,6 +102,7 @@ class ImagePresenter(Presenter):
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
         """The data key of the image in view, and its centre were the crop not placed by hand."""
         self._looks: tuple[object, list[Any]] = (None, [])
+        self._gain: tuple[object, float] = (None, 1)
         self._proposed: tuple[object, Settings, Settings] = (None, {}, {})
         if context.teaches:
             self.controls = self.crop
@@ -141,6 +144,22 @@ class ImagePresenter(Presenter):
         return self._proposed[2]
 
     @property
+    def look(self) -> float:
+        """The gain with which grey pictures are shown. A lot has its model's, so that a dark lot looks dark."""
+        settings, model = self.settings, self.context.lot_model
+        if self._gain[0] is not (basis := model or self._proposed):
+            if model:
+                tops = [each.max() / 255 for each in model.references.previews[:200]]
+            else:
+                some = self.document.project.included[:200]
+                tops = [np.interp(s.pixels.levels[2], contrast.seen_range(s, settings), (0, 1)) for s in some]
+            self._gain = basis, 1 if settings.get(contrast.IN_COLOUR.name) == "yes" else contrast.display_gain(tops)
+        return self._gain[1]
+
+    def thumbnail(self, preview: Array) -> QPixmap:
+        return super().thumbnail(np.minimum(preview * float(self.look), 255).astype(np.uint8))
+
+    @property
     def close_up(self) -> Describer:
         return preview.CLOSE_UP
 
@@ -164,7 +183,7 @@ class ImagePresenter(Presenter):
         self.crop.no_network.setVisible(not DINOV2.installed())
 
     def show_specimen(self, specimen: Specimen) -> None:
-        store, settings = self.document.store, self.settings
+        store, settings, gain = self.document.store, self.settings, self.look
         self.switch.offer(View.TRAY, available=bool(specimen.tray))
         place = tuple(settings.get(each.name) for each in (cropping.CENTRE, *cropping.PLACE))
         grey_settings = tuple(settings.get(each.name) for each in contrast.SETTINGS)
@@ -173,7 +192,8 @@ class ImagePresenter(Presenter):
             image, grey = store.get(specimen.data), cropping.grey_range(specimen, settings)
             usual = cropping.centre_of(cropping.with_centre(specimen.with_main(centre=None), image, settings))
             colour = store.get(key) if (key := specimen.key_of(COLOUR)) in store else None
-            levels = contrast.seen_range(specimen, settings) if colour is None else grey
+            black, white = contrast.seen_range(specimen, settings)
+            levels = (black, black + (white - black) / gain) if colour is None else grey
             index = HistogramIndex(grey_levels(image, *grey))
 
             def show() -> None:
@@ -183,7 +203,7 @@ class ImagePresenter(Presenter):
 
             return show
 
-        state = specimen.data, specimen.key_of(COLOUR), specimen.pixels.bits, grey_settings, place
+        state = specimen.data, specimen.key_of(COLOUR), specimen.pixels.bits, grey_settings, place, gain
         self.load("picture", state, load, lambda show: show())
         self._show_crop()
         self.trays.follow(shows_tray=self.shows_many)

@@ -82,8 +82,13 @@ class ReviewStep(QObject):
 
     def _enter(self) -> None:
         self._presenter.show_one()
+        self.show_waiting()
+
+    def show_waiting(self) -> bool:
+        """Select the first specimen that awaits review, unless one is selected. Return whether there is any."""
         if (waiting := self._waiting()) and not set(waiting) & set(self._document.selection):
             self._context.pick(waiting[:1], quietly=True)
+        return bool(waiting)
 
     def start(self) -> None:
         """Turn to what the verdict needs first, once a lot has been assessed."""

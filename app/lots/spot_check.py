@@ -107,6 +107,7 @@ class SpotCheckController(QObject):
 
         sample = Sample(tuple(lot.project.by_id[each] for each in ids), lot.store)
         if ids:
+            self._context.pick(ids[:1], quietly=True)
             work = partial(sample.each_described, presenter.close_up, presenter.settings)
             self._context.run("view", work, done, key="spot check")
 

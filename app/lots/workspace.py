@@ -27,7 +27,6 @@ from morphosort.engine.core.codes import DRIFT_CODES, Code
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots import arrivals
 from morphosort.engine.workflows.lots import lot as lots
 from morphosort.engine.workflows.lots.assessment.assess import grades_of
@@ -196,6 +195,8 @@ class LotWorkspace(Workspace):
             self.open_lot.scores = lot.answers
             self.document.amend(partial(edits.with_lot, model=lot.details.model, answers=lot.details.answers))
             self._show_warnings(lot)
+            if self._is_fresh and self.open_lot.is_arriving and self.window.steps.current is StepId.REVIEW:
+                self._is_fresh = not self.review.show_waiting()  # Whoever then begins to review is left to it.
 
         work = partial(lots.sort, self.open_lot.model, project, store)
         job = self.context.run("analysis", work, done, title="Sorting" if self.model else "Counting", key="sort")
@@ -232,15 +233,13 @@ class LotWorkspace(Workspace):
                 document.amend(lambda project: logged(project, arrival.added_to(project)))
             else:
                 project = arrivals.named_after(arrival.added_to(document.project), paths)
+                self._is_fresh = True
                 document.edit("Import", project)
                 if arrival.specimens:
                     self._lead_to_new_specimens()
             self.open_lot.tell_of(arrival)
 
         def done(_: None) -> None:
-            # Whoever has begun to review is left to it.
-            is_untouched = self._decisions(like) == self._decisions(document.project)
-            self._is_fresh = is_untouched and document.project is not like
             if self._is_fresh and self.window.steps.current is StepId.REVIEW:
                 self._lead_to_new_specimens()
             self.refresh()
@@ -249,10 +248,6 @@ class LotWorkspace(Workspace):
         job = self.open_lot.arriving = self.context.run("files", work, done, title="Reading the files")
         job.on_cancel = job.on_failure = partial(QTimer.singleShot, 0, self, self.refresh)
         self.refresh()
-
-    @staticmethod
-    def _decisions(project: Project) -> int:
-        return sum(bool(each.decision) for each in project.specimens)
 
     def _lead_to_new_specimens(self) -> None:
         self.checking.close()

@@ -24,15 +24,19 @@ class TeachingChoices(QWidget):
         self.setLayout(ui.column(self._mask, ui.form(("Teach with", self.good))))
 
     def refresh(self) -> None:
-        project, result = self._document.project, self._document.results.get(MODEL)
+        project = self._document.project
         if project.classes != self._classes:
             self._classes = project.classes
             alone = [(f"Only “{name}”, as the good ones", name) for name in project.classes]
             every = [] if ALL_CLASSES in project.classes else [("Every specimen, as good ones", ALL_CLASSES)]
             self.good.offer([("All classes", ""), *alone, *every])
         self.good.show_value(project.recipe.good)
-        problems = result.value.validation.problems if result and not self._document.is_stale(MODEL) else ()
-        self._mask.setVisible(any(each.code == Code.BACKDROP for each in problems))
+        self._mask.setVisible(self.goes_by_backdrop)
+
+    @property
+    def goes_by_backdrop(self) -> bool:
+        result = None if self._document.is_stale(MODEL) else self._document.results.get(MODEL)
+        return bool(result and any(each.code == Code.BACKDROP for each in result.value.validation.problems))
 
     def _choose(self) -> None:
         project, good = self._document.project, self.good.value

@@ -180,6 +180,8 @@ class TeachingSteps(QObject):
     def _validating_words(self) -> tuple[str, str]:
         if obstacle := self._context.teaching_obstacle():
             return "Label some specimens first", obstacle
+        if self.choices.goes_by_backdrop:
+            return "The backdrop gives the classes away", "Hide it from the model, and see how well that does."
         if self._validated():
             return "The model is tested", "If it does well enough, save it. If not, label more."
         if MODEL in self._document.results:

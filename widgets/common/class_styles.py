@@ -13,7 +13,8 @@ from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import colour_of
 from morphosort.engine.project.types import Links
 
-_SYMBOLS = ("o", "t1", "s", "d", "t", "star", "p", "+", "t2", "h", "t3")
+_SYMBOLS = ("o", "s", "d", "star", "t", "p", "+", "t2", "h", "t3")
+"""A triangle that points up is left out, as it would look like a warning."""
 THUMBNAIL = 96
 CLASS_KEYS = "123456789ABDEFGIJKMOQRVWYZ"
 """The key of each class, in order. The missing letters have other uses."""

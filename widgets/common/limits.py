@@ -22,9 +22,10 @@ class _Row(QWidget):
         self._percent.setRange(0, 100)
         self._percent.setSuffix("%")
         self._percent.setKeyboardTracking(False)
+        self._percent.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self._label = ui.Choice(f"Class of limit {number}")
-        self._label.setMinimumContentsLength(4)
-        remove = ui.named(ui.tool("✕", "", self.removed.emit), f"Remove limit {number}", "Remove this limit")
+        self._label.setMinimumContentsLength(2)
+        remove = ui.icon_tool(f"Remove limit {number}", "close", "Remove this limit", self.removed.emit)
         for choice in (self._side, self._label):
             choice.on_pick(self.edited.emit)
         self._percent.valueChanged.connect(lambda _: self.edited.emit())

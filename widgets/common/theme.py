@@ -63,7 +63,7 @@ QFrame#notice[level="ERROR"] {{ background: {bad}; }}
 QFrame#drop {{ border: 2px dashed {faint}; border-radius: 10px; background: {base}; }}
 QFrame#card {{ border: 1px solid {line}; border-radius: 6px; background: {base}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
-QMainWindow::separator {{ width: 5px; height: 5px; }}
+QMainWindow::separator {{ background: {window}; width: 5px; height: 5px; }}
 QMainWindow::separator:hover {{ background: {line}; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: none; }}

@@ -56,8 +56,7 @@ class ReviewPanel(StepPanel):
         text = replace(answer, offered=answer.offered[:_MOST_OFFERED]).text + "…" * (
             len(answer.offered) > _MOST_OFFERED
         )
-        if answer.state != "sure":  # A sure answer is a class's name, which is shown as it is spelt.
-            text = text[:1].upper() + text[1:] or "Counted, with no class"
+        text = f"Sure: {text}" if answer.state == "sure" else text[:1].upper() + text[1:] or "Counted, with no class"
         headline = f"You decided: {decision}" if decision else text
         self.say(headline, f"{waiting:,} left to review." if waiting else obstacle or "Nothing doubtful is left.")
         self.classes.show_held({decision or answer.best})

@@ -39,6 +39,10 @@ def _found(files: Iterable[str], words: Sequence[str]) -> list[_Place]:
     return sorted(ranks, key=ranks.__getitem__)
 
 
+def _anchor(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading.casefold()).replace(" ", "-")
+
+
 class _Page(QTextBrowser):
     def mark(self, words: Sequence[str]) -> None:
         marks = []
@@ -55,7 +59,9 @@ class _Page(QTextBrowser):
 
     def turn_to(self, heading: str) -> None:
         block = self.document().begin()
-        while block.isValid() and not (block.blockFormat().headingLevel() > 1 and block.text() == heading):
+        while block.isValid() and not (
+            block.blockFormat().headingLevel() > 1 and _anchor(block.text()) == _anchor(heading)
+        ):
             block = block.next()
         self.moveCursor(QTextCursor.MoveOperation.End)  # Lays the whole page out, so that it can be scrolled.
         top = self.document().documentLayout().blockBoundingRect(block).top() if block.isValid() else 0
@@ -113,7 +119,9 @@ class Manual(QDialog):
             self.page.setPlainText("No section has all of these words. Try fewer, or another word for it.")
 
     def _show(self, position: int) -> None:
-        file, heading = self._listed[position]
+        self._open(*self._listed[position])
+
+    def _open(self, file: str, heading: str) -> None:
         if file != self._file:
             self._file = file
             self.page.setMarkdown(_text_of(file))
@@ -121,6 +129,7 @@ class Manual(QDialog):
         self.page.turn_to(heading)
 
     def _follow(self, link: QUrl) -> None:
-        if link.fileName() in self._titles:
+        if (file := link.fileName() or self._file) in self._titles:
             self.search.clear()
-            self.contents.setCurrentRow(list(self._titles).index(link.fileName()))
+            self.contents.setCurrentRow(list(self._titles).index(file))
+            self._open(file, link.fragment())

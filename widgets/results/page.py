@@ -114,7 +114,8 @@ class ResultPage(QWidget):
             self._wide = wide
             self._splitter.setOrientation(Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical)
             side = max(270, self._side.minimumSize().width() + 20)
-            self._splitter.setSizes([self.width() - side, side] if wide else [self.height() - 190, 110])
+            below = min(max(self._side.heightForWidth(self.width() - 20), 70) + 6, self.height() // 3)
+            self._splitter.setSizes([self.width() - side, side] if wide else [self.height() - 90 - below, below])
 
     def showEvent(self, event: QShowEvent) -> None:
         # A turn of its own, so that building the page and its first plot is not one long stall.

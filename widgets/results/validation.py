@@ -98,7 +98,7 @@ class ValidationPage(ResultPage):
     def _bars(self, figure: Figure) -> None:
         validation, classes, confusion = self._validation, self._model.classes, self._validation.confusion
         recall, low, high = 100 * np.transpose(validation.recall_intervals())
-        bars, places = figure.panel(0, 0, x="Class", y="Found (recall, %)"), np.arange(len(classes))
+        bars, places = figure.panel(0, 0, x="Class", y="Found (%)"), np.arange(len(classes))
         bars.bars(places, np.zeros(len(classes)), recall, [self.marks.colour(name) for name in classes], 0.7, "recall")
         bars.whiskers(
             places[confusion.sizes > 0], low[confusion.sizes > 0], high[confusion.sizes > 0], ink(), "95% interval"

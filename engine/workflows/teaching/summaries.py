@@ -76,6 +76,8 @@ def next_step(validation: Validation, confidence: float) -> str:
     confusion, (low, high) = validation.confusion, validation.interval
     scored = np.flatnonzero(confusion.sizes)
     weakest, rarest = scored[confusion.recall[scored].argmin()], scored[confusion.sizes[scored].argmin()]
+    if any(each.code == Code.BACKDROP for each in validation.problems):
+        return "Mask the backdrop, or take all pictures alike, before you trust this figure."
     if validation.good_only and validation.knows_misses and confusion.recall[1] < confidence:
         return "There are defects enough to teach with, which usually finds more of them. Try “All classes”."
     if validation.good_only:

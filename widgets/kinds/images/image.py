@@ -62,7 +62,7 @@ class ImageView(QWidget):
         )
         self.turned.setToolTip("The blue frame is how the specimen is turned upright. The orange one is the crop.")
         self.readout, self._shows_tools = ui.ElidedLabel("quiet"), False
-        save = ui.tool("Save histogram…", "Save it as PNG or SVG, or its numbers as CSV", self._save_histogram)
+        save = ui.tool("Save histogram…", "Save it as a figure, or its numbers as CSV", self._save_histogram)
         hint = ui.ElidedLabel("quiet")
         hint.setText("Orange: the crop that is analysed. Dotted blue: how the specimen is turned upright.")
         self._tools = ui.container(ui.row(self.draw, hint, save, grow=hint, margin=2))

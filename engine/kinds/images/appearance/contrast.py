@@ -39,6 +39,12 @@ def as_seen(image: Array, colour: Array | None, specimen: Specimen, settings: Se
     return grey_levels(image, *seen_range(specimen, settings))
 
 
+def display_gain(brightest: Sequence[float]) -> float:
+    """Return the factor that brightens dark pictures on the screen alone, from each one's top level, 0 to 1."""
+    top = float(np.quantile(brightest, 0.9)) if len(brightest) else 1
+    return min(max(math.floor(2 / max(top, 0.1)) / 2, 1), 3)  # In halves, so that it seldom changes.
+
+
 def propose_contrast(specimens: Sequence[Specimen], grey: Settings) -> Settings:
     """Propose black and white: the whole grey range, unless the pictures fill under a quarter of it."""
     colour: Settings = {IN_COLOUR.name: YES_NO[are_in_colour(specimens)]}

@@ -288,7 +288,7 @@ class Judge:
         over = "The plain count breaks {}, with all that is unscored or strange."
         for code, message, rows in (
             (Code.OVER_LIMIT, over, [each.over for _, each in unsettled]),
-            (Code.TOO_CLOSE, "Too much is unseen to call {}.", [each.open for _, each in unsettled]),
+            (Code.TOO_CLOSE, "Too few have been seen to tell if it has {}.", [each.open for _, each in unsettled]),
         ):
             limits = [criterion.limit for (criterion, _), own in zip(unsettled, rows, strict=True) if len(own)]
             if ids := tuple(dict.fromkeys(i for own in rows for i in self._tally.ids_of(own) if i not in asked)):

@@ -11,15 +11,18 @@ from morphosort.engine.project.types import DEFAULT_CONFIDENCE
 from morphosort.engine.workflows.lots.assessment.result import Blocker, Remedy
 
 _FEWEST_TESTED = specimens_needed(DEFAULT_CONFIDENCE)
-_REVIEW = "Review will settle this lot."
+_REVIEW = "Review can settle this lot. For later ones,"
 _FLAWS = {
-    Code.BACKDROP: ("The model may go by the backdrop.", "Teach again with all pictures taken alike."),
-    Code.MASKED_SURROUNDINGS: ("The model may go by the lighting.", "Teach again with all pictures taken alike."),
-    Code.CONFOUNDED: ("The model may go by the day or the tray.", "Teach again with the classes imaged together."),
-    Code.TOO_FEW_GROUPS: ("The model was never tested on a new tray or group.", "Teach again with more of them."),
+    Code.BACKDROP: ("The model may go by the backdrop.", "teach again with all pictures taken alike."),
+    Code.MASKED_SURROUNDINGS: ("The model may go by the lighting.", "teach again with all pictures taken alike."),
+    Code.CONFOUNDED: ("The model may go by the day or the tray.", "teach again with the classes imaged together."),
+    Code.TOO_FEW_GROUPS: (
+        "The model was never tested on a new tray or group.",
+        "teach again with more trays or groups.",
+    ),
     Code.UNREPRESENTATIVE: (
         "The model was tested on plain specimens only.",
-        "Label those that it asks for, and teach again.",
+        "label those that it asks for, and teach again.",
     ),
 }
 
@@ -50,9 +53,9 @@ def reasons_to_distrust(
         yield Blocker(code, message, f"{_REVIEW} {cure}")
     if not validation.knows_misses:
         message = "The model was tested on too few defects to know how many it misses."
-        yield Blocker(Code.UNTESTED, message, f"{_REVIEW} Label ten or more defects, and teach again.")
+        yield Blocker(Code.UNTESTED, message, f"{_REVIEW} label ten or more defects, and teach again.")
     elif validation.shortfall(confidence):
-        yield Blocker(Code.NEVER_SURE, "The model can call nothing sure.", f"{_REVIEW} Label more, and teach again.")
+        yield Blocker(Code.NEVER_SURE, "The model can call nothing sure.", f"{_REVIEW} label more, and teach again.")
 
 
 def untested(validation: Validation, chosen: Array, name: str) -> Blocker | None:
@@ -66,4 +69,4 @@ def untested(validation: Validation, chosen: Array, name: str) -> Blocker | None
     if fewest >= _FEWEST_TESTED:
         return None
     tested = f"tested on only {count_of(fewest, 'specimen')} of" if fewest else "never tested on"
-    return Blocker(Code.UNTESTED, f"The model was {tested} {sort}.", f"{_REVIEW} Label more of it, and teach again.")
+    return Blocker(Code.UNTESTED, f"The model was {tested} {sort}.", f"{_REVIEW} label more of it, and teach again.")
