@@ -1,7 +1,7 @@
 """Opening, replacing and closing what the window works on."""
 
 import gc
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -14,6 +14,7 @@ from morphosort.app.document.autosave import Autosave
 from morphosort.app.document.document import Document
 from morphosort.app.document.loading import LoadedProject, MissingModelError, load, lot_as_project
 from morphosort.app.document.results import MODEL, Result
+from morphosort.app.kinds.presenters import PRESENTERS
 from morphosort.app.lab.daily_check import DailyCheckDialog
 from morphosort.app.lab.hand_over import HandOverController
 from morphosort.app.lab.model_tiles import add_model_tile
@@ -60,6 +61,7 @@ class Session(QObject):
         self.hand_over = HandOverController(window)
         self.hand_over.deliver()
         self._autosave: Autosave | None = None
+        self._is_building = False
         self._noted: tuple[Path, str] | None = None
         self._after_leaving: Callable[[], object] | None = None
         self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: icon_font())
@@ -193,13 +195,27 @@ class Session(QObject):
         self.show(LoadedProject(folder, project, store, try_edit_lock(folder)), then)
 
     def show(self, loaded: LoadedProject, then: Then) -> None:
-        if self.workspace:
-            self.leave(lambda: self.show(loaded, then))
-            return
-        window = self.window
+        if self._is_building:
+            self.jobs.after("save", partial(self.show, loaded, then))
+        elif self.workspace:
+            self.leave(partial(self.show, loaded, then))
+        else:
+            self._in_turns(self._build(loaded, then))
+
+    def _in_turns(self, stages: Iterator[bool]) -> None:
+        """Run a generator, and let the window draw and answer at each `yield`."""
+        self._is_building = False  # It stays so if a stage fails.
+        self._is_building = next(stages, False)
+        if self._is_building:
+            self.jobs.after("save", partial(self._in_turns, stages))
+
+    def _build(self, loaded: LoadedProject, then: Then) -> Iterator[bool]:
+        """Build a project's panels in stages, as all at once would be a stall, and put them in the window."""
+        window, to_teach = self.window, self.window.home.to_teach
+        window.clear_notices()
         document = Document(self, loaded.folder, loaded.project, loaded.store, loaded.results)
         document.freeze(loaded.frozen_up_to)
-        self._autosave = Autosave(
+        autosave = Autosave(
             document,
             self.jobs,
             loaded.lock,
@@ -207,21 +223,21 @@ class Session(QObject):
             damaged=bool(loaded.problems),
             filed=window.preferences.is_filed,
         )
-        self._autosave.trouble.connect(self._show_trouble)
-        self._autosave.moved.connect(self._show_moved)
-        to_teach = window.home.to_teach
-        window.clear_notices()
+        autosave.trouble.connect(self._show_trouble)
+        autosave.moved.connect(self._show_moved)
+        presenter = PRESENTERS[loaded.project.kind](Context(window, document))
+        yield True
+        workspace: Workspace
         if loaded.project.lot:
-            actions = SessionActions(self.start_lot, self.open, self.leave, self._autosave.save, self.hand_over.deliver)
-            self.workspace = LotWorkspace(Context(window, document), actions)
+            actions = SessionActions(self.start_lot, self.open, self.leave, autosave.save, self.hand_over.deliver)
+            workspace = LotWorkspace(presenter, actions)
             document.changed.connect(self._show_name)
         else:
-            self.workspace = ProjectWorkspace(Context(window, document), self.start_lot, to_teach=to_teach)
-        self.jobs.after("save", partial(self._begin, self.workspace, loaded, then))
-
-    def _begin(self, workspace: Workspace, loaded: LoadedProject, then: Then) -> None:
-        """Put the panels in the window. Doing that in the turn that builds them would make one long stall."""
-        window = self.window
+            workspace = ProjectWorkspace(presenter, self.start_lot, to_teach=to_teach)
+        yield True
+        workspace.fill_docks()
+        yield True
+        self.workspace, self._autosave = workspace, autosave
         window.show_work()
         window.commands.bind(self, "save-as", self.save_as)
         window.commands.bind(self, "close", self.leave)

@@ -6,11 +6,10 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.find import FindStep
 from morphosort.app.controllers.measuring import MeasureStep
+from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.document.results import MODEL
-from morphosort.app.kinds.presenters import PRESENTERS
 from morphosort.app.shell.docks import Dock
 from morphosort.app.shell.steps import Route, Step, StepId
 from morphosort.engine.core.arrays import Array
@@ -29,17 +28,12 @@ _SETTLE_MS = 350
 class Workspace(QObject):
     """Puts the controllers of one open document together, and keeps them in step with it."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.context, self.window, self.document, self.browser = (
-            context,
-            context.window,
-            context.document,
-            context.browser,
-        )
+    def __init__(self, presenter: Presenter) -> None:
+        super().__init__(context := presenter.context)
+        self.context, self.presenter = context, presenter
+        self.window, self.document, self.browser = context.window, context.document, context.browser
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self.settled)
-        self.presenter = PRESENTERS[context.kind.name](context)
         self.measuring = MeasureStep(context)
         self.finding = FindStep(context, self.presenter)
         self.measuring.entered.connect(self.presenter.show_one)
@@ -72,8 +66,18 @@ class Workspace(QObject):
         """Draw the plots again in a new theme."""
         raise NotImplementedError
 
+    def fill_docks(self) -> None:
+        shared = {
+            Dock.SPECIMENS: self.browser,
+            Dock.VIEWER: self.presenter.viewer,
+            Dock.CHECK: self.context.checks,
+            Dock.MEASUREMENTS: self.measuring.page,
+        }
+        steps = [*self.steps(), self.finding.step(), self.measuring.step()]
+        self.window.steps.fill(self.route, steps, shared | self.panels())
+
     def begin(self) -> None:
-        """Put the workspace in the window."""
+        """Show the document, once the docks are filled, and follow its changes."""
         context, document, browser = self.context, self.document, self.browser
         context.bind("undo", document.undo, lambda: "" if document.undo_text else "There is nothing to undo.")
         context.bind("redo", document.redo, lambda: "" if document.redo_text else "There is nothing to redo.")
@@ -87,15 +91,6 @@ class Workspace(QObject):
         context.checks.fix_chosen.connect(self._fix)
         document.changed.connect(self.refresh)
         document.selection_changed.connect(self.follow_selection)
-        shared = {
-            Dock.SPECIMENS: browser,
-            Dock.VIEWER: self.presenter.viewer,
-            Dock.CHECK: context.checks,
-            Dock.MEASUREMENTS: self.measuring.page,
-        }
-        self.window.steps.fill(
-            self.route, [*self.steps(), self.finding.step(), self.measuring.step()], shared | self.panels()
-        )
         self.window.steps.changed.connect(self.focus_on_work)
         self.presenter.begin()
         self.refresh()

@@ -79,7 +79,7 @@ class LandmarkPresenter(Presenter):
         return self.document.project.template.links or self._guessed
 
     @property
-    def look(self) -> Hashable:  # type: ignore[override]
+    def look(self) -> Hashable:
         return self._links, self._mean is None
 
     def first_specimen(self) -> Specimen | None:

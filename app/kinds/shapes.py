@@ -53,7 +53,7 @@ class ShapePresenter(LandmarkPresenter):
         self.three_d.end()
 
     @property
-    def look(self) -> Hashable:  # type: ignore[override]
+    def look(self) -> Hashable:
         return super().look, self.three_d.guessed, self.three_d.mean is None
 
     def thumbnail(self, preview: Array) -> QPixmap:

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from morphosort.app.shell.preferences import Preferences
 from morphosort.engine.learning.model import Model
 from morphosort.widgets.common.class_styles import thumbnail
+from morphosort.widgets.common.painting import draw_fitted
 from morphosort.widgets.panels.home import TILE_PICTURE
 from morphosort.widgets.plots.canvas import BACKGROUND
 
@@ -22,13 +23,10 @@ def add_model_tile(preferences: Preferences, model: Model, path: Path) -> None:
     strip = QPixmap(side * len(rows), side)
     strip.fill(QColor(BACKGROUND))
     with QPainter(strip) as painter:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for position, row in enumerate(rows):
             preview = references.previews[row]  # Landmarks in 3D are seen from the front.
             picture = thumbnail(preview if preview.dtype == np.uint8 else preview[:, :2], model.template.links)
-            area = QRect(QPoint(), picture.size().scaled(side, side, Qt.AspectRatioMode.KeepAspectRatio))
-            area.moveCenter(QPoint(side * position + side // 2, side // 2))
-            painter.drawPixmap(area, picture)
+            draw_fitted(painter, picture, QRect(side * position, 0, side, side))
     named = ", ".join(classes) if len(classes) < 4 else f"{len(classes):,} classes"
     accuracy = f"{model.validation.confusion.balanced_accuracy:.0%} right when tested"
     tile = preferences.note_model(

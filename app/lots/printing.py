@@ -11,7 +11,7 @@ from morphosort.app.shell.shell import Shell
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.reports.formats.pages import page_count, page_picture
-from morphosort.widgets.lots.preview import page_image
+from morphosort.widgets.common.painting import image_of
 
 _DOTS_PER_INCH = 300
 
@@ -46,7 +46,7 @@ def _paint(printer: QPrinter, pdf: bytes, progress: Progress) -> None:
         for sheet, page in enumerate(progress.over(pages * copies)):
             if sheet:
                 printer.newPage()
-            image, paper = page_image(page_picture(pdf, page, _DOTS_PER_INCH)), painter.viewport()
+            image, paper = image_of(page_picture(pdf, page, _DOTS_PER_INCH)), painter.viewport()
             place = QRect(QPoint(), image.size().scaled(paper.size(), Qt.AspectRatioMode.KeepAspectRatio))
             place.moveCenter(paper.center())
             painter.drawImage(place, image)

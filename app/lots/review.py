@@ -37,7 +37,8 @@ class ReviewStep(QObject):
         self._heat = HeatOverlay(presenter.viewer, self._browser.gallery, self._browser.table, self.panel)
         self._evidence = open_lot.model and EvidenceLoader(context, presenter, open_lot.model, self.evidence)
         context.class_of = lambda specimen: self.answers[specimen.id].final if specimen.id in self.answers else ""
-        self._browser.class_key_pressed.connect(self._press_class_key)
+        self._browser.class_key_pressed.connect(self.decide)
+        self._browser.new_class_key_pressed.connect(self.panel.classes.new_wanted)
         self._browser.enter_pressed.connect(lambda: self.decide(None))
         self._browser.take_class_keys_from(self.panel)
         self.panel.classes.chosen.connect(self.decide)
@@ -194,13 +195,6 @@ class ReviewStep(QObject):
 
     def _note(self, specimen_id: str, text: str) -> None:
         self._document.edit("Note", with_notes(self._document.project, {specimen_id: text}))
-
-    def _press_class_key(self, position: int) -> None:
-        names = ("", *self._document.project.classes)
-        if position < len(names):
-            self.decide(names[position])
-        elif position == len(names) and self._document.selection:
-            self._open_lot.ask_for_class(self._document.selection)
 
     def decide(self, name: str | None) -> None:
         """Decide the selected specimens. None accepts each one's likeliest class, and '' takes a decision back."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.document.loading import load
 from morphosort.app.lab.register import SUBFOLDERS, RegisterController
 from morphosort.app.lots.assessment import AssessmentController
@@ -39,8 +39,9 @@ _SERIOUS = (*DRIFT_CODES, Code.DUPLICATE, Code.NEVER_SURE)
 class LotWorkspace(Workspace):
     route = Route.SORT
 
-    def __init__(self, context: Context, session: SessionActions) -> None:
-        super().__init__(context)
+    def __init__(self, presenter: Presenter, session: SessionActions) -> None:
+        super().__init__(presenter)
+        context = self.context
         self.open_lot = open_lot = OpenLot(context, session)
         self.model, self._being_sorted = open_lot.model, ""
         self._is_fresh = not self.document.frozen

@@ -117,11 +117,11 @@ class Advisor(QObject):
         self._described = task
         describe = partial(map_specimens if wanted else describe_ahead, project, store)
         title = "Describing the specimens"
-        job = self._context.run("ahead", describe, self._take_atlas, title=title, key=_DESCRIBING, failed=self._fail)
+        job = self._context.run("ahead", describe, self._take_map, title=title, key=_DESCRIBING, failed=self._fail)
         job.on_cancel = self._stop
         self.changed.emit()
 
-    def _take_atlas(self, specimen_map: SpecimenMap | None) -> None:
+    def _take_map(self, specimen_map: SpecimenMap | None) -> None:
         if specimen_map:
             self._compared = True
             # Nothing may move under the pointer because a scale was set or a point was moved.

@@ -37,7 +37,7 @@ class LabelStep(QObject):
         """The id of the specimen that it has selected, and waits to be told the class of."""
         self._ask_after: tuple[str, ...] | None = None
         """A question follows the next advice, unless the user has left this selection by then."""
-        self._short = self._only_class = ""
+        self._only_class = ""
         self._sure_for: tuple[object, object, list[Specimen]] = None, None, []
         context.bind("ask", self._ask, self._without_question)
         context.bind("accept-sure", lambda: self._accept(self._sure()), self._without_sure)
@@ -118,15 +118,15 @@ class LabelStep(QObject):
         self._good_only.setVisible(has_one)
         self._validating.setVisible(not has_one)
         needed = specimens_needed(project.confidence)
-        fewest = min((name for name in project.classes if given[name]), key=given.__getitem__, default="")
-        self._short = f" A model needs {needed:,} or more of each class; “{fewest}” has {given[fewest]:,}."
-        self._short *= 0 < given[fewest] < needed and bool(fewest)
+        fewest = min(named, key=given.__getitem__, default="")
+        shortfall = f" A model needs {needed:,} or more of each class; “{fewest}” has {given[fewest]:,}."
+        is_short = bool(fewest) and given[fewest] < needed
         sure = len(self._sure())
         self._accepting.setText(
             f"Accept {count_of(sure, 'sure suggestion')}" if sure else "No sure suggestions to accept"
         )
         if advice := advisor.advice:
-            self.score.show_score(advice.score, advice.sentence + self._short * (advice.score is not None))
+            self.score.show_score(advice.score, advice.sentence + (shortfall if is_short and advice.score else ""))
         else:
             self.score.show_score(None, self._why_no_advice())
         self.map.show_map(advisor.specimen_map, self._browser.rows.listing, self._why_no_advice())

@@ -9,6 +9,8 @@ class LabelController:
     def __init__(self, context: Context) -> None:
         self._context, self._document, self._dialogs = context, context.document, context.window.dialogs
         context.bind("new-class", self._new_class, context.needs_selection)
+        context.browser.class_key_pressed.connect(self.give)
+        context.browser.new_class_key_pressed.connect(self._new_class)
         context.bind("set-group", self._set_group, context.needs_selection)
         context.bind(
             "rename-class",
@@ -19,13 +21,6 @@ class LabelController:
     @property
     def _current_class(self) -> str:
         return self._document.current.label if self._document.current else ""
-
-    def press_class_key(self, position: int) -> None:
-        names = ("", *self._document.project.classes)
-        if position < len(names):
-            self.give(names[position])
-        elif position == len(names) and self._document.selection:
-            self._new_class()
 
     def give(self, name: str, ids: tuple[str, ...] = ()) -> None:
         document = self._document

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers import exports
-from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.evidence import EvidenceLoader
+from morphosort.app.controllers.presenter import Presenter
 from morphosort.app.controllers.result_tabs import ResultSource, ResultTabs
 from morphosort.app.document.results import MODEL
 from morphosort.app.lab.model_tiles import add_model_tile
@@ -47,15 +47,14 @@ _CONTEXT_MENU = ("new-class", "accept-selected", "rename-class", "set-group", "e
 
 
 class ProjectWorkspace(Workspace):
-    def __init__(self, context: Context, start_lot: Callable[[Model], object], *, to_teach: bool | None) -> None:
+    def __init__(self, presenter: Presenter, start_lot: Callable[[Model], object], *, to_teach: bool | None) -> None:
         """`to_teach` is the person's choice of Teach or Measure on the home page, if they made one."""
-        super().__init__(context)
+        super().__init__(presenter)
         self._to_teach = to_teach
         self._checked: tuple[object, Sequence[Finding], str] = (None, (), "")
         """The state that was last checked, with its findings and their note."""
         self.labelling, self.result_tabs = LabelController(self.context), ResultTabs(self.context)
         self.browser.add_menu([self.window.commands.actions[name] for name in _CONTEXT_MENU])
-        self.browser.class_key_pressed.connect(self.labelling.press_class_key)
         self.settings_panel = SettingsPanel(self.context.kind.learning.methods, self.presenter.controls)
         self.settings_panel.method_chosen.connect(lambda name: self._change_recipe("Choose the method", method=name))
         self.settings_panel.plan_changed.connect(

@@ -52,7 +52,7 @@ def _browse_and_validate(name, write, method, settings=None):
                         bar.setValue(round(share * bar.maximum()))
                         user.pause(0.03)
             with stalls(f"{title}: relabelling one"):
-                user.workspace.labelling.press_class_key(2)
+                user.workspace.labelling.give(user.project.classes[1])
                 user.settle()
             user.choose("Method", method)
             user.context.fix_settings(settings or {})

@@ -7,11 +7,12 @@ from functools import lru_cache
 import numpy as np
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import colour_of
 from morphosort.engine.project.types import Links
+from morphosort.widgets.common.painting import image_of
 
 _SYMBOLS = ("o", "s", "d", "star", "t", "p", "+", "t2", "h", "t3")
 """A triangle that points up is left out, as it would look like a warning."""
@@ -56,9 +57,7 @@ def _icon(colour: str, symbol: str) -> QIcon:
 def thumbnail(preview: Array, links: Links = ()) -> QPixmap:
     """Draw a thumbnail of a grey or RGB picture of bytes, or of (k, 2) landmarks with y up."""
     if preview.dtype == np.uint8:
-        rows, columns = preview.shape[:2]
-        layout = QImage.Format.Format_RGB888 if preview.ndim == 3 else QImage.Format.Format_Grayscale8
-        return QPixmap.fromImage(QImage(preview.tobytes(), columns, rows, preview[0].size, layout).copy())
+        return QPixmap.fromImage(image_of(preview))
     pixmap = QPixmap(2 * THUMBNAIL, 2 * THUMBNAIL)
     pixmap.setDevicePixelRatio(2)
     pixmap.fill(QColor("#14181c"))

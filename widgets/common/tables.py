@@ -70,6 +70,15 @@ def selected_rows(view: QAbstractItemView) -> list[int]:
     return sorted({row for run in runs for row in range(run.top(), run.bottom() + 1)})
 
 
+def selection_of(model: QAbstractTableModel, rows: Sequence[int]) -> QItemSelection:
+    """Return ascending rows as a selection, with one range for each run of them."""
+    selection = QItemSelection()
+    for _, pairs in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
+        run = [row for _, row in pairs]
+        selection.select(model.index(run[0], 0), model.index(run[-1], model.columnCount() - 1))
+    return selection
+
+
 @cache
 def _gap() -> QPixmap:
     """Return a blank that keeps a text clear of the figure to its left."""
@@ -148,10 +157,8 @@ class DataTable(QWidget):
         """Select these rows without emitting a signal, and scroll to the first."""
         if set(rows) == set(self._picked()):
             return
-        places, selection = {row: place for place, row in enumerate(self.order)}, QItemSelection()
-        for _, pairs in groupby(enumerate(sorted(places[row] for row in rows)), lambda pair: pair[1] - pair[0]):
-            run = [place for _, place in pairs]
-            selection.select(self._rows.index(run[0], 0), self._rows.index(run[-1], self._rows.columnCount() - 1))
+        places = {row: place for place, row in enumerate(self.order)}
+        selection = selection_of(self._rows, sorted(places[row] for row in rows))
         flags, model = QItemSelectionModel.SelectionFlag, self.view.selectionModel()
         with signals_blocked(self):
             model.select(selection, flags.ClearAndSelect)

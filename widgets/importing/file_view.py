@@ -2,12 +2,13 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.workflows.inputs.preview import FilePreview
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.painting import image_of
 from morphosort.widgets.plots.canvas import BACKGROUND, INK
 from morphosort.widgets.trays.outlines import OUTLINE_COLOUR
 
@@ -46,11 +47,10 @@ class FileView(QWidget):
 
 def _paint_picture(painter: QPainter, area: QRectF, picture: Array, outlines: tuple[Array, ...]) -> None:
     rows, columns = picture.shape[:2]
-    scale, content = min(area.width() / columns, area.height() / rows), picture.tobytes()
-    form = QImage.Format.Format_RGB888 if picture.ndim == 3 else QImage.Format.Format_Grayscale8
+    scale = min(area.width() / columns, area.height() / rows)
     painter.translate(area.center() - QPointF(columns, rows) * (scale / 2))
     painter.scale(scale, scale)
-    painter.drawImage(0, 0, QImage(content, columns, rows, len(content) // rows, form))
+    painter.drawImage(0, 0, image_of(picture))
     painter.setPen(QPen(QColor(OUTLINE_COLOUR), 1.5 / scale))
     for line in outlines:
         painter.drawPolygon([QPointF(*point) for point in line[:: 1 + len(line) * len(outlines) // 4000].tolist()])

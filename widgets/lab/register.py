@@ -147,6 +147,7 @@ class RegisterPanel(QWidget):
             ],
         )
         panel.show_grid_lines()
+        panel.box.setLimits(yMin=-2, yMax=102, minYRange=10)
         panel.box.setXRange(-0.5, len(lines) - 0.5, padding=0)
 
         def at(x: float) -> Line:

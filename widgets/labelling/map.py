@@ -27,7 +27,7 @@ class SimilarityMap(QStackedWidget):
         self.addWidget(self._waiting)
         self.addWidget(self._slot)
         self.figure: Figure | None = None
-        self._atlas: SpecimenMap | None = None
+        self._map: SpecimenMap | None = None
         self._listing = Listing()
         self._known: dict[str, Specimen] = {}
         self._selection: Sequence[str] = ()
@@ -38,7 +38,7 @@ class SimilarityMap(QStackedWidget):
         self._soon.timeout.connect(self._draw)
 
     def show_map(self, specimen_map: SpecimenMap | None, listing: Listing, otherwise: str) -> None:
-        self._atlas, self._listing = specimen_map, listing
+        self._map, self._listing = specimen_map, listing
         self._waiting.setText(otherwise)
         self.setCurrentIndex(specimen_map is not None)
         self._soon.start()
@@ -56,7 +56,7 @@ class SimilarityMap(QStackedWidget):
         self._draw()
 
     def _draw(self) -> None:
-        specimen_map, listing = self._atlas, self._listing
+        specimen_map, listing = self._map, self._listing
         if specimen_map is None or not self.isVisible():
             return
         known = self._known = {each.id: each for each in listing.specimens if not each.excluded}

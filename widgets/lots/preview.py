@@ -8,14 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
+from morphosort.widgets.common.painting import image_of
 from morphosort.widgets.common.theme import colour
 
 _MARGIN, _WIDEST = 8, 900
-
-
-def page_image(page: Array) -> QImage:
-    rows, columns, _ = page.shape
-    return QImage(page.tobytes(), columns, rows, 3 * columns, QImage.Format.Format_RGB888).copy()
 
 
 class _Pages(QWidget):
@@ -57,7 +53,7 @@ class ReportPreview(QWidget):
         self.setLayout(ui.column(ui.row(self.revision, margin=2), area, self.note, grow=area))
 
     def show_pages(self, pages: Sequence[Array], note: str = "") -> None:
-        self.pages.images = list(map(page_image, pages))
+        self.pages.images = list(map(image_of, pages))
         self.pages.fit()
         self.note.setText(note)
         self.note.setVisible(bool(note))

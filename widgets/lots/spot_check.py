@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QMenu, QWidget
 
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.class_styles import ClassStyles
+from morphosort.widgets.common.painting import draw_fitted
 from morphosort.widgets.common.theme import colour
 from morphosort.widgets.plots.canvas import BACKGROUND
 
@@ -40,12 +41,8 @@ class _Tile(QAbstractButton):
         is_corrected = drawn.decision not in ("", drawn.answer)
         name = drawn.decision or drawn.answer
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(area, QColor(BACKGROUND))
-            room = area.adjusted(0, 0, 0, -line * self.is_captioned)
-            fitted = QRect(room.topLeft(), self.pixmap.size().scaled(room.size(), Qt.AspectRatioMode.KeepAspectRatio))
-            fitted.moveCenter(room.center())
-            painter.drawPixmap(fitted, self.pixmap)
+            draw_fitted(painter, self.pixmap, area.adjusted(0, 0, 0, -line * self.is_captioned))
             if is_corrected or self.is_captioned:
                 caption, ground = area.adjusted(0, area.height() - line, 0, 0), QColor(self.marks.colour(name))
                 painter.fillRect(caption, ground)

@@ -66,7 +66,7 @@ class DecompositionPage(ResultPage):
         options = ui.form(("Rank", ui.row(self.rank, self._rank_text)), ("", self.refine), ("Slice", slicing))
         self._slices: Figure | None = None
         tabs = {"Reconstruction": self._reconstruction, "Spectra": self._spectra}
-        self.lay_out("Select a specimen.", tabs, options, notes=["It follows the selected specimen and its crop."])
+        self.lay_out("Select a specimen.", tabs, options, side_below=True)
         options.setRowVisible(slicing, len(kind_named(project.kind).axes) == 3)
 
     def show_decomposition(self, found: Decomposition) -> None:
@@ -126,7 +126,7 @@ class DecompositionPage(ResultPage):
 class PcaPage(ResultPage):
     def __init__(self, project: Project, pca: CollectionPca) -> None:
         super().__init__(project)
-        self._pca, axes = pca, [(title, number) for number, title in enumerate(pca.titles)]
+        self._pca, axes = pca, [(f"Pattern {number + 1}", number) for number in range(len(pca.titles))]
         self.across, self.up = (
             ui.Choice("Across", axes).on_pick(self.redraw),
             ui.Choice("Up", axes).on_pick(self.redraw),
@@ -141,7 +141,7 @@ class PcaPage(ResultPage):
 
     def _scatter(self) -> QWidget:
         pca, figure = self._pca, self.figure("Principal components")
-        panel = figure.panel(x=self.across.currentText(), y=self.up.currentText())
+        panel = figure.panel(x=pca.titles[self.across.value], y=pca.titles[self.up.value])
         panel.box.setAspectLocked(True)
         panel.specimens(
             pca.scores[:, [self.across.value, self.up.value]],

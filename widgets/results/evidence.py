@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from morphosort.engine.registry.parts import Heat
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.class_styles import thumbnail
+from morphosort.widgets.common.painting import draw_fitted
 
 _TILE = 84
 _WARM, _HOT = np.array([230, 40, 20]), np.array([255, 220, 0])
@@ -39,11 +40,8 @@ class _Picture(QWidget):
         self.setMinimumSize(130, 130)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area = QRect(self.rect().topLeft(), self.pixmap.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        area.moveCenter(self.rect().center())
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawPixmap(area, self.pixmap)
+            draw_fitted(painter, self.pixmap, self.rect())
 
 
 class EvidencePanel(QWidget):

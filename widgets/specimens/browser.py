@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby
 
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QSizePolicy, QStackedWidget, QWidget
 
@@ -14,7 +13,7 @@ from morphosort.engine.core.problems import count_of
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common.class_styles import CLASS_KEYS
 from morphosort.widgets.common.controls import Choice, ElidedLabel, column, container, hint, icon_tool, named, row
-from morphosort.widgets.common.tables import add_shortcut, copy_rows, row_table, selected_rows
+from morphosort.widgets.common.tables import add_shortcut, copy_rows, row_table, selected_rows, selection_of
 from morphosort.widgets.specimens.gallery import Gallery
 from morphosort.widgets.specimens.listing import Listing, SpecimenRows
 
@@ -36,8 +35,9 @@ def _values(listing: Listing) -> Iterator[tuple[str, tuple[str, str]]]:
 class Browser(QWidget):
     selected = Signal(object)
     """Ids, the current one first."""
-    class_key_pressed = Signal(int)
-    """The number of a class, counted from 1; 0 for none."""
+    class_key_pressed = Signal(str)
+    """The name of a class; '' for none."""
+    new_class_key_pressed = Signal()
     enter_pressed = Signal()
     delete_pressed = Signal()
 
@@ -89,7 +89,14 @@ class Browser(QWidget):
 
     def take_class_keys_from(self, widget: QWidget) -> None:
         for position, key in enumerate(f"0{CLASS_KEYS}"):
-            add_shortcut(widget, "", key, partial(self.class_key_pressed.emit, position))
+            add_shortcut(widget, "", key, partial(self._press_class_key, position))
+
+    def _press_class_key(self, position: int) -> None:
+        names = ("", *self.rows.listing.marks.classes)
+        if position < len(names):
+            self.class_key_pressed.emit(names[position])
+        elif position == len(names) and self.ids:
+            self.new_class_key_pressed.emit()
 
     def add_menu(self, actions: Sequence[QAction]) -> None:
         self._views.addActions(actions)
@@ -177,10 +184,7 @@ class Browser(QWidget):
             self.search.clear()
             self.show_listing(self.rows.listing)
             return
-        selection, model = QItemSelection(), self.table.selectionModel()
-        for _, pairs in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
-            run = [position for _, position in pairs]
-            selection.select(self.rows.index(run[0], 0), self.rows.index(run[-1], len(self.rows.texts) - 1))
+        selection, model = selection_of(self.rows, rows), self.table.selectionModel()
         self._following = True
         model.select(selection, _Flag.ClearAndSelect)
         if rows:

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap
 
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common.icons import icon
+from morphosort.widgets.common.painting import draw_fitted
 from morphosort.widgets.common.theme import colour
 from morphosort.widgets.plots.canvas import BACKGROUND
 from morphosort.widgets.specimens.listing import Listing
@@ -33,11 +34,9 @@ def paint_tile(
     frame.addRoundedRect(QRectF(area), _ROUNDING, _ROUNDING)
     painter.fillPath(frame, QColor(BACKGROUND))
     if pixmap:
-        fitted = QRect(area.topLeft(), pixmap.size().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
-        fitted.moveCenter(area.center())
         painter.save()
         painter.setClipPath(frame)
-        painter.drawPixmap(fitted, pixmap)
+        draw_fitted(painter, pixmap, area)
         painter.restore()
     badge = QRect(area.left() + 3, area.top() + 3, _BADGE, _BADGE)
     if name:

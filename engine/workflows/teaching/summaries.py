@@ -58,13 +58,14 @@ def headline(validation: Validation) -> str:
         return f"{verdict} guessing: it sorts correctly {score}, and a guess gets {validation.chance:.0%}."
 
     def found(each: int) -> str:
-        return f"{confusion.counts[each, each]:,} of {confusion.sizes[each]:,} {validation.classes[each]}"
+        return f"{confusion.counts[each, each]:,} of {confusion.sizes[each]:,} “{validation.classes[each]}”"
 
     good = good_class([validation.classes[each] for each in scored])
     if good and 1 < len(scored) <= 4:
         number = validation.classes.index(good)
         others = " and ".join(found(each) for each in scored if each != number)
-        return f"Finds {others}; wrongly rejects {1 - confusion.recall[number]:.0%} of {good}. Sorts correctly {score}."
+        rejected = f"{1 - confusion.recall[number]:.0%} of “{good}”"
+        return f"Finds {others}; wrongly rejects {rejected}. Sorts correctly {score}."
     weakest = scored[confusion.recall[scored].argmin()]
     return f"Sorts correctly {score}." + (
         f" The hardest class: it finds {found(weakest)}." if confusion.accuracy < 1 else ""

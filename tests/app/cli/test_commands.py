@@ -114,7 +114,7 @@ def test_split_and_classify_find_the_specimens_on_a_tray(tmp_path):
 def test_without_json_a_summary_is_printed_and_warnings_go_apart(files, shape_model, capsys):
     for arguments, words in [
         (["inspect", files["volume"]], "20 volumes"),
-        (["evaluate", files["landmarks"], "--method", "lda"], "Finds 10 of 10 bad"),
+        (["evaluate", files["landmarks"], "--method", "lda"], "Finds 10 of 10 “bad”"),
         (["classify", shape_model, files["landmarks"]], "20 specimens: "),
         (["compare", files["landmarks"], "--methods", "lda", "--repeats", "1"], "lda does best"),
         (["scales", files["image"], "--widths", "8", "--repeats", "2"], "stands furthest"),

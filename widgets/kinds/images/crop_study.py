@@ -43,14 +43,14 @@ class CropStudyPage(ResultPage):
         text = "Leave the crop on Automatic" if study.keeps_automatic else f"Use {study.title(self.crop)}"
         self.adopt = ui.button(text, "Follow the recommendation", self._adopt, style="primary")
         tabs = {
-            "Best width": self._accuracy,
-            **({"Best place": self._places} if study.search else {}),
+            "Width": self._accuracy,
+            **({"Place": self._places} if study.search else {}),
             "Scales": self._scales,
             "Errors": self._errors,
             "Histograms": self._histograms,
-            "Class means": self._means,
+            "Means": self._means,
             "Table": self._table,
-            "Mean and mode": self._boundary,
+            "Boundary": self._boundary,
         }
         bests = "; ".join(f"{name}: {study.crops[study.best(name)][0]}" for name in DISTANCES)
         notes = [*study.notes, f"Best width by each distance: {bests}."]
