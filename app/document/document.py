@@ -12,7 +12,7 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.inputs.history import record_validation
-from morphosort.engine.workflows.lots.record import logged
+from morphosort.engine.workflows.lots.record import after_undo, logged
 
 _MOST_UNDONE = 200
 _Step = tuple[str, Project, tuple[str, ...]]
@@ -120,7 +120,8 @@ class Document(QObject):
         if source and not (self.frozen and self._is_frozen(source[-1][1])):
             text, project, current = source.pop()
             target.append((text, self.project, self.selection[:1]))
-            self._become(project, current)
+            is_undo = source is self._past and not self._is_frozen(project)
+            self._become(after_undo(self.project, project) if is_undo else project, current)
 
     def _become(self, project: Project, fallback: tuple[str, ...] = ()) -> None:
         before, self.project = self.selection, project

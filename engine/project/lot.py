@@ -99,6 +99,8 @@ class Lot:
     print_details: bool = False
     """Whether a PDF has the method's details and the record. The other forms of the report always do."""
     events: tuple[Event, ...] = ()
+    undone: tuple[str, ...] = ()
+    """The files that were imported, and then taken out again by Undo."""
 
 
 @dataclass(frozen=True)

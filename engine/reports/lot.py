@@ -34,7 +34,7 @@ from morphosort.engine.workflows.lots.assessment.accounting import find_uncounte
 from morphosort.engine.workflows.lots.assessment.assess import limits_of
 from morphosort.engine.workflows.lots.assessment.result import Assessment, Outcome
 from morphosort.engine.workflows.lots.lot import SortedLot, model_title, shown_time
-from morphosort.engine.workflows.lots.record import account, now
+from morphosort.engine.workflows.lots.record import account, now, undone_files
 from morphosort.engine.workflows.teaching import summaries
 from morphosort.engine.workflows.trays import layout_of
 
@@ -344,6 +344,8 @@ def _not_counted(lot: SortedLot) -> Iterator[Table]:
     ]
     rows += [[s.name, "Excluded by the operator."] for s in project.specimens if s.excluded and (s.place or not s.tray)]
     rows += [[name, "Removed by the operator."] for name in lot.details.removed]
+    if undone := undone_files(project):
+        rows.append([abbreviated_list(undone, _MOST_NAMED), "Imported, and taken out again with Undo."])
     if rows:
         yield Table("Not counted", ["Name", "Cause"], rows)
 

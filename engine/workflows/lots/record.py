@@ -4,7 +4,7 @@ import getpass
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from morphosort.engine.core.case import Names
@@ -95,6 +95,27 @@ def _weighing_text(weighing: Weighing) -> str:
     ]
     parts += [f"replicates {', '.join(f'{each:g}' for each in weighing.replicates)} g"] if weighing.replicates else []
     return "; ".join(parts) or "none"
+
+
+def after_undo(before: Project, after: Project) -> Project:
+    """Return `after`, the lot that Undo goes back to, with a record of every file that Undo has taken out of it."""
+    if not (before.lot and after.lot):
+        return after
+    undone = tuple(sorted({*before.lot.undone, *_files_of(before)} - _files_of(after)))
+    return after if undone == after.lot.undone else edits.with_lot(after, undone=undone)
+
+
+def undone_files(project: Project) -> list[str]:
+    """Return the names of the files that Undo took out of the lot, and that have not been imported again."""
+    gone = set((project.lot or Lot()).undone) - _files_of(project)
+    return sorted(PureWindowsPath(each).name for each in gone)  # It takes either slash, from whichever computer.
+
+
+def _files_of(project: Project) -> set[str]:
+    """Return the paths of the files that were read into the lot, and the names of those that could not be."""
+    specimens = (*project.specimens, *(tray.picture for tray in project.trays))
+    unread = (name for each in project.skipped if each.may_hold_specimens for name in each.problem.specimens)
+    return {*(each.source for each in specimens), *unread} - {""}
 
 
 def next_revision(folder: Path, project: Project) -> Project:

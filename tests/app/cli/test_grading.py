@@ -17,7 +17,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.reports.signing import sign_off
 from morphosort.engine.workflows.lots.daily_check import control_chart
 from morphosort.engine.workflows.lots.lot import new_lot, next_lot, sort
-from morphosort.engine.workflows.lots.record import account, logged, with_specification
+from morphosort.engine.workflows.lots.record import account, logged, with_details, with_specification
 from morphosort.engine.workflows.lots.watching import Watcher
 
 pytestmark = pytest.mark.usefixtures("own_home", "no_network")
@@ -68,6 +68,21 @@ def test_the_certificate_leads_with_the_grade_on_one_page(files, tmp_path):
     assert not any(word in text for word in ("auto", "fold", "Who did what"))
     classify(files, *options, "--print-details", "--report", tmp_path / "r.pdf")
     assert "Who did what" in "".join(pages(tmp_path / "r.pdf"))
+
+
+def test_the_certificate_gives_a_changed_mass_and_not_a_first_weighing(files, tmp_path):
+    def weighed(lot, *masses):
+        project = logged(lot.project, with_details(lot.project, weighing=api.Weighing(*masses)))
+        api.save_report(lot := replace(lot, project=project), tmp_path / "r.pdf")
+        return lot, " ".join(pages(tmp_path / "r.pdf")[0].split())
+
+    lot = api.sort(api.load_model(files / "m.msmodel"), api.read(files / "lot.csv"), operator="Ana")
+    lot, text = weighed(lot, 50, {"bad": 6})
+    assert "Changed for this lot" not in text
+    lot, text = weighed(lot, 50, {"bad": 2})
+    assert "Changed for this lot mass, by Ana on" in text
+    assert ("bad, 6 g to 2 g" in text, "the sample, 50 g" in text) == (True, False)
+    assert all(each in weighed(lot, 60)[1] for each in ("6 g to 2 g", "the sample, 50 g to 60 g", "bad, 2 g to none"))
 
 
 def test_a_limit_on_a_sum_fails_a_lot_that_each_class_alone_would_pass(files):

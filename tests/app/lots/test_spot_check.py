@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QMenu
 from small_projects import simulated_project, taught, write_specimens
 
 from morphosort.engine import api
+from morphosort.engine.project import edits
+from morphosort.engine.reports.lot import lot_report
 
 
 @pytest.fixture
@@ -79,3 +81,19 @@ def test_taking_out_the_bad_ones_earns_no_pass(user, lot, tmp_path, command):
     user.menu(command)
     user.settle()
     assert "taken-out" in [each.code for each in user.workspace.open_lot.lot.assessment.blockers]
+
+
+def test_the_report_names_an_import_that_was_undone(user, lot, tmp_path):
+    def undone():
+        user.settle()
+        blocks = lot_report(user.workspace.open_lot.lot, paper=True).blocks
+        return [row[0] for block in blocks for row in getattr(block, "rows", ()) if "with Undo" in str(row[-1])]
+
+    user.document.edit("Describe", edits.with_lot(user.document.project, supplier="Farm"))
+    user.drop(path := write_specimens(tmp_path / "Sack 10", "landmarks", 60, seed=2))
+    assert undone() == []
+    for command, named in [("undo", True), ("undo", True), ("redo", True), ("redo", False), ("undo", True)]:
+        user.menu(command)
+        assert undone() == [path.name] * named
+    user.drop(path)
+    assert undone() == []
