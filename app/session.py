@@ -29,6 +29,7 @@ from morphosort.app.teaching.importing import ImportController
 from morphosort.app.teaching.workspace import ProjectWorkspace
 from morphosort.app.unnamed import UnnamedWork
 from morphosort.app.workspace import Workspace
+from morphosort.engine.core.blocks import shown_time
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.core.progress import Progress
@@ -42,7 +43,7 @@ from morphosort.engine.project.types import Project
 from morphosort.engine.registry.kinds import KIND_NAMES, kind_named
 from morphosort.engine.workflows.lots.keeping import new_folder
 from morphosort.engine.workflows.lots.lab.library import read_library
-from morphosort.engine.workflows.lots.lot import new_lot, next_lot, shown_time
+from morphosort.engine.workflows.lots.lot import new_lot, next_lot
 from morphosort.widgets.common.controls import finish_typing
 from morphosort.widgets.common.icons import icon_font
 from morphosort.widgets.panels.home import EXAMPLES

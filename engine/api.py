@@ -1,8 +1,7 @@
 """The Python interface. What is listed here keeps working in later releases; other modules may change."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,10 +22,9 @@ from morphosort.engine.reports import signing
 from morphosort.engine.reports.daily_check import check_report
 from morphosort.engine.reports.formats.writers import write_report
 from morphosort.engine.reports.letterhead import letterhead_of
-from morphosort.engine.reports.register import write_register
-from morphosort.engine.reports.scores import score_report
-from morphosort.engine.reports.specification import write_specification
-from morphosort.engine.workflows import placing, tracing, trays
+from morphosort.engine.reports.sheets import write_register, write_specification
+from morphosort.engine.reports.validation import score_report
+from morphosort.engine.workflows import placing, preparing, tracing
 from morphosort.engine.workflows.inputs.history import Validated, validations_of
 from morphosort.engine.workflows.inputs.opening import InputOptions, checked_spacing, open_inputs
 from morphosort.engine.workflows.labelling.advice import NextLabels, next_labels
@@ -36,10 +34,10 @@ from morphosort.engine.workflows.lots.decisions import Decision, read_decisions
 from morphosort.engine.workflows.lots.lab import library
 from morphosort.engine.workflows.lots.lab.hand_over import deliver_waiting
 from morphosort.engine.workflows.lots.lab.settings import LabSettings, load_settings, save_settings
-from morphosort.engine.workflows.lots.lot import SortedLot
+from morphosort.engine.workflows.lots.lot import Prediction, SortedLot, predictions
 from morphosort.engine.workflows.lots.register import Register, read_register
 from morphosort.engine.workflows.lots.stages import sort_opened
-from morphosort.engine.workflows.measuring import mask_import, pipeline
+from morphosort.engine.workflows.measuring import pipeline
 from morphosort.engine.workflows.measuring.exports import export_cutouts, export_rois, export_surfaces
 from morphosort.engine.workflows.measuring.table import Measurements
 from morphosort.engine.workflows.placing import Placed
@@ -50,7 +48,6 @@ from morphosort.engine.workflows.studies.catalogue import ready_for, study_named
 from morphosort.engine.workflows.teaching import recipes
 from morphosort.engine.workflows.teaching.recipes import with_choices
 from morphosort.engine.workflows.teaching.train import teach_model
-from morphosort.engine.workflows.tray_clicks import with_clicks, with_disc_scale
 
 __all__ = [
     "DailyChecks",
@@ -112,23 +109,6 @@ __all__ = [
 PathName = str | PathLike[str]
 
 
-@dataclass(frozen=True)
-class Prediction:
-    name: str
-    best: str
-    """'' if the model could not take the specimen; `text` then says why."""
-    scores: dict[str, float]
-    offered: tuple[str, ...]
-    review: bool
-    text: str
-    problems: tuple[Problem, ...] = ()
-    """Warnings about this specimen or the whole lot, such as drift."""
-    final: str = ""
-    """The class that a report counts it in; '' while it awaits review."""
-    anomaly: float | None = None
-    """From a model taught with good specimens alone. Higher is stranger, and above 1 is flagged."""
-
-
 def read(*paths: PathName, **options: Any) -> Opened:
     """Read specimens from files, folders or one project.
 
@@ -186,32 +166,7 @@ def classify(model: Model, specimens: Opened, confidence: float | None = None) -
     Returns:
         One prediction for each specimen, in the order in which they were read.
     """
-    lot = sort_opened(model, specimens, confidence=confidence, split=False)
-    project, answers = lot.project, lot.answers
-    concerning: dict[str, list[Problem]] = defaultdict(list)
-    of_findings = project.problems(answers.findings)
-    concerning[""] = [
-        each
-        for each in (*(s.problem for s in project.skipped if s.may_hold_specimens), *lot.warnings)
-        if each not in of_findings
-    ]
-    for finding, problem in zip(answers.findings, of_findings, strict=True):
-        for each in finding.ids or ("",):
-            concerning[each].append(problem)
-    return [
-        Prediction(
-            verdict.specimen.name,
-            verdict.best,
-            {} if verdict.row is None else dict(zip(model.classes, answers.scores[verdict.row].tolist(), strict=True)),
-            verdict.offered,
-            verdict.state != "sure",
-            verdict.text,
-            (*concerning[verdict.specimen.id], *concerning[""]),
-            verdict.final,
-            verdict.anomaly,
-        )
-        for verdict in lot.verdicts
-    ]
+    return predictions(sort_opened(model, specimens, confidence=confidence, split=False))
 
 
 def sort(
@@ -256,9 +211,7 @@ def sort(
     return sort_opened(
         model,
         specimens,
-        SILENT,
         confidence=confidence,
-        split=True,
         limits=limits,
         decisions=decided,
         spot_check=0 if trust_model else spot_check,
@@ -464,10 +417,7 @@ def split(
     Returns:
         The specimens that were found, in place of their pictures or scans.
     """
-    with attach_problems(specimens.problems):
-        project = with_clicks(specimens.project, specimens.store, examples, not_examples, disc)
-        project = trays.with_all_split(project, specimens.store)
-    return replace(specimens, project=project, problems=(*specimens.problems, *trays.tray_notices(project)))
+    return preparing.split_as_trays(specimens, examples, not_examples, disc)
 
 
 def outlines(specimens: Opened) -> Opened:
@@ -488,10 +438,7 @@ def scale_by_disc(specimens: Opened, x: float, y: float, diameter: float) -> Ope
     Returns:
         The pictures with their scales. A model that is taught with them finds the coin in a lot's pictures too.
     """
-    with attach_problems(specimens.problems):
-        project = with_clicks(specimens.project, specimens.store, (), disc=(x, y, diameter))
-        project, lacking = with_disc_scale(project, specimens.store)
-    return replace(specimens, project=project, problems=(*specimens.problems, *lacking))
+    return preparing.scaled_by_disc(specimens, (x, y, diameter))
 
 
 def import_masks(specimens: Opened, *masks: PathName) -> Opened:
@@ -499,9 +446,7 @@ def import_masks(specimens: Opened, *masks: PathName) -> Opened:
 
     A mask belongs to the picture with whose name its own starts. One with several objects splits its picture.
     """
-    with attach_problems(specimens.problems):
-        project, unused = mask_import.import_masks(specimens.project, specimens.store, [Path(each) for each in masks])
-    return replace(specimens, project=project, problems=(*specimens.problems, *unused))
+    return preparing.with_masks(specimens, [Path(each) for each in masks])
 
 
 def measure(specimens: Opened, distances: str = "", settings: Mapping[str, Value] | None = None) -> Measurements:

@@ -9,18 +9,17 @@ from typing import Any
 from morphosort.engine.core.blocks import Cell, cell_text
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
+from morphosort.engine.learning.model import Model
 from morphosort.engine.project.examples import NO_EXAMPLES, Examples
 from morphosort.engine.project.formats.outputs import Output, project_sources, require_distinct, require_free
 from morphosort.engine.project.storage.folders import Opened
 from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import AUTO
+from morphosort.engine.project.types import AUTO, Project
 from morphosort.engine.reports.formats.writers import output_at, require_known_suffix
-from morphosort.engine.workflows import tracing, trays
+from morphosort.engine.workflows import preparing, tracing
 from morphosort.engine.workflows.inputs import checks
 from morphosort.engine.workflows.inputs.opening import InputOptions, open_inputs
-from morphosort.engine.workflows.measuring.mask_import import import_masks
 from morphosort.engine.workflows.teaching.recipes import with_choices
-from morphosort.engine.workflows.tray_clicks import with_clicks, with_disc_scale
 
 
 def require_writable(options: Namespace, found: Iterable[Path] = ()) -> None:
@@ -48,26 +47,24 @@ def opened_inputs(
     require_writable(options)
     stated = InputOptions(**{field.name: getattr(options, field.name) for field in fields(InputOptions)})
     opened = open_inputs(paths or options.inputs, stated, progress.part(0, 0.1), store)
-    project = opened.project
     options.notices += opened.problems
-    require_writable(options, project_sources(project))
+    require_writable(options, project_sources(opened.project))
+    read, progress = len(opened.problems), progress.part(0.1, 0.1)
     if options.masks:
-        project, unused = import_masks(project, opened.store, options.masks, progress.part(0.1, 0.1))
-        options.notices += unused
-        opened = replace(opened, problems=(*opened.problems, *unused))
+        opened = preparing.with_masks(opened, options.masks, progress)
     if options.trays or options.example or options.not_example:
-        project = replace(project, examples=examples or project.examples)
-        project = with_clicks(project, opened.store, options.example, options.not_example, options.disc)
-        project = trays.with_all_split(project, opened.store, progress.part(0.1, 0.1))
-        options.notices += trays.tray_notices(project)
-        opened = replace(opened, problems=(*opened.problems, *trays.tray_notices(project)))
+        opened = opened.with_project(replace(opened.project, examples=examples or opened.project.examples))
+        opened = preparing.split_as_trays(opened, options.example, options.not_example, options.disc, progress)
     elif options.disc:
-        project = with_clicks(project, opened.store, (), disc=options.disc)
-        project, lacking = with_disc_scale(project, opened.store, progress.part(0.1, 0.1))
-        options.notices += lacking
-        opened = replace(opened, problems=(*opened.problems, *lacking))
-    opened = replace(opened, project=project)
-    return tracing.as_outlines(opened, progress.part(0.1, 0.1)) if options.outlines else opened
+        opened = preparing.scaled_by_disc(opened, options.disc, progress)
+    options.notices += opened.problems[read:]
+    return tracing.as_outlines(opened, progress) if options.outlines else opened
+
+
+def read_like(model: Model | Project, options: Namespace) -> None:
+    """Fill in the options of reading that were not given, from those that a model or project was read with."""
+    options.kind, options.channel = options.kind or model.kind, options.channel or model.channel
+    options.y_down = options.y_down or model.y_down
 
 
 def with_settings(

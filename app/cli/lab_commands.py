@@ -14,7 +14,7 @@ from morphosort.engine.learning.model import load_model
 from morphosort.engine.project.specification import as_table
 from morphosort.engine.reports.daily_check import check_report
 from morphosort.engine.reports.formats.writers import write_report
-from morphosort.engine.reports.specification import write_specification
+from morphosort.engine.reports.sheets import write_specification
 from morphosort.engine.workflows.lots.daily_check import REFERENCE, record_check
 from morphosort.engine.workflows.lots.lab import library
 from morphosort.engine.workflows.lots.lab.hand_over import deliver_waiting

@@ -4,14 +4,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from morphosort.app.cli import arguments
-from morphosort.app.cli.common import format_table, opened_inputs
+from morphosort.app.cli.common import format_table, opened_inputs, read_like
 from morphosort.app.cli.lot_results import lot_json, lot_text
 from morphosort.app.cli.outcome import Outcome
-from morphosort.engine.core.blocks import Letterhead
+from morphosort.engine.core.blocks import Letterhead, shown_time
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
@@ -24,14 +25,14 @@ from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports import signing
 from morphosort.engine.reports.formats.writers import PAGES
 from morphosort.engine.reports.letterhead import letterhead_of
-from morphosort.engine.reports.register import write_register
+from morphosort.engine.reports.sheets import write_register
 from morphosort.engine.workflows.inputs.opening import NothingReadError
 from morphosort.engine.workflows.lots import keeping
-from morphosort.engine.workflows.lots.assessment.result import Share
+from morphosort.engine.workflows.lots.assessment.result import ShareEstimate
 from morphosort.engine.workflows.lots.decisions import read_decisions
 from morphosort.engine.workflows.lots.lab.hand_over import deliver_waiting
 from morphosort.engine.workflows.lots.lab.library import choose_specification
-from morphosort.engine.workflows.lots.lot import SortedLot, shown_time
+from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.engine.workflows.lots.register import read_register
 from morphosort.engine.workflows.lots.sample.mass import checked_weighing, parse_grams
 from morphosort.engine.workflows.lots.stages import sort_opened
@@ -47,8 +48,7 @@ def opened_for(model: Model | None, options: Namespace, progress: Progress) -> O
     """Open the inputs as the model's own were. With no file of points, pictures are photos to place them on."""
     if model is None:
         return opened_inputs(options, progress)
-    options.kind, options.channel = options.kind or model.kind, options.channel or model.channel
-    options.y_down = options.y_down or model.y_down
+    read_like(model, options)
     try:
         return opened_inputs(options, progress, examples=model.examples)
     except NothingReadError as error:
@@ -90,14 +90,9 @@ def add_count_arguments(parser: ArgumentParser) -> None:
     )
     add = parser.add_argument_group("mass, size and replicates").add_argument
     add("--mass", metavar="GRAMS", help="the sample's mass, for the thousand-seed mass")
-    add(
-        "--class-mass",
-        action="append",
-        default=[],
-        metavar="CLASS=GRAMS",
-        help="a part that was picked out and weighed",
-    )
-    add("--replicate-mass", action="append", default=[], metavar="GRAMS", help="that of 100 seeds; give it for each")
+    add_many = partial(add, action="append", default=[])
+    add_many("--class-mass", metavar="CLASS=GRAMS", help="a part that was picked out and weighed")
+    add_many("--replicate-mass", metavar="GRAMS", help="that of 100 seeds; give it for each")
     add("--replicate-size", type=arguments.number(int, 1), default=100, metavar="N", help="seeds in each of those")
     add("--chaffy", action="store_true", help="those masses may vary by 6%%, not 4%%")
     add("--replicates", type=int, metavar="N", help="the trays, in their order, make N replicates")
@@ -120,14 +115,14 @@ def classify(options: Namespace, progress: Progress) -> Outcome:
         raise MorphosortError("To do without a spot check, use --trust-model.")
     model, spot_check = load_model(options.model), 0 if options.trust_model else options.spot_check
     specification = choose_specification(options.grades, mapping_of(options), model)
-    return _test(model, specification, options, progress, confidence=options.confidence, spot_check=spot_check)
+    return _run_lot(model, specification, options, progress, confidence=options.confidence, spot_check=spot_check)
 
 
 def count(options: Namespace, progress: Progress) -> Outcome:
-    return _test(None, choose_specification(options.grades, {}, None), options, progress)
+    return _run_lot(None, choose_specification(options.grades, {}, None), options, progress)
 
 
-def _test(
+def _run_lot(
     model: Model | None, specification: Specification | None, options: Namespace, progress: Progress, **others: Any
 ) -> Outcome:
     """Sort or count the inputs as a lot, and then keep, sign and report it as asked."""
@@ -157,7 +152,7 @@ def _test(
         cause = next(iter(lot.answers.refused.values()), "")
         return Outcome(result, [], problems, f"The model cannot take these specimens. {cause}".strip())
     if options.keep:
-        problems += _kept(lot, options, letterhead)
+        problems += _keep_and_sign(lot, options, letterhead)
     reported = replace(lot, signed_in=options.keep) if options.sign else lot
     is_page = options.output and options.output.suffix.lower() in PAGES
     if options.output and not is_page:
@@ -199,7 +194,7 @@ def _details(options: Namespace) -> dict[str, Any]:
     }
 
 
-def _kept(lot: SortedLot, options: Namespace, letterhead: Letterhead | None) -> Sequence[Problem]:
+def _keep_and_sign(lot: SortedLot, options: Namespace, letterhead: Letterhead | None) -> Sequence[Problem]:
     """Keep the lot, and sign it if asked. Either is done whole, or leaves nothing in the way of another try."""
     folder, was_there = options.keep, options.keep.exists()
     keeping.keep_lot(lot, folder)
@@ -214,7 +209,7 @@ def _kept(lot: SortedLot, options: Namespace, letterhead: Letterhead | None) -> 
 
 
 def _problems(lot: SortedLot) -> list[Problem]:
-    unread = [each.problem for each in lot.project.skipped if each.may_hold_specimens]
+    unread = lot.unread
     # In a lot, a file that was passed over and may hold specimens is as bad as one that failed.
     failures = (replace(each, code=Code.UNREADABLE) if each.code == Code.PASSED_OVER else each for each in unread)
     problems = [*(each for each in lot.notices if each not in unread), *failures, *lot.warnings]
@@ -241,19 +236,11 @@ def lots(options: Namespace, progress: Progress) -> Outcome:
         write_register(options.output, register)
     listed = [
         asdict(line.entry)
-        | {"shares": {name: asdict(Share(*share)) for name, share in line.entry.shares.items()}}
+        | {"shares": {name: asdict(ShareEstimate(*share)) for name, share in line.entry.shares.items()}}
         | {"folder": str(line.folder)}
         for line in register.lines
     ]
-    rows = [
-        (
-            line.entry.name,
-            shown_time(line.entry.started),
-            line.entry.revision,
-            line.status,
-            line.entry.grade or line.entry.outcome,
-        )
-        for line in register.lines
-    ]
+    entries = ((line.entry, line.status) for line in register.lines)
+    rows = [(e.name, shown_time(e.started), e.revision, status, e.grade or e.outcome) for e, status in entries]
     text = format_table(["Lot", "Started", "Revision", "Status", "Verdict"], rows) if rows else ["No lot was found."]
     return Outcome({"lots": listed}, text, list(register.problems))

@@ -21,7 +21,7 @@ def lot_json(lot: SortedLot) -> dict[str, Any]:
             "answer": v.state,
             "offered": v.offered,
             "final": v.final or None,
-            "scores": dict(zip(lot.taught_classes, lot.answers.scores[v.row].tolist(), strict=True)),
+            "scores": lot.scores_of(v),
         }
         | ({} if v.anomaly is None else {"anomaly": v.anomaly})
         | ({"copy_of": lot.names[first]} if (first := assessment.copies.get(v.specimen.id)) else {})
@@ -107,9 +107,6 @@ def lot_text(lot: SortedLot) -> list[str]:
             lines += format_table(block.columns, block.rows) if block.columns else facts
         elif isinstance(block, Note):
             lines.append(block.text)
-    lines += [
-        lot_reports.verdict_text(assessment),
-        *(f"- {each}" for each in (assessment.better or assessment).blockers),
-    ]
+    lines += [lot_reports.verdict_text(assessment), *(f"- {each}" for each in assessment.open_blockers)]
     lines += [f"To look at, and give with --decisions: {', '.join(lot.settling)}."] if lot.settling else []
     return [*filter(None, lines), *assessment.caveats]

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from morphosort.app.cli import arguments
-from morphosort.app.cli.common import format_table, opened_inputs, warnings_of, with_settings
+from morphosort.app.cli.common import format_table, opened_inputs, read_like, warnings_of, with_settings
 from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, Problem
@@ -72,14 +72,13 @@ def _validation_outcome(model: Model, options: Namespace, problems: Sequence[Pro
         "confusion": {"classes": model.classes, "counts": confusion.counts.tolist()},
         "review": {
             "share": tradeoff.reviewed,
-            "right": tradeoff.right,
+            "right": tradeoff.right if validation.knows_misses else None,
             "unlike": float(validation.unlike.mean()),
         },
         "ungrouped_gain": model.ungrouped_gain,
     }
     if not validation.knows_misses:  # With good specimens alone, each would flatter.
         result |= dict.fromkeys(("balanced_accuracy", "interval", "macro_f1", "accuracy"))
-        result["review"] = {"share": tradeoff.reviewed, "right": None, "unlike": float(validation.unlike.mean())}
     if options.report:
         write_report(options.report, validation_report(model))
     table = class_table(validation, model.confidence)
@@ -92,11 +91,12 @@ def _validation_outcome(model: Model, options: Namespace, problems: Sequence[Pro
         "",
         *format_table(table.columns, table.rows),
     ]
-    shortfall = validation.shortfall(model.confidence)
-    never_sure = [Problem(Code.NEVER_SURE, f"Nothing is called sure. {shortfall}")] if shortfall else []
-    if not shortfall and (too_small := validation.too_small(model.confidence)):
-        never_sure = [Problem(Code.NEVER_SURE, f"The smallest classes are never called sure. {too_small}")]
-    return Outcome(result, lines, [*problems, *validation.problems, *never_sure])
+    problems = [*problems, *validation.problems]
+    if shortfall := validation.shortfall(model.confidence):
+        problems.append(Problem(Code.NEVER_SURE, f"Nothing is called sure. {shortfall}"))
+    elif too_small := validation.too_small(model.confidence):
+        problems.append(Problem(Code.NEVER_SURE, f"The smallest classes are never called sure. {too_small}"))
+    return Outcome(result, lines, problems)
 
 
 def add_evaluate_arguments(parser: ArgumentParser) -> None:
@@ -117,17 +117,11 @@ def evaluate(options: Namespace, progress: Progress) -> Outcome:
 
 
 def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> tuple[list[Specimen], Sequence[Problem]]:
+    """Read `--test` as the taught files were read. Return its specimens, in the taught classes, and any problems."""
     project, store = taught.project, taught.store
-    alike = Namespace(
-        **vars(options)
-        | {
-            "kind": project.kind,
-            "classes": (),
-            "channel": options.channel or project.channel,
-            "y_down": options.y_down or project.y_down,
-            "keep_case": options.keep_case or bool(edits.case_variants(project.classes)),
-        }
-    )
+    keep_case = options.keep_case or bool(edits.case_variants(project.classes))
+    alike = Namespace(**vars(options) | {"kind": None, "classes": (), "keep_case": keep_case})
+    read_like(project, alike)
     other = matched_to(project.template, opened_inputs(alike, progress, options.test, store))
     if other.project.kind != project.kind:
         raise MorphosortError(f"The test files are {kind_named(other.project.kind).noun}s, and the others are not.")
@@ -135,7 +129,7 @@ def _test_specimens(options: Namespace, taught: Opened, progress: Progress) -> t
     for specimen in other.project.included:
         # A single class folder has no subfolder to tell its class.
         stated = specimen.label if other.project.classes else Path(specimen.source).parent.name
-        label = class_named(stated, project.classes, keep_case=alike.keep_case)
+        label = class_named(stated, project.classes, keep_case=keep_case)
         if label or not options.classes:
             test.append(replace(specimen, label=label or specimen.label))
         if specimen.data not in store and specimen.data in other.store:

@@ -5,12 +5,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from morphosort.app.cli import arguments
-from morphosort.app.cli.common import format_table, opened_inputs, require_writable
+from morphosort.app.cli.common import format_table, opened_inputs, read_like, require_writable
 from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import load_model
 from morphosort.engine.reports.formats.writers import write_report
-from morphosort.engine.reports.scores import score_report
+from morphosort.engine.reports.validation import score_report
 from morphosort.engine.workflows.scoring.scoring import score_models
 from morphosort.engine.workflows.scoring.sources import open_sources
 
@@ -24,9 +24,7 @@ def add_score_arguments(parser: ArgumentParser) -> None:
 
 def score(options: Namespace, progress: Progress) -> Outcome:
     models = [replace(load_model(path), name=path.stem) for path in (options.model, options.against) if path]
-    first = models[0]
-    options.kind, options.channel = options.kind or first.kind, options.channel or first.channel
-    options.y_down = options.y_down or first.y_down
+    read_like(first := models[0], options)
     require_writable(options)
     sources = open_sources(
         first,

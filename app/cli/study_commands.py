@@ -56,7 +56,7 @@ def add_compare_arguments(parser: ArgumentParser) -> None:
     add("--methods", type=arguments.names, default=(), metavar="A,B")
     add("--method", metavar="NAME", help="one method alone")
     add("--sizes", type=arguments.numbers(int, 1), default=(), metavar="10,100", help="training specimens a class")
-    add("--repeats", type=arguments.number(int, 1, 10_000), default=10, metavar="N")
+    add("--repeats", type=arguments.number(int, 1, 10_000), default=comparison.DEFAULT_REPEATS, metavar="N")
 
 
 def compare(options: Namespace, progress: Progress) -> Outcome:
@@ -66,11 +66,8 @@ def compare(options: Namespace, progress: Progress) -> Outcome:
         opened.project, opened.store, progress.part(0.1, 1), methods, options.sizes, options.repeats
     )
     rows = [
-        {
-            "method": method,
-            "size": size,
-            **dict(zip(comparison.MEASURES, values.mean(axis=0).tolist(), strict=True)),
-        }
+        {"method": method, "size": size}
+        | dict(zip(comparison.MEASURES, values.mean(axis=0).tolist(), strict=True))
         | {"median_f1": float(np.median(values[:, 0]))}
         for method, by_size in zip(found.methods, found.values, strict=True)
         for size, values in zip(found.sizes, by_size, strict=True)

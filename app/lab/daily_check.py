@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog
 from morphosort.app.controllers.exports import REPORT_FILTERS, export_from, save_figure_from
 from morphosort.app.shell.dialogs import Dialogs
 from morphosort.app.shell.shell import Shell
+from morphosort.engine.core.blocks import shown_time
 from morphosort.engine.core.problems import MorphosortError, without_flags
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import Model, load_model
@@ -21,7 +22,7 @@ from morphosort.engine.reports.daily_check import check_report
 from morphosort.engine.reports.formats.writers import write_report
 from morphosort.engine.workflows.lots import daily_check
 from morphosort.engine.workflows.lots.arrivals import read_arrival
-from morphosort.engine.workflows.lots.lot import new_lot, shown_time, sort
+from morphosort.engine.workflows.lots.lot import new_lot, sort
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.lab.daily_check import control_charts
 from morphosort.widgets.lots.shares import VerdictBand

@@ -18,7 +18,7 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project.formats.layout import has_manifest, owner_of
 from morphosort.engine.project.formats.outputs import Output
 from morphosort.engine.project.specification import Specification
-from morphosort.engine.reports.register import write_register
+from morphosort.engine.reports.sheets import write_register
 from morphosort.engine.workflows.lots.register import Register, read_register, sort_subfolders
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.lab.register import RegisterPanel

@@ -15,7 +15,7 @@ from morphosort.engine.learning.model import FILTER, Model, load_model
 from morphosort.engine.project.formats.outputs import Output
 from morphosort.engine.project.storage.folders import Opened
 from morphosort.engine.reports.formats.writers import write_report
-from morphosort.engine.reports.scores import score_report
+from morphosort.engine.reports.validation import score_report
 from morphosort.engine.workflows.scoring.scorecard import Scorecard
 from morphosort.engine.workflows.scoring.scoring import score_models
 from morphosort.engine.workflows.scoring.sources import open_sources

@@ -14,7 +14,7 @@ from morphosort.app.shell.shell import Shell
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.formats.outputs import Output
 from morphosort.engine.project.specification import Specification
-from morphosort.engine.reports.specification import write_specification
+from morphosort.engine.reports.sheets import write_specification
 from morphosort.engine.workflows.lots.lab import library
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.lab.specification import SpecificationEditor

@@ -87,7 +87,7 @@ class OpenLot(QObject):
 
     @property
     def details(self) -> Lot:
-        return self.document.project.lot or Lot()
+        return self.document.project.details
 
     @property
     def lot(self) -> SortedLot | None:

@@ -13,7 +13,7 @@ from morphosort.app.lots.printing import print_pdf
 from morphosort.app.shell.commands import Command, Menu
 from morphosort.app.shell.steps import StepId
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Letterhead
+from morphosort.engine.core.blocks import Letterhead, shown_time
 from morphosort.engine.core.problems import MorphosortError, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.formats.outputs import Output
@@ -24,7 +24,6 @@ from morphosort.engine.reports.formats.pages import page_count, page_picture
 from morphosort.engine.reports.formats.writers import report_bytes
 from morphosort.engine.reports.letterhead import read_logo
 from morphosort.engine.reports.lot import lot_report
-from morphosort.engine.workflows.lots.lot import shown_time
 from morphosort.widgets.lots.preview import ReportPreview
 
 _PRINT = Command("print", "&Print the report…", "Print the lot's report", "Ctrl+Shift+P", "Print", "printer-outline")

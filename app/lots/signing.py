@@ -13,13 +13,14 @@ from morphosort.app.lots.watching import WatchController
 from morphosort.app.shell.commands import Command, Menu
 from morphosort.app.shell.docks import STEP_SHARE, Column, Dock
 from morphosort.app.shell.steps import Step, StepId
+from morphosort.engine.core.blocks import shown_time
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import FILTER, Model, load_model
 from morphosort.engine.project import edits
 from morphosort.engine.reports import signing
 from morphosort.engine.workflows.lots import keeping
-from morphosort.engine.workflows.lots.lot import SortedLot, model_title, shown_time
+from morphosort.engine.workflows.lots.lot import SortedLot, model_title
 from morphosort.engine.workflows.lots.record import next_revision
 from morphosort.engine.workflows.lots.register import require_unused_name
 from morphosort.widgets.common import controls as ui

@@ -10,6 +10,8 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b
 # No more than eight can be told apart by everyone, so from here on the symbol has to help.
 _MORE = ("#6a4fd0", "#8c5a2b", "#7ccf5a", "#ee4466", "#1fd0c4", "#4d6b1f", "#b9a2ff", "#ffa98f")
 NO_CLASS = "#8a8a8a"
+INK, RULE = "#1d2329", "#d8dee3"
+"""The colours of a report's text, and of its faint lines."""
 _GOLDEN_TURN = 0.381966
 
 
@@ -29,6 +31,14 @@ class Share(float):
     """A number from 0 to 1 that is shown as a percentage."""
 
 
+class Interval(str):
+    """A cell that gives a confidence interval, or says why there is none. It is aligned as a figure is."""
+
+    @classmethod
+    def of(cls, low: float, high: float) -> "Interval":
+        return cls(f"{low:.0%} to {high:.0%}")
+
+
 Cell: TypeAlias = str | int | float | None
 Tone: TypeAlias = Literal["", "good", "bad", "doubt"]
 
@@ -41,6 +51,11 @@ def cell_text(cell: Cell) -> str:
     if isinstance(cell, float) and 9999.5 <= abs(cell) < 1e12:
         return f"{cell:,.0f}"
     return f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+
+
+def shown_time(time: str) -> str:
+    """Return an ISO 8601 time as its date, hour and minute."""
+    return time[:16].replace("T", " ")
 
 
 @dataclass(frozen=True)
@@ -61,13 +76,13 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     own_sheet: bool = False
     bars: Sequence[Bar | None] = ()
-    """One beside each row, so that the row names it."""
+    """A bar to draw beside each row."""
     on_paper: Sequence[str] = ()
     """Lines that say the same in less room, for a PDF."""
     paper_columns: Sequence[int] = ()
-    """Those that a PDF has room for, if not all."""
+    """The columns that a PDF has room for, if not all."""
     carried_columns: Sequence[int] = ()
-    """Those copied from the user's sheets and files. They may be confidential, and no report shows them."""
+    """The columns copied from the user's sheets and files. They may be confidential, and no report shows them."""
     is_main: bool = False
     """Whether it is the table to export, of those that a result has."""
 

@@ -57,6 +57,10 @@ class Names:
         # Whoever writes both kir and kır writes Turkish, where KIR is kır.
         return [each for each in found if _turkish(each) == _turkish(name)]
 
+    def matches(self, name: str) -> list[str]:
+        """Return just `name` if it is in the set as it is spelt, and otherwise the names that are `like` it."""
+        return [name] if name in self._similar.get(loosely_folded(name), ()) else self.like(name)
+
 
 def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
     """Map each name to the commonest of those that differ from it at most by case."""

@@ -1,6 +1,7 @@
 """Atomic writing, and plain messages for the file system's errors."""
 
 import errno
+import hashlib
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ from typing import BinaryIO
 
 from platformdirs import user_data_path
 
+from morphosort.engine.core.case import loosely_folded
 from morphosort.engine.core.problems import MorphosortError
 
 
@@ -208,14 +210,17 @@ def refuse_if_unavailable(error: BaseException, prefix: str = "") -> None:
 
 
 @contextmanager
-def parsing(message: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into a `MorphosortError` with this message."""
+def parsing(message: str, prefix: str = "") -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into a `MorphosortError` with this message.
+
+    If the system is at fault, and not the file, the message is `prefix` and that cause.
+    """
     try:
         yield
     except MorphosortError:
         raise
     except Exception as error:
-        refuse_if_unavailable(error)
+        refuse_if_unavailable(error, prefix)
         raise MorphosortError(message) from error
 
 
@@ -244,3 +249,8 @@ def file_name(text: str) -> str:
     """Return the text as a file name that every system accepts, and that cannot lead out of its folder."""
     name = _FORBIDDEN.sub("_", text).lstrip(". ")[:120].rstrip(". ") or "_"
     return f"_{name}" if _RESERVED.match(name) else name
+
+
+def hashed_name(name: str) -> str:
+    """Return a file name that stands for `name` in any case, since drives differ in which names they tell apart."""
+    return hashlib.sha256(loosely_folded(name).encode(errors="replace")).hexdigest()[:16]

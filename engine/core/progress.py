@@ -27,6 +27,10 @@ class Progress:
         span = self.end - self.start
         return replace(self, start=self.start + start * span, end=self.start + end * span)
 
+    def shared_by(self, items: Sequence[T]) -> Iterator[tuple[T, "Progress"]]:
+        """Yield each item with an equal part of this progress."""
+        return ((item, self.part(n / len(items), (n + 1) / len(items))) for n, item in enumerate(items))
+
     def over(self, items: Sequence[T], message: str = "") -> Iterator[T]:
         """Iterate, reporting before each item."""
         for index, item in enumerate(items):

@@ -12,12 +12,11 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.files import parsing
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.landmarks.imagej_rois import roi_members
+from morphosort.engine.io.landmarks.imagej_rois import DAMAGED, roi_members
 from morphosort.engine.io.raw_specimen import NotSpecimensError
 
 SUFFIXES = (".roi", ".zip")
 _SLICE = re.compile(r" slice \d+$")
-_DAMAGED = "it is damaged, or is not an ImageJ selection. Save it again"
 
 
 def read_rois(path: Path, shape: tuple[int, ...]) -> tuple[Array, int]:
@@ -32,7 +31,7 @@ def read_rois(path: Path, shape: tuple[int, ...]) -> tuple[Array, int]:
         members, _ = roi_members(path)
     except NotSpecimensError:
         raise MorphosortError("it holds no ImageJ selections") from None
-    with parsing(_DAMAGED):
+    with parsing(DAMAGED):
         rois = [(name, roi := roifile.ImagejRoi.frombytes(data), _polygons(roi)) for name, data in members]
     labels, numbers = np.zeros(shape, np.int32), {"": 1} if len(shape) == 3 else {}
     areas = [each for each in rois if each[2]]

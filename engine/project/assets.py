@@ -45,7 +45,7 @@ class Asset:
 
     @property
     def millimetres(self) -> float | None:
-        """Of one step along x; None if the scale or its unit is not known."""
+        """The length of one step along x; None if the scale or its unit is not known."""
         return None if self.unit == UNKNOWN else self.step
 
     def scale_times(self, factor: float) -> dict[str, Any]:
@@ -129,9 +129,9 @@ class Points(Asset):
     unconfirmed: tuple[int, ...] = ()
     """The points that were placed automatically, until a person confirms or moves them."""
     doubt: float = 0.0
-    """Of an automatic placing: 1 or more is doubtful. It is 0 where a person placed every point."""
+    """How unsure the placer was: 1 or more is doubtful. It is 0 where a person placed every point."""
     error: float | None = None
-    """That which the placer expected of itself, as a share of the specimen's length."""
+    """The error that the placer expected, as a share of the specimen's length."""
     corrections: int = 0
     """How many automatically placed points a person moved."""
     weakest: tuple[int, ...] = ()

@@ -10,7 +10,7 @@ from morphosort.engine.core.case import commonest_spellings
 from morphosort.engine.core.limits import MAX_SPECIMENS
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.settings import Value
-from morphosort.engine.project.lot import Lot, Skipped
+from morphosort.engine.project.lot import Skipped
 from morphosort.engine.project.share_limits import with_renamed_classes
 from morphosort.engine.project.types import Project, Specimen
 
@@ -97,7 +97,7 @@ def with_tray_mates(project: Project, ids: Collection[str]) -> list[Specimen]:
 
 
 def with_lot(project: Project, **values: Any) -> Project:
-    return replace(project, lot=replace(project.lot or Lot(), **values))
+    return replace(project, lot=replace(project.details, **values))
 
 
 def note_import(project: Project, read: Iterable[Specimen], skipped: Iterable[Skipped]) -> Project:

@@ -8,6 +8,8 @@ from morphosort.engine.project.specification import Specification
 
 SPOT_CHECK = 30
 """A sample of this size with no fault misses a hidden 10% one time in 24."""
+SOUND_CLASS = "good"
+"""In a lot with no model every class is new, and only the one of this name needs no limit."""
 
 
 class Action(StrEnum):
@@ -35,7 +37,7 @@ class Event:
     time: str
     operator: str
     account: str
-    """The computer's, which a person cannot choose as freely as a name."""
+    """The user's account on the computer, which a person cannot choose as freely as a name."""
     action: Action
     detail: str = ""
     count: int = 0
@@ -65,7 +67,7 @@ class Lot:
     """The sample's number."""
     operator: str = ""
     model: str = ""
-    """That model's identity."""
+    """The identity of the model that sorts it."""
     answers: str = ""
     """The key of the record of its answers."""
     removed: tuple[str, ...] = ()
@@ -74,9 +76,9 @@ class Lot:
     remarks: str = ""
     started: str = ""
     revision: int = 1
-    """The one that is being worked on, or that has been signed."""
+    """The revision that is being worked on, or that has been signed."""
     print_measurements: bool = False
-    """They take more pages, so a PDF has them only if asked. The other forms of the report always do."""
+    """Whether a PDF has the measurements, which take more pages. The other forms of the report always do."""
     taken: tuple[str, ...] = ()
     """Fingerprints of the files that came from a watched folder."""
     spot_check: int = SPOT_CHECK
@@ -88,12 +90,12 @@ class Lot:
     species: str = ""
     supplier: str = ""
     fields: dict[str, str] = field(default_factory=dict)
-    """The lab's own, by their titles."""
+    """The values of the lab's own fields, by their titles."""
     specification: Specification | None = None
     """A copy, so that later changes to the library leave the lot alone."""
     weighing: Weighing = field(default_factory=Weighing)
     replicates: int = 0
-    """Into how many the specimens fall, tray by tray; 0 for a single test."""
+    """How many replicates the specimens make, tray by tray; 0 for a single test."""
     sieves: tuple[float, ...] = ()
     """Their apertures in millimetres, smallest first."""
     print_details: bool = False

@@ -126,8 +126,7 @@ def terms_of(limit: Limit, classes: Sequence[str] = ()) -> dict[str, float]:
     known, terms = Names(classes), dict[str, float]()
 
     def class_named(text: str) -> str:
-        text = normalize("NFC", text)
-        return text if text in classes else next(iter(known.like(text)), "")
+        return next(iter(known.matches(normalize("NFC", text))), "")
 
     pieces = [limit.label] if class_named(limit.label) else re.split(r"\s+\+\s+", limit.label)
     for piece in (part.strip() for each in pieces for part in ([each] if class_named(each) else each.split("+"))):

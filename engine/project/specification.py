@@ -62,7 +62,7 @@ class Specification:
 
 
 def _one_of(name: str, known: Sequence[str], owner: str) -> str:
-    if not (found := [name] if name in known else Names(known).like(name)):
+    if not (found := Names(known).matches(name)):
         raise MorphosortError(f"{owner} has no “{name}”. It has: {', '.join(known)}.")
     return found[0]
 

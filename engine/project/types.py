@@ -162,7 +162,7 @@ class Recipe:
     folds: int = 5
     seed: int = 0
     good: str = ""
-    """The class that alone teaches, or EVERY; '' where all classes do."""
+    """The class that alone teaches, or ALL_CLASSES; '' where all classes do."""
 
 
 @dataclass(frozen=True)
@@ -198,6 +198,11 @@ class Project:
     def by_id(self) -> dict[str, Specimen]:
         return {specimen.id: specimen for specimen in self.specimens}
 
+    @property
+    def details(self) -> Lot:
+        """Its `lot`, or a blank one if it is a project for teaching."""
+        return self.lot or Lot()
+
     @cached_property
     def included(self) -> tuple[Specimen, ...]:
         return tuple(specimen for specimen in self.specimens if not specimen.excluded)
@@ -228,5 +233,5 @@ class Project:
 
     def array_keys(self) -> set[str]:
         keys = {key for specimen in self.specimens for key in specimen.array_keys()}
-        keys |= {self.history, self.lot.answers if self.lot else ""}
+        keys |= {self.history, self.details.answers}
         return (keys | {key for tray in self.trays for key in tray.array_keys()}) - {""}

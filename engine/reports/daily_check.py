@@ -1,21 +1,18 @@
 """The daily check's control charts, as a report."""
 
-import io
 from collections.abc import Sequence
-from importlib.resources import files
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from morphosort.engine.core.blocks import Block, Cell, Note, Picture, Report, Table
-from morphosort.engine.core.files import MAKER
-from morphosort.engine.project.formats.versions import SOFTWARE_VERSION
-from morphosort.engine.workflows.lots.daily_check import UNITS, DailyChecks, Point
-from morphosort.engine.workflows.lots.lot import shown_time
+from morphosort.engine.core.blocks import INK, Block, Cell, Note, Picture, Report, Table, shown_time
+from morphosort.engine.project.formats.versions import MADE_BY
+from morphosort.engine.reports.pictures import chart_font, chart_picture
+from morphosort.engine.workflows.lots.daily_check import UNITS, ControlPoint, DailyChecks
 
 _SIZE, _PLOT = (1500, 260), (110, 20, 1470, 215)
 _MOST_SHOWN, _MOST_LISTED = 60, 10
-_INK, _QUIET, _ALARM = "#1d2329", "#8a949c", "#c62828"
+_QUIET, _ALARM = "#8a949c", "#c62828"
 
 
 def check_report(checks: DailyChecks) -> Report:
@@ -26,12 +23,11 @@ def check_report(checks: DailyChecks) -> Report:
     blocks.append(Note("The grey lines are the control limits, and a cross is a check outside them."))
     rows: list[list[Cell]] = [[shown_time(r.time), r.operator, r.account, r.model] for r in checks.readings[::-1]]
     blocks.append(Table("The latest checks", ["Time", "Operator", "Account", "Model"], rows[:_MOST_LISTED]))
-    return Report(f"Daily check: {checks.reference}", blocks, f"{MAKER} {SOFTWARE_VERSION}")
+    return Report(f"Daily check: {checks.reference}", blocks, MADE_BY)
 
 
-def _chart(title: str, points: Sequence[Point]) -> Picture:
-    content = files("morphosort.resources").joinpath("fonts/OpenSans-Regular.ttf").read_bytes()
-    picture, font = Image.new("RGB", _SIZE, "white"), ImageFont.truetype(io.BytesIO(content), 21)
+def _chart(title: str, points: Sequence[ControlPoint]) -> Picture:
+    picture, font = Image.new("RGB", _SIZE, "white"), chart_font()
     draw, (left, top, right, bottom) = ImageDraw.Draw(picture), _PLOT
     lines = np.array([(each.low, each.high, each.value) for each in points]).T
     margin = 0.1 * np.ptp(lines) or 1
@@ -40,16 +36,14 @@ def _chart(title: str, points: Sequence[Point]) -> Picture:
     middles = (edges[1:] + edges[:-1]) / 2
     for limit, ys in zip(lines[:2], heights[:2], strict=True):
         draw.line(np.column_stack([np.repeat(edges, 2)[1:-1], np.repeat(ys, 2)]).ravel().tolist(), _QUIET, 2)
-        draw.text((left - 10, ys[0]), f"{limit[0]:.4g}", _INK, font, "rm")
-    draw.line(np.column_stack([middles, heights[2]]).ravel().tolist(), _INK, 2)
+        draw.text((left - 10, ys[0]), f"{limit[0]:.4g}", INK, font, "rm")
+    draw.line(np.column_stack([middles, heights[2]]).ravel().tolist(), INK, 2)
     for point, x, y in zip(points, middles.tolist(), heights[2].tolist(), strict=True):
         if point.in_control:
-            draw.circle((x, y), 6, _INK)
+            draw.circle((x, y), 6, INK)
         else:
             for slope in (-10, 10):
                 draw.line((x - 10, y - slope, x + 10, y + slope), _ALARM, 5)
     for place in range(len(points) - 1, -1, -(len(points) // 8 + 1)):
-        draw.text((min(middles[place], right - 30), bottom + 10), points[place].time[:10], _INK, font, "ma")
-    saved = io.BytesIO()
-    picture.save(saved, "PNG")
-    return Picture(title, saved.getvalue(), picture.size)
+        draw.text((min(middles[place], right - 30), bottom + 10), points[place].time[:10], INK, font, "ma")
+    return chart_picture(title, picture)

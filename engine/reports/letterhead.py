@@ -7,8 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from morphosort.engine.core.blocks import Letterhead
-from morphosort.engine.core.files import refuse_if_unavailable
-from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.files import parsing
 
 _LARGEST = (900, 300)
 
@@ -20,14 +19,12 @@ def letterhead_of(lab: str = "", logo: str | PathLike[str] | None = None) -> Let
 def read_logo(path: Path) -> bytes:
     """Return the picture as a small PNG, upright and with its transparency."""
     content = io.BytesIO()
-    try:
+    refusal = f"{path.name} cannot be read as a logo. Save it as a PNG or JPEG picture."
+    with parsing(refusal, f"Could not open {path}: "):
         with Image.open(path, formats=("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")) as opened:
             opened.draft("RGB", _LARGEST)
             logo = ImageOps.exif_transpose(opened)
             logo = (logo.point(lambda value: value / 257) if logo.mode.startswith("I;16") else logo).convert("RGBA")
         logo.thumbnail(_LARGEST)
         logo.save(content, "PNG")
-    except Exception as error:  # A damaged picture can make a decoder raise anything.
-        refuse_if_unavailable(error, f"Could not open {path}: ")
-        raise MorphosortError(f"{path.name} cannot be read as a logo. Save it as a PNG or JPEG picture.") from error
     return content.getvalue()

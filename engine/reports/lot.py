@@ -1,14 +1,13 @@
 """The lot report: a certificate for the customer, and then the method's details for those who ask."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from morphosort.engine.core.blocks import (
     Bar,
     Block,
     Cell,
+    Interval,
     Letterhead,
     Note,
     Report,
@@ -17,49 +16,37 @@ from morphosort.engine.core.blocks import (
     Table,
     Tone,
     colour_of,
+    shown_time,
 )
 from morphosort.engine.core.codes import Code
-from morphosort.engine.core.files import MAKER
-from morphosort.engine.core.problems import abbreviated_list, count_of
-from morphosort.engine.project.assets import COLOUR
-from morphosort.engine.project.formats.versions import SOFTWARE_VERSION
+from morphosort.engine.core.problems import count_of
+from morphosort.engine.project.formats.versions import MADE_BY
 from morphosort.engine.project.lot import Action, Event
-from morphosort.engine.project.specimens import column_titles
-from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.reports import lot_specimens
 from morphosort.engine.reports.grading import grade_blocks, grams_text, mass_blocks, replicate_blocks, size_blocks
+from morphosort.engine.reports.lot_specimens import UNREVIEWED
 from morphosort.engine.reports.measurements import lot_measurements
-from morphosort.engine.reports.pictures import fullest_slice, tray_picture
-from morphosort.engine.workflows.lots.answers import Answer
+from morphosort.engine.reports.validation import accuracy_text
 from morphosort.engine.workflows.lots.assessment.accounting import find_uncounted
 from morphosort.engine.workflows.lots.assessment.assess import limits_of
 from morphosort.engine.workflows.lots.assessment.result import Assessment, Outcome
-from morphosort.engine.workflows.lots.lot import SortedLot, model_title, shown_time
-from morphosort.engine.workflows.lots.record import account, now, undone_files
+from morphosort.engine.workflows.lots.lot import SortedLot, model_title
+from morphosort.engine.workflows.lots.record import account, now
+from morphosort.engine.workflows.lots.sorting import blend_of
 from morphosort.engine.workflows.teaching import summaries
-from morphosort.engine.workflows.trays import layout_of
 
-UNREVIEWED = "awaiting review"
 TONE_OF: dict[Outcome, Tone] = {"pass": "good", "fail": "bad", "undecided": "doubt"}
 SHARES_EXPLAINED = (
     "The estimate allows for the model's errors and for what is unreviewed, so it can differ from the count."
 )
 _BULK_EXPLAINED = "The result is for this sample. The last interval is for the bulk, if the sample was drawn at random."
-_TOLD_ELSEWHERE = (Code.DUPLICATE, Code.UNSPLIT, Code.DRIFT_WRONG_MODEL)
-_NAMES_AT_ONCE, _MOST_LISTED, _MOST_NAMED = 500, 8, 16
+_MOST_LISTED = 8
 
 
 def counts_of(lot: SortedLot) -> dict[str, int]:
     """Return the count of each class, and last of those that await review, if there are any."""
-    waiting = sum(each.awaits_review for each in lot.counted)
-    return lot.counts | ({waiting_title(lot): waiting} if waiting else {})
-
-
-def waiting_title(lot: SortedLot) -> str:
-    return f"flagged, {UNREVIEWED}" if _is_good_only(lot) else UNREVIEWED
-
-
-def _is_good_only(lot: SortedLot) -> bool:
-    return bool(lot.model and lot.model.validation.good_only)
+    title = f"flagged, {UNREVIEWED}" if lot.model and lot.model.validation.good_only else UNREVIEWED
+    return lot.counts | ({title: lot.waiting} if lot.waiting else {})
 
 
 def share_table(title: str, lot: SortedLot) -> Table:
@@ -70,11 +57,11 @@ def share_table(title: str, lot: SortedLot) -> Table:
     for name, count in counts_of(lot).items():
         share, plain = lot.assessment.shares.get(name), Share(count / max(size, 1))
         if share and share.estimate is not None:
-            interval = _span(share.low, share.high) if share.low < share.high else "exact"
+            interval = Interval(_span(share.low, share.high) if share.low < share.high else "exact")
             rows.append([name, count, plain, Share(share.estimate), interval, _span(*share.in_bulk(size))])
             bars.append(Bar(colour_of(name, lot.classes), plain, share.low, share.high))
         else:
-            rows.append([name, count, plain, None, "not known" if share else None, None])
+            rows.append([name, count, plain, None, Interval("not known") if share else None, None])
             bars.append(Bar(colour_of(name, lot.classes), plain, plain, plain) if share else None)
     return Table(title, ["Class", "Count", "Share", "Estimate", "95% interval", "In the bulk"], rows, bars=bars)
 
@@ -98,54 +85,13 @@ def summary(lot: SortedLot) -> str:
     counts, size = {name: count for name, count in counts_of(lot).items() if count}, len(lot.counted)
     listed = ", ".join(f"{count:,} {name} ({count / size:.1%})" for name, count in counts.items())
     if len(counts) > _MOST_LISTED:
-        listed = f"{sum(map(bool, lot.counts.values()))} classes, {counts.get(waiting_title(lot), 0):,} {UNREVIEWED}"
+        listed = f"{sum(map(bool, lot.counts.values()))} classes, {lot.waiting:,} {UNREVIEWED}"
     sentences = [f"{count_of(size, 'specimen')}: {listed}." if listed else f"{count_of(size, 'specimen')}."]
     if copies := len(lot.assessment.copies):
         sentences.append(f"{count_of(copies, 'copy is', 'copies are')} not counted again.")
     if unread := sum(each.code == Code.UNREAD for each in find_uncounted(lot.project, lot.answers)):
         sentences.append(f"{count_of(unread, 'file or specimen', 'files or specimens')} could not be read.")
     return " ".join(sentences)
-
-
-def answer_table(lot: SortedLot) -> Table:
-    """Return a row for each specimen. `class` is a best guess even before review; `final` is what is counted."""
-    scores = [f"score {name}" for name in lot.taught_classes]
-    own = ["name", "class", "answer", "decision", "review", "group", *scores, "final"]
-    own += ["anomaly"] if _is_good_only(lot) else []
-    marked = any(each.main.provisional for each in lot.project.included)
-    own += ["landmarks"] if marked else []
-    copies, notes = lot.assessment.copies, lot.details.notes
-    own += [title for title, any_has in (("copy of", copies), ("note", notes)) if any_has]
-    own += ["lot", "operator", "model"]
-    others = column_titles(lot.project.specimens, own)
-    rows = [
-        [
-            lot.names[answer.specimen.id],
-            answer.specimen.decision or answer.best,
-            answer.text,
-            answer.specimen.decision,
-            "yes" if answer.awaits_review else "no",
-            answer.specimen.group,
-            *([None] * len(scores) if answer.row is None else lot.answers.scores[answer.row].tolist()),
-            _result(lot, answer),
-            *([answer.anomaly] if _is_good_only(lot) else []),
-            *([answer.specimen.main.mark] if marked else []),
-            *([lot.names.get(copies.get(answer.specimen.id, ""), "")] if copies else []),
-            *([notes.get(answer.specimen.id, "")] if notes else []),
-            *(lot.details.name, lot.details.operator, model_title(lot.model)),
-            *(answer.specimen.columns.get(title, "") for title in others.values()),
-        ]
-        for answer in lot.verdicts
-    ]
-    return Table("Answers", [*own, *others], rows)
-
-
-def _result(lot: SortedLot, answer: Answer) -> str:
-    return "a copy, not counted" if answer.specimen.id in lot.assessment.copies else answer.final or _no_class(lot)
-
-
-def _no_class(lot: SortedLot) -> str:
-    return UNREVIEWED if lot.model else "counted"
 
 
 def lot_report(
@@ -157,7 +103,6 @@ def lot_report(
     """
     details, assessment = lot.details, lot.assessment
     status = f"Revision {details.revision}, " + (f"signed off by {details.operator}" if signed else "not signed off")
-    finals = {each.specimen.id: each.final for each in lot.counted}
     grams = lot.thousand_mass.grams if lot.thousand_mass else None
     # These take the room that the trays and the list of specimens would have had on the certificate.
     is_full = bool(details.specification or details.sieves or details.replicates)
@@ -173,21 +118,21 @@ def lot_report(
         *mass_blocks(lot),
         *size_blocks(lot),
         *replicate_blocks(lot),
-        *_warnings(lot),
-        *_not_counted(lot),
-        *_notes(lot),
-        *([] if is_full else _trays(lot)),
+        *lot_specimens.warning_blocks(lot),
+        *lot_specimens.uncounted_blocks(lot),
+        *lot_specimens.note_blocks(lot),
+        *([] if is_full else lot_specimens.tray_blocks(lot)),
         Table("How it was tested", [], list(_testing(lot))),
         Signature(f"Signature: {details.operator}" if details.operator else "Signature"),
     ]
     if has_details:
-        blocks += [*_method(lot), _record(lot, signed), *(_trays(lot) if is_full else [])]
+        blocks += [*_method(lot), _record(lot, signed), *(lot_specimens.tray_blocks(lot) if is_full else [])]
     if details.print_measurements or not paper:
-        blocks += lot_measurements(lot.project, lot.store, finals, lot.classes, lot.sizes.fixed, _no_class(lot))
+        blocks += lot_measurements(lot)
     if has_details or (lot.model and not is_full):
-        blocks.append(_specimens(lot))
+        blocks.append(lot_specimens.specimen_table(lot))
     title = f"Lot report: {details.name}" if details.name else "Lot report"
-    return Report(title, blocks, f"{status}  ·  {MAKER} {SOFTWARE_VERSION}", letterhead or Letterhead())
+    return Report(title, blocks, f"{status}  ·  {MADE_BY}", letterhead or Letterhead())
 
 
 def _shares(lot: SortedLot) -> Iterator[Block]:
@@ -247,11 +192,10 @@ def _changes(lot: SortedLot) -> Iterator[str]:
 def _review(lot: SortedLot) -> str:
     decided = [each for each in lot.counted if each.specimen.decision]
     corrected = sum(each.specimen.decision != each.best for each in decided)
-    waiting = sum(each.awaits_review for each in lot.counted)
     parts = [f"{len(decided):,} decided by the operator ({corrected:,} corrected)"]
-    if alone := len(lot.counted) - len(decided) - waiting:
+    if alone := len(lot.counted) - len(decided) - lot.waiting:
         parts.append(f"{alone:,} sorted by the model alone")
-    return "; ".join([*parts, f"{waiting:,} doubtful and unreviewed"] if waiting else parts)
+    return "; ".join([*parts, f"{lot.waiting:,} doubtful and unreviewed"] if lot.waiting else parts)
 
 
 def _testing(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
@@ -264,9 +208,10 @@ def _testing(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
     validation = lot.model.validation
     yield "Model", model_title(lot.model)
     if validation.knows_misses:
-        low, high = validation.interval
-        accuracy = f"{validation.confusion.balanced_accuracy:.1%} (95% interval {low:.0%} to {high:.0%})"
-        yield "Its accuracy", f"{accuracy}, averaged over the classes, on specimens that it had not seen"
+        yield (
+            "Its accuracy",
+            f"{accuracy_text(validation)}, averaged over the classes, on specimens that it had not seen",
+        )
     else:
         yield "Its accuracy", "not known"
     yield from (("Caution", text) for text in summaries.cautions(validation))
@@ -277,17 +222,11 @@ def _testing(lot: SortedLot) -> Iterator[tuple[str, Cell]]:
 
 def _method(lot: SortedLot) -> Iterator[Table]:
     if model := lot.model:
-        confidence, learning = lot.project.confidence, kind_named(model.kind).learning
-        methods = [
-            learning.detector_named(each.method).as_method
-            if model.validation.good_only
-            else learning.method(each.method)
-            for each in model.members
-        ]
+        confidence = lot.project.confidence
         rows = [
             ("Sorted", "; ".join(lot.answers.sorted_by)),
             ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens"),
-            ("Goes by", "; ".join(dict.fromkeys(each.title for each in methods))),
+            ("Goes by", "; ".join(dict.fromkeys(each.method.title for each in blend_of(model).members))),
             (f"In validation, at {confidence:.0%} confidence", str(model.validation.tradeoff(confidence))),
         ]
         yield Table("The method in detail", [], rows)
@@ -296,103 +235,8 @@ def _method(lot: SortedLot) -> Iterator[Table]:
 def _record(lot: SortedLot, signed: str) -> Table:
     details = lot.details
     last = [Event(signed, details.operator, account(), Action.SIGNED, f"revision {details.revision}")] if signed else []
-    rows = [
-        [
-            shown_time(x.time),
-            x.operator,
-            x.account,
-            x.action.value,
-            count_of(x.count, "specimen") if x.count else x.detail,
-        ]
-        for x in (*details.events, *last)
-    ]
+    rows = []
+    for event in (*details.events, *last):
+        detail = count_of(event.count, "specimen") if event.count else event.detail
+        rows.append([shown_time(event.time), event.operator, event.account, event.action.value, detail])
     return Table("Who did what", ["Time", "Operator", "Account", "Action", "Detail"], rows)
-
-
-def _warnings(lot: SortedLot) -> Iterator[Table]:
-    """Yield a table with one row for each message, however often it was given."""
-    concerning: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-    told = {each.message for each in lot.assessment.blockers}
-    for each in lot.warnings:
-        if each.message not in told and each.code not in _TOLD_ELSEWHERE:
-            concerning[each.message].append(each.specimens)
-    rows = [
-        [message, "; ".join(map(", ".join, groups)) if (count := sum(map(len, groups))) <= 16 else f"{count:,} of them"]
-        for message, groups in concerning.items()
-    ]
-    if rows:
-        yield Table("Warnings", ["Warning", "Specimens"], rows)
-
-
-def _not_counted(lot: SortedLot) -> Iterator[Table]:
-    project, rows = lot.project, []
-    for gap in find_uncounted(project, lot.answers):
-        is_dismissed = gap.waiver in project.waivers
-        rows.append([gap.name, gap.cause + " A person says that no specimen is missing." * is_dismissed])
-    for tray in project.trays:
-        if tray.left_out in lot.store and (others := int(lot.store.get(tray.left_out).max()) - len(tray.possible)):
-            rows.append([tray.picture.name, f"Left out as no specimen, such as a coin or label: {others:,}."])
-    harmless = (each.problem for each in project.skipped if not each.may_hold_specimens)
-    rows += [[abbreviated_list(each.specimens, _MOST_NAMED), each.message] for each in harmless]
-    copies = defaultdict[str, list[str]](list)
-    for copy in map(project.by_id.__getitem__, lot.assessment.copies):
-        file = Path(copy.source)
-        copies[f" in {file.name}" if copy.source and file.stem != copy.name else ""].append(copy.name)
-    rows += [
-        [abbreviated_list(names, _MOST_NAMED), f"Copies{where} of specimens that are counted once."]
-        for where, names in copies.items()
-    ]
-    rows += [[s.name, "Excluded by the operator."] for s in project.specimens if s.excluded and (s.place or not s.tray)]
-    rows += [[name, "Removed by the operator."] for name in lot.details.removed]
-    if undone := undone_files(project):
-        rows.append([abbreviated_list(undone, _MOST_NAMED), "Imported, and taken out again with Undo."])
-    if rows:
-        yield Table("Not counted", ["Name", "Cause"], rows)
-
-
-def _notes(lot: SortedLot) -> Iterator[Table]:
-    if rows := [[lot.names[each], text] for each, text in lot.details.notes.items() if each in lot.names]:
-        yield Table("The operator's notes", ["Specimen", "Note"], rows)
-
-
-def _trays(lot: SortedLot) -> Iterator[Block]:
-    on_tray: dict[str, list[Answer]] = defaultdict(list)
-    for answer in lot.counted:
-        on_tray[answer.specimen.tray].append(answer)
-    trays = [(tray, own) for tray in lot.project.trays if (own := on_tray[tray.picture.id])]
-    if len(trays) > 1:
-        counts = [(tray.picture.name, Counter(each.final or _no_class(lot) for each in own)) for tray, own in trays]
-        rows: list[list[Cell]] = [
-            [name, found.total(), ", ".join(f"{n:,} {c}" for c, n in found.most_common())] for name, found in counts
-        ]
-        yield Table("Trays", ["Tray", "Specimens", "Found"], rows)
-    for tray, own in trays:
-        colours = {answer.specimen.place: colour_of(answer.final, lot.classes) for answer in own}
-        title = f"{tray.picture.name}, coloured by class"
-        image = lot.store.get(tray.picture.key_of(COLOUR) or tray.picture.data)
-        layout = layout_of(tray, lot.store)
-        if layout.labels.ndim == 3:
-            (image, layout), title = fullest_slice(image, layout), f"One slice of {title}"
-        yield tray_picture(title, image, layout, colours)
-
-
-def _specimens(lot: SortedLot) -> Table:
-    """Return the table of specimens. On paper they are listed by result, and those of a tray by their numbers."""
-    tray_names = {tray.picture.id: tray.picture.name for tray in lot.project.trays}
-    listed: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in (*lot.classes, "")}
-    for answer in lot.counted:
-        specimen, tray = answer.specimen, tray_names.get(answer.specimen.tray, "")
-        mark = "" if not specimen.decision else "*" if specimen.decision == answer.best else "**"
-        listed.setdefault(answer.final, defaultdict(list))[tray].append(
-            f"{specimen.place if tray else specimen.name}{mark}"
-        )
-    lines = []
-    for result, by_tray in listed.items():
-        parts = [f"{tray} no. {', '.join(numbers)}" for tray, numbers in by_tray.items() if tray] + by_tray.get("", [])
-        for start in range(0, len(parts), _NAMES_AT_ONCE):
-            lines.append(f"{result or _no_class(lot)}: {'; '.join(parts[start : start + _NAMES_AT_ONCE])}")
-    if any(answer.specimen.decision for answer in lot.verdicts):
-        lines.append("* Confirmed by the operator.  ** Corrected by the operator.")
-    rows = [[v.specimen.name, _result(lot, v), v.text, v.specimen.decision] for v in lot.verdicts]
-    columns = ["Specimen", "Result", "The model's answer", "The operator's decision"]
-    return Table("Specimens", columns, rows, own_sheet=True, on_paper=lines)

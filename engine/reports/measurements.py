@@ -1,27 +1,25 @@
 """Measurements in reports: a summary by class, histograms, and each specimen's own."""
 
-import io
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Block, Note, Picture, Report, colour_of
+from morphosort.engine.core.blocks import INK, RULE, Block, Note, Picture, Report, colour_of
 from morphosort.engine.core.codes import Code
-from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.problems import count_of
-from morphosort.engine.core.settings import Settings
+from morphosort.engine.project.assets import PIXELS
 from morphosort.engine.project.formats.outputs import Output
-from morphosort.engine.project.formats.versions import SOFTWARE_VERSION
-from morphosort.engine.project.store import Store
-from morphosort.engine.project.types import Project
+from morphosort.engine.project.formats.versions import MADE_BY
 from morphosort.engine.reports.formats.writers import PAGES, write_report, write_table
+from morphosort.engine.reports.lot_specimens import no_class_text
+from morphosort.engine.reports.pictures import chart_font, chart_picture
 from morphosort.engine.workflows.inputs.scale import round_length
+from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.engine.workflows.measuring.pipeline import measure
 from morphosort.engine.workflows.measuring.table import Column, Measurements
 
@@ -29,7 +27,6 @@ _MOST_MEASURED = {2: 2000, 3: 300}
 """Pictures and volumes of a lot that are measured for its report, which must not take minutes."""
 _WIDTH, _CELL_HEIGHT, _LINE, _MOST_HISTOGRAMS = 1500, 270, 32, 12
 _MOST_ON_PAPER = 6
-_INK, _RULE = "#1d2329", "#d8dee3"
 
 
 def write_measurements(
@@ -40,24 +37,22 @@ def write_measurements(
         write_table(path, found.table(rows, for_programs=True), Output.MEASUREMENTS)
         return
     blocks = measurement_blocks(found, classes, rows)
-    write_report(path, Report("Measurement report", blocks, f"{MAKER} {SOFTWARE_VERSION}"))
+    write_report(path, Report("Measurement report", blocks, MADE_BY))
 
 
-def lot_measurements(
-    project: Project, store: Store, finals: Mapping[str, str], classes: Sequence[str], fixed: Settings, none: str
-) -> list[Block]:
-    """Return a lot's measurements by the class in `finals`; nothing if most specimens have no outline."""
-    specimens = [replace(each, label=finals[each.id]) for each in project.included if each.id in finals]
+def lot_measurements(lot: SortedLot) -> list[Block]:
+    """Return a lot's measurements by class; nothing if most specimens have no outline."""
+    specimens = [replace(each.specimen, label=each.final) for each in lot.counted]
     if not specimens:
         return []
     total, notes = len(specimens), []
-    if "pixels" in specimens[0].assets and total > (most := _MOST_MEASURED[len(specimens[0].shape)]):
+    if PIXELS in specimens[0].assets and total > (most := _MOST_MEASURED[len(specimens[0].shape)]):
         specimens = [specimens[row] for row in np.sort(np.random.default_rng(0).choice(total, most, replace=False))]
         notes = [Note(f"These are a random {most:,} of the lot's {total:,}. Measure gives them all.")]
-    found = measure(replace(project, specimens=tuple(specimens)), store, fixed=fixed)
+    found = measure(replace(lot.project, specimens=tuple(specimens)), lot.store, fixed=lot.sizes.fixed)
     if found.measured < len(specimens) / 2:
         return []
-    lead, *others = measurement_blocks(found, classes, none=none)
+    lead, *others = measurement_blocks(found, lot.classes, none=no_class_text(lot))
     return [lead, *notes, *others]
 
 
@@ -86,10 +81,9 @@ def measurement_blocks(
 
 
 def _histograms(columns: Sequence[Column], rows: Array, names: Array, colours: Mapping[str, str]) -> Picture:
-    from morphosort.engine.reports.formats.fonts import REGULAR, own_letters
+    from morphosort.engine.reports.formats.fonts import own_letters
 
-    content = files("morphosort.resources").joinpath(f"fonts/{REGULAR}.ttf").read_bytes()
-    font, across = ImageFont.truetype(io.BytesIO(content), 21), min(max(len(columns), 2), 3)
+    font, across = chart_font(), min(max(len(columns), 2), 3)
     keys, x, y = [], 20.0, 4
     for number, (name, colour) in enumerate(colours.items(), 1):
         text = name[:40] if own_letters() >= set(name) else f"class {number}"
@@ -102,7 +96,7 @@ def _histograms(columns: Sequence[Column], rows: Array, names: Array, colours: M
     draw = ImageDraw.Draw(picture, "RGBA")
     for x, y, text, colour in keys:
         draw.rectangle((x, y + 5, x + 20, y + 25), colour)
-        draw.text((x + 28, y), text, _INK, font)
+        draw.text((x + 28, y), text, INK, font)
     for position, column in enumerate(columns):
         left, upper = position % across * _WIDTH // across, top + position // across * _CELL_HEIGHT
         area = left + 64, upper + 16, left + _WIDTH // across - 30, upper + _CELL_HEIGHT - 74
@@ -111,9 +105,7 @@ def _histograms(columns: Sequence[Column], rows: Array, names: Array, colours: M
             c: np.bincount(bins[(names == n) & (bins >= 0)], minlength=len(edges) - 1) for n, c in colours.items()
         }
         _draw_histogram(draw, font, area, column.axis_title, edges, counts)
-    saved = io.BytesIO()
-    picture.save(saved, "PNG", compress_level=3)
-    return Picture("Histograms by class, in numbers of specimens", saved.getvalue(), picture.size)
+    return chart_picture("Histograms by class, in numbers of specimens", picture)
 
 
 def _draw_histogram(
@@ -129,14 +121,14 @@ def _draw_histogram(
     most = max(each.max() for each in counts.values())
     for count in range(0, most + 1, max(1, int(round_length(most / 2)))):
         y = bottom - (bottom - top) * count / most
-        draw.line((left, y, right, y), _RULE, 2)
-        draw.text((left - 8, y), f"{count:,}", _INK, font, "rm")
+        draw.line((left, y, right, y), RULE, 2)
+        draw.text((left - 8, y), f"{count:,}", INK, font, "rm")
     step = round_length((edges[-1] - edges[0]) / 2)
     for tick in np.arange(math.ceil(edges[0] / step), math.floor(edges[-1] / step) + 1) * step:
         x = float(np.interp(tick, edges[[0, -1]], (left, right)))
-        draw.line((x, bottom, x, bottom + 7), _INK, 2)
-        draw.text((x, bottom + 8), f"{tick + 0:,.7g}", _INK, font, "ma")
-    draw.text(((left + right) / 2, bottom + 36), title[:40], _INK, font, "ma")
+        draw.line((x, bottom, x, bottom + 7), INK, 2)
+        draw.text((x, bottom + 8), f"{tick + 0:,.7g}", INK, font, "ma")
+    draw.text(((left + right) / 2, bottom + 36), title[:40], INK, font, "ma")
     xs = np.repeat(np.linspace(left, right, len(edges)), 2)
     for colour, own in counts.items():
         line = np.column_stack([xs, bottom - (bottom - top) / most * np.pad(np.repeat(own, 2), 1)]).ravel().tolist()

@@ -1,19 +1,30 @@
-"""The pictures in reports. They carry only numbers, so that no class name depends on a font."""
+"""Drawing the pictures in reports. Those of trays carry only numbers, so that no class name depends on a font."""
 
 import io
 from collections.abc import Mapping
+from importlib.resources import files
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Picture
+from morphosort.engine.core.blocks import INK, Picture
 from morphosort.engine.features.pictures import resized
 from morphosort.engine.segment.layout import Layout, outlines, places
 from morphosort.engine.segment.outlines.tracing import slice_of
 
 _WIDTH = 1400
-_INK = "#1d2329"
+
+
+def chart_font() -> ImageFont.FreeTypeFont:
+    content = files("morphosort.resources").joinpath("fonts/OpenSans-Regular.ttf").read_bytes()
+    return ImageFont.truetype(io.BytesIO(content), 21)
+
+
+def chart_picture(title: str, chart: Image.Image) -> Picture:
+    content = io.BytesIO()
+    chart.save(content, "PNG", compress_level=3)
+    return Picture(title, content.getvalue(), chart.size)
 
 
 def fullest_slice(scan: Array, layout: Layout) -> tuple[Array, Layout]:
@@ -45,7 +56,7 @@ def tray_picture(title: str, image: Array, layout: Layout, colours: Mapping[int,
             inwards = np.multiply(place.point, scale) - edge
             x, y = (edge + inwards * min(1, size / max(np.hypot(*inwards), 1e-9))).tolist()
             draw.line((outline * scale).ravel().tolist(), colours[place.number], width=line, joint="curve")
-            draw.circle((x, y), size, _INK, colours[place.number], max(1, line - 2))
+            draw.circle((x, y), size, INK, colours[place.number], max(1, line - 2))
             draw.text((x, y), str(place.number), "white", ImageFont.load_default(size * 1.1), "mm")
     content = io.BytesIO()
     picture.save(content, "JPEG", quality=88, subsampling=0)

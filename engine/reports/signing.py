@@ -23,7 +23,8 @@ from morphosort.engine.reports.formats.writers import (
     write_report,
     write_table,
 )
-from morphosort.engine.reports.lot import answer_table, lot_report
+from morphosort.engine.reports.lot import lot_report
+from morphosort.engine.reports.lot_specimens import answer_table
 from morphosort.engine.workflows.lots import keeping
 from morphosort.engine.workflows.lots.lab.hand_over import queued
 from morphosort.engine.workflows.lots.lab.settings import load_settings

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from morphosort.engine.core.blocks import Note, Report, Table
-from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.problems import Problem
-from morphosort.engine.project.formats.versions import SOFTWARE_VERSION
+from morphosort.engine.project.formats.versions import MADE_BY
 from morphosort.engine.registry.parts import StudyResult
 
 
@@ -25,6 +24,4 @@ def main_table(tables: Sequence[Table]) -> Table:
 
 def study_report(title: str, result: StudyResult) -> Report:
     notes = [Note(result.verdict, lead=True), *(Note(problem.message) for problem in problems_of(result))]
-    return Report(
-        f"Study: {title}", [*notes, *result.tables(), *map(Note, methods_of(result))], f"{MAKER} {SOFTWARE_VERSION}"
-    )
+    return Report(f"Study: {title}", [*notes, *result.tables(), *map(Note, methods_of(result))], MADE_BY)

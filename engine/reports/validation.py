@@ -1,17 +1,31 @@
-"""The validation report: how well a model did, and all that is needed to repeat it."""
+"""Reports of how well models do: in validation, with all that is needed to repeat it, and on new specimens."""
 
 from dataclasses import replace
+from datetime import date
 from importlib.metadata import version
 
 import numpy as np
 
-from morphosort.engine.core.blocks import Bar, Block, Cell, Note, Report, Share, Table, colour_of
+from morphosort.engine.core.blocks import Bar, Block, Cell, Interval, Note, Report, Share, Table, colour_of
 from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.settings import Settings, format_value
 from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.validation.held_out import Validation
+from morphosort.engine.project.formats.versions import MADE_BY
 from morphosort.engine.workflows.lots.lot import model_title
+from morphosort.engine.workflows.scoring.scorecard import Scorecard
 from morphosort.engine.workflows.teaching import summaries
+
+
+def score_report(card: Scorecard) -> Report:
+    """Return the report of one or two saved models' scores."""
+    notes = [Note(text) for text in (card.detail, *(each.message for each in card.problems)) if text]
+    return Report(
+        f"Score report: {' against '.join(card.models)}",
+        [Note(card.verdict, lead=True), *notes, *card.tables()],
+        f"Scored on {date.today().isoformat()}  ·  {MADE_BY}",
+    )
+
 
 _WIDEST_MATRIX = 14
 
@@ -21,26 +35,18 @@ def class_table(validation: Validation, confidence: float) -> Table:
     confusion, coverage = validation.confusion, validation.coverage(confidence)
     rows: list[list[Cell]] = []
     for number, (recall, low, high) in enumerate(validation.recall_intervals()):
-        size = int(confusion.sizes[number])
-        figures: list[Cell] = [
-            Share(recall),
-            f"{low:.0%} to {high:.0%}",
-            Share(confusion.precision[number]),
-            Share(coverage[number]),
-        ]
-        rows.append(
-            [
-                number + 1,
-                validation.classes[number],
-                size,
-                *(figures if size else [None, "not scored", None, None]),
-            ]
-        )
-    return Table(
-        "Each class",
-        ["No.", "Class", "Held out", "Recall", "95% interval", "Precision", "Among those offered"],
-        rows,
-    )
+        figures: list[Cell] = [None, Interval("not scored"), None, None]
+        if size := int(confusion.sizes[number]):
+            precision = Share(confusion.precision[number])
+            figures = [Share(recall), Interval.of(low, high), precision, Share(coverage[number])]
+        rows.append([number + 1, validation.classes[number], size, *figures])
+    columns = ["No.", "Class", "Held out", "Recall", "95% interval", "Precision", "Among those offered"]
+    return Table("Each class", columns, rows)
+
+
+def accuracy_text(validation: Validation) -> str:
+    """Return the balanced accuracy with its interval."""
+    return f"{validation.confusion.balanced_accuracy:.1%} (95% interval {Interval.of(*validation.interval)})"
 
 
 def _confusion_table(validation: Validation) -> Table:
@@ -59,15 +65,11 @@ def _listed(settings: Settings) -> str:
 
 def model_facts(model: Model) -> list[tuple[str, Cell]]:
     """Return the model's name, teaching, accuracy and cautions, as rows of a table."""
-    low, high = model.validation.interval
-    accuracy = f"{model.validation.confusion.balanced_accuracy:.1%} (95% interval {low:.0%} to {high:.0%})"
+    accuracy = accuracy_text(model.validation) if model.validation.knows_misses else "not known"
     return [
         ("Model", model_title(model)),
         ("Taught", f"{model.created[:10]}, with {model.taught:,} specimens, by {model.recipe.method}"),
-        (
-            "Validated balanced accuracy",
-            f"{accuracy if model.validation.knows_misses else 'not known'}; {model.validation.plan}",
-        ),
+        ("Validated balanced accuracy", f"{accuracy}; {model.validation.plan}"),
         *(("Caution", text) for text in summaries.cautions(model.validation)),
     ]
 
@@ -75,11 +77,9 @@ def model_facts(model: Model) -> list[tuple[str, Cell]]:
 def validation_report(model: Model) -> Report:
     validation, recipe = model.validation, model.recipe
     confusion = validation.confusion
-    figures: list[tuple[str, Cell]] = [
-        ("Macro F1", round(confusion.macro_f1, 3)),
-        ("Plain accuracy", Share(confusion.accuracy)),
-    ]
-    figures = figures if validation.knows_misses else []
+    figures: list[tuple[str, Cell]] = []
+    if validation.knows_misses:
+        figures += [("Macro F1", round(confusion.macro_f1, 3)), ("Plain accuracy", Share(confusion.accuracy))]
     if validation.auc is not None:
         figures.append(("Area under the ROC curve", round(validation.auc, 3)))
     figures.append((f"At a confidence of {model.confidence:.0%}", str(validation.tradeoff(model.confidence))))

@@ -11,7 +11,7 @@ from morphosort.engine.registry.kind import Learning
 from morphosort.engine.registry.kinds import kind_named
 
 _SIMILARITY_WEIGHT = 0.3
-"""Beside the members, whose weights add up to 1. It sees shifts that they take for another mix of classes."""
+"""The similarity measure's weight in drift; the members' add up to 1. It sees shifts that they take for a new mix."""
 
 
 def drift_monitor(model: Model) -> DriftMonitor:

@@ -7,10 +7,9 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QSplitter, QWidget
 
-from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.blocks import Cell, Share, Table, shown_time
 from morphosort.engine.core.problems import count_of
 from morphosort.engine.project.storage.revisions import Entry
-from morphosort.engine.workflows.lots.lot import shown_time
 from morphosort.engine.workflows.lots.register import Line, Register, shares_of, timestamp
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.class_styles import ClassStyles

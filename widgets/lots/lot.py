@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.lot import SPOT_CHECK, Lot
+from morphosort.engine.project.lot import SPOT_CHECK
 from morphosort.engine.project.types import Project
 from morphosort.engine.reports import lot as reports
 from morphosort.engine.reports.grading import grade_table
@@ -64,7 +64,7 @@ class LotPage(ResultPage):
         if self.confidence:
             self.confidence.show_confidence(project.confidence)
         self.limits.show_limits(project.classes, limits_of(self._model, project), self._commonest)
-        size = (project.lot or Lot()).spot_check
+        size = project.details.spot_check
         with ui.signals_blocked(self.spot_check):
             self.spot_check.setValue(size or self.spot_check.value())
         self.waiver.setChecked(not size)

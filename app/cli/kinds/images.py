@@ -39,25 +39,22 @@ def scales(options: Namespace, progress: Progress) -> Outcome:
     def crop(number: int) -> dict[str, Any]:
         return dict(zip(("width", "aspect"), study.crops[number], strict=True))
 
-    rows = [
-        crop(number)
-        | {"distance": name, "ratio": float(study.ratios[number, 0, column])}
-        | dict(
-            zip(
-                ("scatter_good", "scatter_rest", "separation"),
-                study.scales[number, 0, column].tolist(),
-                strict=True,
-            )
-        )
-        | {"shuffled_high": study.band[number, column, 1], "psi": study.errors[number, 0, 0]}
-        | {
+    def row(number: int, column: int, distance: str) -> dict[str, Any]:
+        scatter_good, scatter_rest, separation = study.scales[number, 0, column].tolist()
+        return crop(number) | {
+            "distance": distance,
+            "ratio": float(study.ratios[number, 0, column]),
+            "scatter_good": scatter_good,
+            "scatter_rest": scatter_rest,
+            "separation": separation,
+            "shuffled_high": study.band[number, column, 1],
+            "psi": study.errors[number, 0, 0],
             "psi_error": study.errors[number, 0, 1],
             "missed": study.errors[number, 1, 0],
             "accuracy": study.accuracy[number, 0],
         }
-        for number in range(1, len(study.crops))
-        for column, name in enumerate(DISTANCES)
-    ]
+
+    rows = [row(number, *each) for number in range(1, len(study.crops)) for each in enumerate(DISTANCES)]
     result = {
         "good": study.good,
         "rows": rows,

@@ -154,9 +154,8 @@ def _by_instance_number(planes: list[Plane]) -> tuple[list[Plane], tuple[Problem
         return planes, ()
     numbers = np.unique([plane.number for plane in planes])
     if len(numbers) == 1:
-        return sorted(planes, key=lambda p: [formats.path_sort_key(part) for part in (p.path.parent, p.path)]), (
-            BY_NAME,
-        )
+        planes = sorted(planes, key=lambda p: (formats.path_sort_key(p.path.parent), formats.path_sort_key(p.path)))
+        return planes, (BY_NAME,)
     if len(numbers) < len(planes):
         raise MorphosortError(f"its pictures state no position, and their numbers repeat. {MISSING_STEP}")
     planes = sorted(planes, key=lambda plane: plane.number)

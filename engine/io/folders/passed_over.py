@@ -31,7 +31,7 @@ _OTHERS = {
 }
 _PROJECTIONS = (".txrm", ".xrm")
 _DOCUMENTS = ".pdf .doc .docx .odt .rtf .ppt .pptx .svg .eps .ps .eml .mht"
-"""They may have pictures of specimens in them."""
+"""Documents may have pictures of specimens in them."""
 _LITTER = ".lnk .url .db .log .ini .msmodel .partial"
 _SHEETS = ".txt .csv .tsv .json .xlsx .xlsm"
 _HEAD_BYTES, _FEWEST_COORDINATES = 2**16, 6

@@ -21,6 +21,7 @@ ACROSS_SLICES = (
     "its points lie on several slices, and it does not say how far apart those are. "
     "Save them as a table with the headings x, y, z in one unit"
 )
+DAMAGED = "it is damaged, or is not an ImageJ selection. Save it again"
 _MOST_BYTES = 2**24  # Far more than a selection of MAX_LANDMARKS points takes.
 AUTOMATIC_NAME = re.compile(r"\d+(-\d+)+")
 _OTHER_SELECTIONS = Problem(Code.OTHER_SELECTIONS, "ImageJ selections other than points were passed over.")
@@ -101,7 +102,7 @@ def _points(data: bytes) -> Array | None:
     """Return points × 2 with y running down, or None for a selection of another sort."""
     import roifile
 
-    with parsing("it is damaged, or is not an ImageJ selection. Save it again"):
+    with parsing(DAMAGED):
         roi = roifile.ImagejRoi.frombytes(data)
         points = np.array(roi.coordinates(), float) if roi.roitype == roifile.ROI_TYPE.POINT else None
     if points is None:

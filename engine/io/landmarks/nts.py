@@ -64,12 +64,12 @@ def read(file: RecordFile) -> list[RawSpecimen | Problem] | None:
     shapes = parse_points(entries)
     for points in shapes:
         points[(points == missing).any(axis=1)] = np.nan
-    model = RawSpecimen("landmarks", "", path, shapes[0], notices=notices)
+    common = RawSpecimen("landmarks", "", path, shapes[0], notices=notices)
     if columns <= 3:
-        model, labels = replace(model, point_names=tuple(labels)), []
+        common, labels = replace(common, point_names=tuple(labels)), []
     names = labels or [numbered_name(path, index, len(entries)) for index in range(len(entries))]
     return [
-        faulty_specimen(path, name, entry.fault) if entry.fault else replace(model, name=name, data=points)
+        faulty_specimen(path, name, entry.fault) if entry.fault else replace(common, name=name, data=points)
         for name, entry, points in zip(names, entries, shapes, strict=True)
     ]
 

@@ -15,7 +15,7 @@ from morphosort.engine.core.problems import Problem
 from morphosort.engine.io.landmarks.coordinates import faulty_specimen
 from morphosort.engine.io.raw_specimen import RawSpecimen, Reading
 
-Names: TypeAlias = tuple[str, ...]
+PointNames: TypeAlias = tuple[str, ...]
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,9})")
 _REORDERED = Problem(Code.LANDMARK_ORDER, "Landmarks that were listed in another order were matched by name.")
@@ -35,7 +35,7 @@ def numbers_in(names: Sequence[str]) -> list[int]:
     return [int(match[2]) for match in matches] if is_numbered else []
 
 
-def share_most_names(own: Names, other: Names) -> bool:
+def share_most_names(own: PointNames, other: PointNames) -> bool:
     """Return whether most names are shared, so that the names and not the order say which landmark is which."""
     ours, theirs = _keys(own), _keys(other)
     return _are_distinct(theirs) and 2 * len(set(ours) & set(theirs)) > min(len(ours), len(theirs))
@@ -63,7 +63,7 @@ def match_by_name(readings: Iterable[Reading]) -> Iterator[Reading]:
         yield replace(reading, data=data, point_names=names[: len(rows)] if usual else (), notices=notices)
 
 
-def _keys(names: Names) -> Names:
+def _keys(names: PointNames) -> PointNames:
     """Return keys to compare. Case, separators and the stem of numbered names count only if they tell two apart."""
     plain = tuple(map(str, numbers_in(names))) or tuple(
         re.sub(r"[\s_.-]", "", loosely_folded(unicodedata.normalize("NFKC", name))) for name in names
@@ -72,14 +72,14 @@ def _keys(names: Names) -> Names:
     return tuple(key if counts[key] == 1 else name for key, name in zip(plain, names, strict=True))
 
 
-def _are_distinct(keys: Names) -> bool:
+def _are_distinct(keys: PointNames) -> bool:
     return len(set(keys) - {""}) == len(keys) > 0
 
 
-def _consensus(lists: Counter[Names]) -> Names:
+def _consensus(lists: Counter[PointNames]) -> PointNames:
     """Return the landmarks that most specimens have, in the commonest order and spelling."""
     keyed = {names: keys for names in lists if _are_distinct(keys := _keys(names))}
-    orders: Counter[Names] = Counter()
+    orders: Counter[PointNames] = Counter()
     counts: Counter[str] = Counter()
     spellings: dict[str, Counter[str]] = {}
     for names, keys in keyed.items():
@@ -91,7 +91,7 @@ def _consensus(lists: Counter[Names]) -> Names:
         return ()
     half = orders.total() / 2
 
-    def rank(keys: Names) -> tuple[int, int, int]:
+    def rank(keys: PointNames) -> tuple[int, int, int]:
         return sum((counts[key] > half) - (counts[key] < half) for key in keys), len(keys), orders[keys]
 
     order = list(max(orders, key=rank))
@@ -105,7 +105,7 @@ def _consensus(lists: Counter[Names]) -> Names:
     return names if _keys(names) == tuple(order) and not is_own else tuple(order)
 
 
-def match_names(names: Names, usual: Names) -> Matching:
+def match_names(names: PointNames, usual: PointNames) -> Matching:
     """Work out how to put landmarks with these `names` into the order of `usual`."""
     keys, places = _keys(names), {key: place for place, key in enumerate(_keys(usual))}
     if numbers_in(usual) and not numbers_in(names):  # One odd name among numbered ones.

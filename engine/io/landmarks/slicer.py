@@ -15,7 +15,7 @@ from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.units import UNKNOWN
 from morphosort.engine.io.landmarks.coordinates import LandmarkRecord, parse_points
-from morphosort.engine.io.landmarks.tables.columns import Columns
+from morphosort.engine.io.landmarks.tables.columns import CoordinateColumns
 from morphosort.engine.io.landmarks.tables.notes import without_notes
 from morphosort.engine.io.rasters.geometry import millimetres
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, Reading
@@ -89,7 +89,7 @@ def _fcsv(path: Path, lines: list[str]) -> list[Reading]:
         for number, line in enumerate(lines, 1)
         if line.strip(',; \t"') and not line.lstrip('" ').startswith("#")
     ]
-    rows, notices = without_notes(rows, Columns([columns.index(axis) for axis in "xyz"], 3))
+    rows, notices = without_notes(rows, CoordinateColumns([columns.index(axis) for axis in "xyz"], 3))
     entry, labels = LandmarkRecord(dimensions=3), []
     for number, cells in rows:
         row = dict(zip(columns, cells, strict=False))
@@ -111,7 +111,7 @@ def _table(path: Path, lines: list[str]) -> list[Reading]:
     if not headed:
         raise MorphosortError("its headings are not those of 3D Slicer's tables. Save it again from there")
     header, *rows = headed
-    rows, notices = without_notes([row for row in rows if row.cells != header.cells], Columns([1, 2, 3], 3))
+    rows, notices = without_notes([row for row in rows if row.cells != header.cells], CoordinateColumns([1, 2, 3], 3))
     defined = [column for column, heading in enumerate(header.cells) if heading.lower() == "defined"]
     entry = LandmarkRecord(dimensions=3)
     for row in rows:

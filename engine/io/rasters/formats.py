@@ -69,12 +69,9 @@ def format_of(path: Path) -> Reader | None:
     if reader is DICOM and re.match(DICOM.mark, head, re.DOTALL):
         return reader
     # Many cameras and microscopes keep formats of their own within TIFF.
-    candidates = (each for each in ARRAY_READERS if each.mark and (reader or each is DICOM or not has_suffix(path)))
+    is_bare = name_of(path) == path.name
+    candidates = (each for each in ARRAY_READERS if each.mark and (reader or each is DICOM or is_bare))
     return next((each for each in candidates if re.match(each.mark, head, re.DOTALL)), reader)
-
-
-def has_suffix(path: Path) -> bool:
-    return name_of(path) != path.name
 
 
 def read_arrays(path: Path, reader: Reader | None = None) -> list[FileArray]:

@@ -118,10 +118,9 @@ def _stack(tiff: TiffFile, series: TiffPageSeries) -> FileArray:
     if geometry.swaps_sides(orientation):
         spacing, down, across = spacing | {"Y": spacing["X"], "X": spacing["Y"]}, across, down
     data = geometry.upright(stack.data, stack.axes, orientation)
+    stack = replace(stack, data=data, spacing=spacing, dots_per_inch=(down, across))
     stack = replace(stack, profile=_profile(page), significant_bits=_significant_bits(tiff, series))
-    return replace(stack, data=data, spacing=spacing, dots_per_inch=(down, across)).with_interval(
-        *_interval(tiff, series)
-    )
+    return stack.with_interval(*_interval(tiff, series))
 
 
 def _interval(tiff: TiffFile, series: TiffPageSeries) -> tuple[object, str]:

@@ -84,10 +84,6 @@ def column_names(header: Row, width: int) -> list[str]:
     return list(names)
 
 
-def is_summary(row: Row) -> bool:
-    return any(map(summary_word, row.cells[:2]))
-
-
 def summary_word(cell: str) -> str:
     """Return “total” for “Grand total:” and so on, or '' for a cell that heads no summary."""
     found = _SUMMARY.fullmatch(cell.lower())

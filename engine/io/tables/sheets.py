@@ -15,7 +15,7 @@ from morphosort.engine.io.tables.grids import (
     Row,
     column_names,
     extra_cells_fault,
-    is_summary,
+    summary_word,
     text_grid,
 )
 from morphosort.engine.io.tables.text import NotTextError, is_missing, is_number, read_lines
@@ -59,8 +59,7 @@ def _sheet(grid: Grid) -> Sheet:
     rows = [row for row in rows if row.cells != header.cells and not _is_comment(row, header)]
     if rows and not rows[0].cells[0] and all(cell == "-" or UNIT.fullmatch(cell) for cell in _filled(rows[0])):
         del rows[0]
-    # A specimen may be called Max, but then has its class beside it.
-    while rows and is_summary(rows[-1]) and all(map(is_number, _filled(rows[-1])[1:])) and not all(rows[-1].cells):
+    while rows and _is_summary(rows[-1]):
         del rows[-1]
     for row in rows:
         if complaint := extra_cells_fault(row, header):
@@ -111,6 +110,11 @@ def _has_group_headings(rows: list[Row]) -> bool:
 
 def _filled(row: Row) -> list[str]:
     return [cell for cell in row.cells if cell]
+
+
+def _is_summary(row: Row) -> bool:
+    """Recognise a row of totals. A specimen may be called Max, but then has its class beside it."""
+    return any(map(summary_word, row.cells[:2])) and all(map(is_number, _filled(row)[1:])) and not all(row.cells)
 
 
 def _is_comment(row: Row, header: Row) -> bool:

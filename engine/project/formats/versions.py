@@ -4,11 +4,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from morphosort.engine.core.files import MAKER
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.project.formats.migrations import upgraded_content
 
 FORMAT_VERSION = 3
 SOFTWARE_VERSION = version("morphosort")
+MADE_BY = f"{MAKER} {SOFTWARE_VERSION}"
+"""The footer of a report."""
 
 
 class NewerFormatError(MorphosortError):

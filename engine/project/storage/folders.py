@@ -11,7 +11,6 @@ from morphosort.engine.core.codes import Code
 from morphosort.engine.core.files import (
     UnavailableError,
     WriteError,
-    atomic_write,
     make_folder,
     refuse_if_unavailable,
     remove_on_failure,
@@ -37,11 +36,17 @@ FOLDER_SUFFIX = ".morphosort"
 
 @dataclass(frozen=True)
 class Opened:
+    """A project with the store of its arrays, and what was noticed while it was read."""
+
     project: Project
     store: Store
     problems: tuple[Problem, ...] = ()
     lost_lines: bool = False
     """Whether part of the manifest could not be read."""
+
+    def with_project(self, project: Project, *notices: Problem) -> "Opened":
+        """Return a copy with this project, and with these notices after the earlier ones."""
+        return replace(self, project=project, problems=(*self.problems, *notices))
 
 
 def project_folder(path: Path) -> Path | None:
@@ -113,8 +118,7 @@ class ManifestWriter:
         content = b"\n".join([as_json(header), *(line for _, line in self._lines.values()), b""])
         _keep_older_format(folder)
         for name in (MANIFEST, SPARE_MANIFEST):
-            with atomic_write(folder / name) as stream:
-                stream.write(content)
+            write_file(folder / name, content)
 
     def _line(self, specimen: Specimen) -> tuple[Specimen, bytes]:
         known = self._lines.get(specimen.id)

@@ -17,7 +17,7 @@ from morphosort.engine.project.formats.archive import DAMAGE_ERRORS, require_siz
 from morphosort.engine.project.formats.codec import as_json, decode, encode
 from morphosort.engine.project.formats.layout import RESULTS, SIGNED
 from morphosort.engine.project.formats.versions import unwrap_content, wrap_content
-from morphosort.engine.project.lot import Action, Event, Lot
+from morphosort.engine.project.lot import Action, Event
 from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.project.storage.folders import Opened
 from morphosort.engine.project.types import Project
@@ -106,7 +106,7 @@ def is_frozen(folder: Path, project: Project) -> bool:
 
 def revised(folder: Path, project: Project) -> Project:
     """Return the lot as its next revision, open to changes, with the last sign-off among its events."""
-    last, events = max(revision_numbers(folder), default=0), (project.lot or Lot()).events
+    last, events = max(revision_numbers(folder), default=0), project.details.events
     if entry := signed_entry(folder, with_lot(project, revision=last)):
         events += (Event(entry.signed, entry.operator, entry.account, Action.SIGNED, f"revision {last}"),)
     return with_lot(project, revision=last + 1, events=events)
@@ -128,7 +128,7 @@ def write_revision(folder: Path, entry: Entry, project: Project, files: Mapping[
 def kept_file(folder: Path, number: int, name: str) -> bytes:
     """Return a file of a revision, such as 'report.pdf'. Reading checks its CRC."""
     path = revision_path(folder, number)
-    with _blaming(path), zipfile.ZipFile(path) as archive:
+    with _refusing_damage(path), zipfile.ZipFile(path) as archive:
         require_size_limit(archive, path)
         return archive.read(name)
 
@@ -164,7 +164,7 @@ def as_kept(opened: Opened, folder: Path) -> Opened:
     try:
         project, signed = kept_project(folder, number), kept_entry(folder, number).signed
     except DamagedRevisionError as error:
-        return replace(opened, problems=(*opened.problems, Problem(Code.DAMAGED, str(error))))
+        return opened.with_project(opened.project, Problem(Code.DAMAGED, str(error)))
     # One that was only put aside, to sort the lot again, freezes nothing.
     return replace(opened, project=project if signed else revised(folder, project))
 
@@ -174,7 +174,7 @@ def copy_records(source: Path, target: Path) -> None:
     paths = [*(revision_path(source, n) for n in revision_numbers(source)), *(source / RESULTS).glob("model-*.zip")]
     for path in paths:
         make_folder(target / path.parent.name, parents=False)
-        with _blaming(path):
+        with _refusing_damage(path):
             write_file(target / path.parent.name / path.name, path.read_bytes())
 
 
@@ -183,12 +183,12 @@ class DamagedRevisionError(MorphosortError):
 
 
 def _kept_value(folder: Path, number: int, name: str, form: type[T]) -> T:
-    with _blaming(path := revision_path(folder, number)):
+    with _refusing_damage(path := revision_path(folder, number)):
         return decode(form, unwrap_content(FORMAT, json.loads(kept_file(folder, number, name)), path))
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except DAMAGE_ERRORS as error:

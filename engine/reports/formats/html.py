@@ -67,15 +67,10 @@ def _table(table: Table) -> str:
     numeric = [any(isinstance(cell, int | float) for cell in column) for column in zip(*table.rows, strict=True)]
 
     def cell(tag: str, content: Cell, column: int) -> str:
+        text = _text(cell_text(content))
         if not table.columns:
-            return (
-                f'<td class="name" width="30%">{_text(str(content))}</td>'
-                if column == 0
-                else f"<td>{_text(cell_text(content))}</td>"
-            )
-        return (
-            f'<{tag} align="{"right" if numeric and numeric[column] else "left"}">{_text(cell_text(content))}</{tag}>'
-        )
+            return f"<td>{text}</td>" if column else f'<td class="name" width="30%">{text}</td>'
+        return f'<{tag} align="{"right" if numeric and numeric[column] else "left"}">{text}</{tag}>'
 
     head = "".join(cell("th", title, column) for column, title in enumerate(table.columns))
     head += "<th></th>" if table.bars else ""

@@ -16,7 +16,19 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import BaseDocTemplate, CondPageBreak, Flowable, Frame, Image, PageTemplate, Spacer
 from reportlab.platypus import Table as Grid
 
-from morphosort.engine.core.blocks import Bar, Block, Note, Picture, Report, Signature, Table, cell_text
+from morphosort.engine.core.blocks import (
+    INK,
+    RULE,
+    Bar,
+    Block,
+    Interval,
+    Note,
+    Picture,
+    Report,
+    Signature,
+    Table,
+    cell_text,
+)
 from morphosort.engine.core.files import MAKER
 from morphosort.engine.reports.formats.fonts import BOLD, REGULAR, own_letters
 from morphosort.engine.reports.formats.html import TONES
@@ -25,7 +37,7 @@ from morphosort.engine.reports.formats.paragraphs import paragraph, text_width
 _MARGIN, _PADDING, _SIZE, _BAR = 42, 4, 8, 130
 _WIDTH, _HEIGHT = A4[0] - 2 * _MARGIN, A4[1] - 2 * _MARGIN + 4
 _SMALLEST_PICTURE, _USUAL_PICTURE, _CAPTION, _ROWS_ON_A_PAGE = 70, 250, 32, 60
-_INK, _QUIET, _BLUE, _RULE, _SHADE = map(HexColor, ("#1d2329", "#55616b", "#0b4a73", "#d8dee3", "#e6eef4"))
+_INK, _QUIET, _BLUE, _RULE, _SHADE = map(HexColor, (INK, "#55616b", "#0b4a73", RULE, "#e6eef4"))
 _ROWS_AT_ONCE = 1000
 """Each page break costs as much as the rows after it, so a long table is laid out in parts."""
 _one_at_a_time = threading.Lock()  # reportlab's fonts are shared by all documents.
@@ -168,8 +180,7 @@ def _table(table: Table) -> Iterator[Flowable]:
         yield from _facts(rows)
         return
     widths = _widths(table.columns, rows, _WIDTH - (_BAR if table.bars else 0))
-    to_right = [any(isinstance(row[n], int | float) for row in table.rows) for n in range(len(widths))]
-    to_right = [right or "interval" in title for right, title in zip(to_right, table.columns, strict=True)]
+    to_right = [any(isinstance(row[n], int | float | Interval) for row in table.rows) for n in range(len(widths))]
     header: list[Any] = [
         _text(title, font=BOLD, alignment=2 if right else 0)
         for title, right in zip(table.columns, to_right, strict=True)
@@ -244,13 +255,10 @@ def _grid(
     repeated: int = 0,
     divisible: bool = True,
 ) -> Grid:
+    """Return a reportlab table with the paddings `across` and `down`, whose first `repeated` rows head each page."""
     everywhere = (0, 0), (-1, -1)
-    paddings = {
-        "LEFT": min(across, min(widths) / 4),
-        "RIGHT": min(across, min(widths) / 4),
-        "TOP": down,
-        "BOTTOM": down,
-    }
+    across = min(across, min(widths) / 4)
+    paddings = {"LEFT": across, "RIGHT": across, "TOP": down, "BOTTOM": down}
     usual: list[Any] = [("FONT", *everywhere, REGULAR, _SIZE, 1.3 * _SIZE), ("TEXTCOLOR", *everywhere, _INK)]
     usual += [
         ("VALIGN", *everywhere, "TOP"),

@@ -170,11 +170,8 @@ class _Sheet:
             for column, value in enumerate(row, 1):
                 cell = self.sheet.cell(self.row, column)
                 if isinstance(value, str):
-                    cell.value, cell.data_type, cell.number_format = (
-                        ILLEGAL_CHARACTERS_RE.sub("", value),
-                        "s",
-                        "@",
-                    )
+                    cell.value = ILLEGAL_CHARACTERS_RE.sub("", value)
+                    cell.data_type, cell.number_format = "s", "@"  # So that it is never run as a formula.
                 elif value == value:
                     cell.value, cell.number_format = value, "0.0%" if isinstance(value, Share) else "General"
                 if self._mixed:

@@ -80,6 +80,7 @@ def disputed(model: Model, confidence: float) -> list[Finding]:
 
 
 def _excluding(kept: int) -> Callable[[Project, Store, Sequence[Finding], Array | None], Project]:
+    """Return a fix that excludes all but the first `kept` specimens of each finding."""
     return lambda project, store, findings, taught: edits.change(
         project, [each for finding in findings for each in finding.ids[kept:]], excluded=True
     )

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.blocks import Cell, Interval, Share, Table, shown_time
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import Finding, MorphosortError, count_of
 from morphosort.engine.learning.model import Model
@@ -28,8 +29,7 @@ class Validated:
     identity: str
     method: str
     taught: int
-    balanced_accuracy: float | None
-    """None where too few defects tested a model of good specimens."""
+    balanced_accuracy: float
     interval: tuple[float, float]
     review: float
 
@@ -46,6 +46,8 @@ class History:
 
 def record_validation(history: str, validated: Project, model: Model, store: Store) -> str:
     """Add a validation, and the specimens that it was the first to score, to a stored history. Return the new key."""
+    if not model.validation.knows_misses:
+        return history
     first = History(model.created[:10], model.validation.confusion.balanced_accuracy, {})
     first = get_record(history, History, store) if history in store else first
     known, validation = validated.by_id, model.validation
@@ -55,8 +57,6 @@ def record_validation(history: str, validated: Project, model: Model, store: Sto
     }
     if validation.good_only:  # Its second class stands for all the others.
         scored = {each: (known[each].label, known[each].group) for each in scored.keys() & known.keys()}
-    if not validation.knows_misses:
-        return history
     is_new = not first.validations or first.validations[-1].identity != model.identity
     if not is_new and scored.keys() <= first.specimens.keys():
         return history
@@ -71,7 +71,7 @@ def _validated(model: Model) -> Validated:
         identity=model.identity,
         method=model.recipe.method,
         taught=model.taught,
-        balanced_accuracy=validation.confusion.balanced_accuracy if validation.knows_misses else None,
+        balanced_accuracy=validation.confusion.balanced_accuracy,
         interval=validation.interval,
         review=validation.tradeoff(model.confidence).reviewed,
     )
@@ -86,10 +86,10 @@ def validations_table(validations: Sequence[Validated]) -> Table:
     """Return a table of validations, latest first."""
     rows: list[list[Cell]] = [
         [
-            each.created[:16].replace("T", " "),
+            shown_time(each.created),
             each.taught,
-            None if each.balanced_accuracy is None else Share(each.balanced_accuracy),
-            "" if each.balanced_accuracy is None else f"{each.interval[0]:.0%} to {each.interval[1]:.0%}",
+            Share(each.balanced_accuracy),
+            Interval.of(*each.interval),
             Share(each.review),
             each.method,
             each.identity,
@@ -131,9 +131,7 @@ def changes_since_validation(project: Project, store: Store) -> list[Finding]:
         f"Changed since the first validation ({history.balanced_accuracy:.0%}, on {history.date}): {', '.join(told)}. "
         "A score after such changes can read higher than the model will do on new specimens."
     )
-    return (
-        [Finding(Code.LABELS_CHANGED, message, tuple(each for ids in changes.values() for each in ids))] if told else []
-    )
+    return [Finding(Code.LABELS_CHANGED, message, tuple(chain(*changes.values())))] if told else []
 
 
 def _moved(ids: Sequence[str], labels: Sequence[tuple[str, str]]) -> list[str]:

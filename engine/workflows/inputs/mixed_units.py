@@ -16,11 +16,11 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.parts import Fix
 
 _LEAST_GAP = 4
-"""Between the scales of two clusters. Zooming leaves smaller gaps."""
+"""The least ratio between the scales of two clusters. Zooming leaves smaller gaps."""
 _LEAST_RATIO = 5
-"""Between their sizes. Another magnification, rightly calibrated, leaves the sizes alone."""
+"""The least ratio between their sizes. Another magnification, rightly calibrated, leaves the sizes alone."""
 _FACTORS = np.array([10, 25.4, 100, 1e3, 1e4, 25400, 1e6, 1e7])
-"""Between the usual units."""
+"""The ratios between the usual units."""
 
 
 @dataclass(frozen=True)

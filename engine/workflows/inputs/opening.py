@@ -88,7 +88,7 @@ def open_inputs(
         project = _only_classes(opened.project, options)
     names = tuple(each.name for each in opened.project.specimens if each.id not in project.by_id)
     notice = Problem(Code.OTHER_CLASSES, f"Left out: {count_of(len(names), 'specimen')} of other classes.", names)
-    return replace(opened, project=project, problems=(*opened.problems, *([notice] if names else [])))
+    return opened.with_project(project, notice) if names else opened.with_project(project)
 
 
 def _in_unit(opened: Opened, unit: str) -> Opened:
@@ -97,7 +97,7 @@ def _in_unit(opened: Opened, unit: str) -> Opened:
     if any(each.main.step for each in project.specimens):
         return replace(opened, project=with_unit(project, without_unit(project.specimens), unit))
     message = f"The files state no scale, so the unit ({unit}) was not used. Give the size of one step as the spacing."
-    return replace(opened, problems=(*opened.problems, Problem(Code.UNIT_UNUSED, message)))
+    return opened.with_project(project, Problem(Code.UNIT_UNUSED, message))
 
 
 def checked_spacing(stated: ArrayLike) -> tuple[float, ...] | None:
@@ -115,7 +115,7 @@ def matched_to(template: Template, opened: Opened) -> Opened:
         specimens, notices = in_order_of(template, project.template, project.specimens, opened.store)
     if tuple(specimens) != project.specimens:
         project = replace(project, specimens=tuple(specimens), template=template)
-    return replace(opened, project=project, problems=(*opened.problems, *notices))
+    return opened.with_project(project, *notices)
 
 
 def _only_classes(project: Project, options: InputOptions) -> Project:
@@ -155,13 +155,10 @@ def _labelled(batch: Batch, options: InputOptions, problems: list[Problem]) -> P
     if options.name_pattern:
         parts = by_pattern([entry.specimen.name for entry in batch.entries], options.name_pattern)
         chosen |= {role: parts[role] for role in titles if role in parts and not getattr(options, role)}
-    project = edits.add(
-        Project(
-            batch.kind, channel=options.channel, y_down=options.y_down, skipped=batch.skipped, template=batch.template
-        ),
-        labelling.apply_labels(batch, chosen, options.spacing, labelling.spare_columns(columns, used)),
-    )
+    specimens = labelling.apply_labels(batch, chosen, options.spacing, labelling.spare_columns(columns, used))
+    project = Project(batch.kind, template=batch.template, channel=options.channel, y_down=options.y_down)
     project = replace(project, class_column=str(stated.get("label", "")), group_column=str(stated.get("group", "")))
+    project = edits.add(replace(project, skipped=batch.skipped), specimens)
     if options.stated_scale:
         project = with_stated_scale(project, [each for each in project.specimens if not each.spacing])
     if "group" in chosen and (loose := tuple(s.name for s in project.specimens if not s.group)):
@@ -192,5 +189,3 @@ def joined_sheet(batch: Batch, path: Path, key: str | None = None, *, keep_case:
         return join_sheet(batch.entries, read_sheet(path), key, keep_case=keep_case)
     except MorphosortError as error:
         raise MorphosortError(f"{path.name}: {error}") from error
-    except OSError as error:
-        raise MorphosortError(f"Could not open {path}: {error.strerror}.") from error

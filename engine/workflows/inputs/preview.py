@@ -17,7 +17,7 @@ from morphosort.engine.workflows.trays import found_on, seen_in
 _SIDE = 640
 _SMALLEST_TRAY, _FEWEST_ON_A_TRAY, _MOST_UNEVEN = 400, 6, 4
 _CONTRAST_APART, _CONTRAST_TOUCHING = 2, 30
-"""In spreads of the backdrop. Things that touch are believed only on a very plain one."""
+"""The least contrast, in interquartile ranges of the backdrop. Touching objects need a much plainer backdrop."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,6 +45,7 @@ class Answer:
 
     @property
     def _is_flagged(self) -> bool:
+        """Whether a model of good specimens takes it for a defect."""
         return self.state == "unsure" and (self.anomaly or 0) > 1 and not self.specimen.main.doubtful
 
     @property

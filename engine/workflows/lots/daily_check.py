@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from morphosort.engine.core.case import loosely_folded
+from morphosort.engine.core.blocks import shown_time
 from morphosort.engine.core.codes import Code
-from morphosort.engine.core.files import data_folder, make_folder
+from morphosort.engine.core.files import data_folder, hashed_name, make_folder
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.project.assets import PIXELS
 from morphosort.engine.project.formats.archive import read_archive, write_archive
 from morphosort.engine.project.types import new_id
-from morphosort.engine.workflows.lots.lot import SortedLot, model_title, shown_time
+from morphosort.engine.workflows.lots.lot import SortedLot, model_title
 from morphosort.engine.workflows.lots.record import account, now
 
 REFERENCE = "Reference tray"
@@ -26,31 +26,33 @@ _MOVING_RANGE = 1.128
 """d₂: the mean moving range of two, in standard deviations."""
 
 
-class Quantity(StrEnum):
+class Charted(StrEnum):
+    """What a control chart follows."""
+
     COUNT = "count"
     SCALE = "scale"
     EXPOSURE = "exposure"
     ANSWERS = "answers"
 
 
-_LEAST_HALF_WIDTH = {Quantity.COUNT: 0.0, Quantity.SCALE: 1.0, Quantity.EXPOSURE: 3.0, Quantity.ANSWERS: 5.0}
+_LEAST_HALF_WIDTH = {Charted.COUNT: 0.0, Charted.SCALE: 1.0, Charted.EXPOSURE: 3.0, Charted.ANSWERS: 5.0}
 """The control limits lie at least this far from the centre, so that a very steady bench raises no idle alarms."""
 UNITS = {
-    Quantity.COUNT: "specimens",
-    Quantity.SCALE: "% of the first check",
-    Quantity.EXPOSURE: "% of the first check",
-    Quantity.ANSWERS: "% changed",
+    Charted.COUNT: "specimens",
+    Charted.SCALE: "% of the first check",
+    Charted.EXPOSURE: "% of the first check",
+    Charted.ANSWERS: "% changed",
 }
 _ADVICE = {
-    Quantity.COUNT: "Look for a specimen that is missing, or that touches another.",
-    Quantity.SCALE: "Check the camera's height and zoom, and the scale.",
-    Quantity.EXPOSURE: "Check the lamp or tube, and the exposure.",
-    Quantity.ANSWERS: "Check the focus and the light.",
+    Charted.COUNT: "Look for a specimen that is missing, or that touches another.",
+    Charted.SCALE: "Check the camera's height and zoom, and the scale.",
+    Charted.EXPOSURE: "Check the lamp or tube, and the exposure.",
+    Charted.ANSWERS: "Check the focus and the light.",
 }
 
 
 @dataclass(frozen=True)
-class Reading:
+class Check:
     """What one picture of the reference tray gave."""
 
     reference: str
@@ -71,7 +73,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Point:
+class ControlPoint:
     time: str
     value: float
     centre: float
@@ -91,9 +93,9 @@ class Point:
 @dataclass(frozen=True)
 class DailyChecks:
     reference: str
-    readings: tuple[Reading, ...]
+    readings: tuple[Check, ...]
     """Since the last restart, oldest first."""
-    charts: dict[Quantity, tuple[Point, ...]]
+    charts: dict[Charted, tuple[ControlPoint, ...]]
     """That of the answers has only the checks with the latest one's model."""
 
     @property
@@ -140,15 +142,15 @@ def read_checks(reference: str = REFERENCE) -> DailyChecks:
         return DailyChecks(reference, (), {})
     first, model = readings[0], readings[-1].model
     series = {
-        Quantity.COUNT: [(each.time, float(each.count)) for each in readings],
-        Quantity.SCALE: [(each.time, 100 * each.size / first.size) for each in readings],
-        Quantity.EXPOSURE: [(each.time, 100 + 100 * (each.grey - first.grey) / abs(first.grey)) for each in readings],
+        Charted.COUNT: [(each.time, float(each.count)) for each in readings],
+        Charted.SCALE: [(each.time, 100 * each.size / first.size) for each in readings],
+        Charted.EXPOSURE: [(each.time, 100 + 100 * (each.grey - first.grey) / abs(first.grey)) for each in readings],
     }
     least = dict(_LEAST_HALF_WIDTH)
     if model:
         own = [each for each in readings if each.model == model]
-        series[Quantity.ANSWERS] = [(each.time, _percent_changed(own[0], each)) for each in own]
-        least[Quantity.ANSWERS] = max(least[Quantity.ANSWERS], 100 / own[0].count)  # One borderline specimen may flip.
+        series[Charted.ANSWERS] = [(each.time, _percent_changed(own[0], each)) for each in own]
+        least[Charted.ANSWERS] = max(least[Charted.ANSWERS], 100 / own[0].count)  # One borderline specimen may flip.
     charts = {quantity: tuple(control_chart(values, least[quantity])) for quantity, values in series.items()}
     return DailyChecks(reference, tuple(readings), charts)
 
@@ -156,10 +158,10 @@ def read_checks(reference: str = REFERENCE) -> DailyChecks:
 def references() -> list[str]:
     """Return the names of the reference trays that have been checked."""
     firsts = (next(folder.glob("*.zip"), None) for folder in (data_folder() / "checks").glob("*/"))
-    return sorted(read_archive(path, _FORMAT, Reading).reference for path in firsts if path)
+    return sorted(read_archive(path, _FORMAT, Check).reference for path in firsts if path)
 
 
-def control_chart(values: Sequence[tuple[str, float]], least_half_width: float) -> Iterator[Point]:
+def control_chart(values: Sequence[tuple[str, float]], least_half_width: float) -> Iterator[ControlPoint]:
     """Yield the points of a Shewhart chart for individuals, each judged by the in-control points before it.
 
     The limits are 3σ from the mean of the first 20 such points, with σ from their moving range once there are five.
@@ -169,20 +171,20 @@ def control_chart(values: Sequence[tuple[str, float]], least_half_width: float) 
         centre = float(np.mean(baseline or [value]))
         sigma = np.abs(np.diff(baseline)).mean() / _MOVING_RANGE if len(baseline) >= _FEWEST_FOR_SPREAD else 0
         half_width = max(3 * float(sigma), least_half_width)
-        yield (point := Point(time, value, centre, max(0, centre - half_width), centre + half_width))
+        yield (point := ControlPoint(time, value, centre, max(0, centre - half_width), centre + half_width))
         if point.in_control and len(baseline) < _BASELINE:
             baseline.append(value)
 
 
-def _percent_changed(first: Reading, later: Reading) -> float:
+def _percent_changed(first: Check, later: Check) -> float:
     """Return the least share of the answers that must have changed. The specimens may lie in another order."""
     return 100 * (Counter(later.answers) - Counter(first.answers)).total() / later.count
 
 
-def _reading(tray: SortedLot, reference: str, restarts: bool) -> Reading:
+def _reading(tray: SortedLot, reference: str, restarts: bool) -> Check:
     project, ids = tray.project, [each.specimen.id for each in tray.counted]
     pictures = [each.picture for each in project.trays] + [each for each in project.included if not each.tray]
-    if any(each.may_hold_specimens for each in project.skipped):
+    if tray.unread:
         raise MorphosortError("Not every file was read, so no check was made.")
     if not ids or any(PIXELS not in each.assets for each in pictures):
         raise MorphosortError("A daily check needs a picture or scan of a reference tray with specimens on it.")
@@ -191,7 +193,7 @@ def _reading(tray: SortedLot, reference: str, restarts: bool) -> Reading:
     grey = float(np.mean([tray.store.get(each.data).mean() for each in pictures]))
     if not len(sizes) or not grey:
         raise MorphosortError("No specimen of the reference tray could be measured. Image it again.")
-    return Reading(
+    return Check(
         reference,
         now(),
         tray.details.operator,
@@ -207,10 +209,8 @@ def _reading(tray: SortedLot, reference: str, restarts: bool) -> Reading:
 
 
 def _folder(reference: str) -> Path:
-    return (
-        data_folder() / "checks" / hashlib.sha256(loosely_folded(reference).encode(errors="replace")).hexdigest()[:16]
-    )
+    return data_folder() / "checks" / hashed_name(reference)
 
 
-def _readings(reference: str) -> list[Reading]:
-    return [read_archive(path, _FORMAT, Reading) for path in sorted(_folder(reference).glob("*.zip"))]
+def _readings(reference: str) -> list[Check]:
+    return [read_archive(path, _FORMAT, Check) for path in sorted(_folder(reference).glob("*.zip"))]

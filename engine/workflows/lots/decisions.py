@@ -13,7 +13,6 @@ from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.io.photos import picture_stem
 from morphosort.engine.io.tables.sheets import read_sheet
 from morphosort.engine.project import edits
-from morphosort.engine.project.lot import Lot
 from morphosort.engine.project.types import Project, Specimen
 
 
@@ -70,7 +69,7 @@ def with_decisions(project: Project, decisions: Sequence[Decision]) -> tuple[Pro
         name = normalize("NFC", decision.name.strip())
         if name in shared:
             raise MorphosortError(f"Different specimens are called “{name}”. Name them “{name} (1)”, “{name} (2)”…")
-        found = [name] if name in named else names.like(name) or names.like(picture_stem(name))
+        found = names.matches(name) or names.like(picture_stem(name))
         if len(found) != 1:
             unmatched.append(name)
             continue
@@ -92,7 +91,7 @@ def with_decisions(project: Project, decisions: Sequence[Decision]) -> tuple[Pro
 def with_class(project: Project, typed: str) -> tuple[Project, str]:
     """Return the class that a typed name means, and the lot with it added if it is new."""
     name = normalize("NFC", " ".join(typed.split()))
-    alike = [each for each in project.classes if each == name] or Names(project.classes).like(name)
+    alike = Names(project.classes).matches(name)
     if alike or not name:
         return project, alike[0] if alike else ""
     if len(project.classes) >= MAX_CLASSES:
@@ -102,15 +101,14 @@ def with_class(project: Project, typed: str) -> tuple[Project, str]:
 
 def with_notes(project: Project, notes: Mapping[str, str]) -> Project:
     """Set the notes of the specimens with these ids. An empty one is taken away."""
-    merged = {**(project.lot or Lot()).notes, **notes}
+    merged = {**project.details.notes, **notes}
     return edits.with_lot(project, notes={each: text for each, text in merged.items() if text})
 
 
 def decided_specimens(lot: Project) -> list[Specimen]:
     """Return the specimens that a person decided, ready to teach with. They keep their tray as their group."""
-    name = lot.lot.name if lot.lot else ""
     return [
-        replace(specimen, label=specimen.decision, decision="", lot=name, tray="", place=0)
+        replace(specimen, label=specimen.decision, decision="", lot=lot.details.name, tray="", place=0)
         for specimen in lot.included
         if specimen.decision
     ]

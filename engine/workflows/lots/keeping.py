@@ -14,7 +14,7 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.formats.archive import read_archive, write_archive
 from morphosort.engine.project.formats.layout import DATA, RESULTS
-from morphosort.engine.project.lot import Action, Lot
+from morphosort.engine.project.lot import Action
 from morphosort.engine.project.share_limits import terms_of
 from morphosort.engine.project.storage import folders
 from morphosort.engine.project.storage.locks import edit_lock, save_lock
@@ -108,7 +108,7 @@ def for_model(project: Project, model: Model) -> Project:
     """Prepare a lot to be sorted by another model. Decisions stay, as do its own limits if their classes do."""
     if model.kind != project.kind:
         raise MorphosortError("That model sorts another kind of specimen than this lot holds.")
-    if project.lot and project.lot.model == model.identity:
+    if project.details.model == model.identity:
         raise MorphosortError("That is the model that sorted this lot, so it would give the same answers.")
     decided = filter(None, (each.decision for each in project.specimens))
     classes = tuple(dict.fromkeys([*model.classes, *decided]))
@@ -127,9 +127,9 @@ def for_model(project: Project, model: Model) -> Project:
     return with_event(project, Action.SORTED_AGAIN, model_title(model))
 
 
-def entry_from_heading(project: Project) -> Entry:
+def entry_from_header(project: Project) -> Entry:
     """Return the part of a lot's entry that the manifest's first line gives."""
-    lot = project.lot or Lot()
+    lot = project.details
     return Entry(
         *(project.id, lot.name, lot.revision, lot.started, "", lot.operator, lot.sample, lot.remarks, lot.model),
         species=lot.species,
@@ -143,11 +143,11 @@ def entry_from_heading(project: Project) -> Entry:
 def entry_of(lot: SortedLot, signed: str = "") -> Entry:
     """Return the lot's entry for the register."""
     return replace(
-        entry_from_heading(lot.project),
+        entry_from_header(lot.project),
         signed=signed,
         model=model_title(lot.model),
         specimens=len(lot.counted),
-        waiting=sum(each.awaits_review for each in lot.counted),
+        waiting=lot.waiting,
         outcome=lot.assessment.outcome or "",
         shares={name: (each.estimate, each.low, each.high) for name, each in lot.assessment.shares.items()},
         uncounted=sum(each.size is None for each in find_uncounted(lot.project, lot.answers)),

@@ -1,6 +1,6 @@
 """A lot with its model's answers: all that a report, a panel or a script is told."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -52,7 +52,7 @@ class SortedLot:
 
     @property
     def details(self) -> Lot:
-        return self.project.lot or Lot()
+        return self.project.details
 
     @property
     def taught_classes(self) -> tuple[str, ...]:
@@ -78,6 +78,22 @@ class SortedLot:
         """The plain count of each class. Specimens that await review are in none."""
         found = Counter(each.final for each in self.counted)
         return {name: found[name] for name in (*self.taught_classes, *self.assessment.shares)}
+
+    @cached_property
+    def waiting(self) -> int:
+        """How many of the counted specimens await review."""
+        return sum(each.awaits_review for each in self.counted)
+
+    @property
+    def unread(self) -> list[Problem]:
+        """The problems of the files that were not read, and may hold specimens."""
+        return [each.problem for each in self.project.skipped if each.may_hold_specimens]
+
+    def scores_of(self, answer: Answer) -> dict[str, float]:
+        """Return the model's score for each class; none if it could not take the specimen."""
+        if answer.row is None:
+            return {}
+        return dict(zip(self.taught_classes, self.answers.scores[answer.row].tolist(), strict=True))
 
     @cached_property
     def assessment(self) -> Assessment:
@@ -137,8 +153,48 @@ def _rank(problem: Problem) -> int:
     return _WORST_FIRST.index(problem.code) if problem.code in _WORST_FIRST else len(_WORST_FIRST)
 
 
-def shown_time(time: str) -> str:
-    return time[:16].replace("T", " ")
+@dataclass(frozen=True)
+class Prediction:
+    """One specimen's answer, as a script gets it."""
+
+    name: str
+    best: str
+    """'' if the model could not take the specimen; `text` then says why."""
+    scores: dict[str, float]
+    offered: tuple[str, ...]
+    review: bool
+    text: str
+    problems: tuple[Problem, ...] = ()
+    """Warnings about this specimen or the whole lot, such as drift."""
+    final: str = ""
+    """The class that a report counts it in; '' while it awaits review."""
+    anomaly: float | None = None
+    """From a model taught with good specimens alone. Higher is stranger, and above 1 is flagged."""
+
+
+def predictions(lot: SortedLot) -> list[Prediction]:
+    """Return each specimen's answer, with the warnings about it and then those about the whole lot."""
+    findings = lot.answers.findings
+    of_findings = lot.project.problems(findings)
+    concerning: dict[str, list[Problem]] = defaultdict(list)
+    concerning[""] = [each for each in (*lot.unread, *lot.warnings) if each not in of_findings]
+    for finding, problem in zip(findings, of_findings, strict=True):
+        for each in finding.ids or ("",):
+            concerning[each].append(problem)
+    return [
+        Prediction(
+            answer.specimen.name,
+            answer.best,
+            lot.scores_of(answer),
+            answer.offered,
+            answer.state != "sure",
+            answer.text,
+            (*concerning[answer.specimen.id], *concerning[""]),
+            answer.final,
+            answer.anomaly,
+        )
+        for answer in lot.verdicts
+    ]
 
 
 def model_title(model: Model | None) -> str:
@@ -167,7 +223,7 @@ def new_lot(model: Model | None, kind: KindName = "image", /, **details: Any) ->
 
 def next_lot(model: Model | None, last: Project, name: str, **changed: Any) -> Project:
     """Return an empty lot for the next sample, to be tested as the `last` was. Nothing of that sample carries over."""
-    details = {field: getattr(last.lot or Lot(), field) for field in _CARRIED_OVER} | changed
+    details = {field: getattr(last.details, field) for field in _CARRIED_OVER} | changed
     return replace(new_lot(model, last.kind, name=name, **details), examples=last.examples)
 
 

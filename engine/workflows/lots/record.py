@@ -11,7 +11,7 @@ from morphosort.engine.core.case import Names
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
-from morphosort.engine.project.lot import Action, Event, Lot, Weighing
+from morphosort.engine.project.lot import SOUND_CLASS, Action, Event, Weighing
 from morphosort.engine.project.specification import Specification, differences
 from morphosort.engine.project.storage import revisions
 from morphosort.engine.project.types import Project
@@ -37,7 +37,7 @@ def account() -> str:
 
 def with_event(project: Project, action: Action, detail: str = "", count: int = 0) -> Project:
     """Record that the lot's operator has just done this. A run of the same work on specimens is one event."""
-    lot = project.lot or Lot()
+    lot = project.details
     event, events = Event(now(), lot.operator, account(), action, detail, count), lot.events
     if count and events and replace(events[-1], time=event.time, count=count) == event:
         event, events = replace(event, count=count + events[-1].count), events[:-1]
@@ -52,7 +52,8 @@ def logged(before: Project, after: Project) -> Project:
 
 
 def _changes(before: Project, after: Project) -> Iterator[tuple[Action, str, int]]:
-    old, new = before.lot or Lot(), after.lot or Lot()
+    """Yield the action, detail and count of an event for each difference between two states of a lot."""
+    old, new = before.details, after.details
     for name in _DETAILS:
         if (was := getattr(old, name)) and was != getattr(new, name):
             yield Action.DESCRIBED, f"{name}: {_text(was)} to {_text(getattr(new, name))}", 0
@@ -67,12 +68,8 @@ def _changes(before: Project, after: Project) -> Iterator[tuple[Action, str, int
         yield from ((action, "", count) for action, count in counts.items() if count > 0)
     masses, new_masses = ({"the sample": each.sample, **each.classes} for each in (old.weighing, new.weighing))
     for name, grams in masses.items():
-        if grams is not None and grams != (now_grams := new_masses.get(name)) and after.specimens:
-            yield (
-                Action.CHANGED_MASS,
-                f"{name}, {grams:g} g to {'none' if now_grams is None else f'{now_grams:g} g'}",
-                0,
-            )
+        if grams is not None and grams != (changed := new_masses.get(name)) and after.specimens:
+            yield Action.CHANGED_MASS, f"{name}, {grams:g} g to {'none' if changed is None else f'{changed:g} g'}", 0
     if old.weighing != new.weighing:
         yield Action.WEIGHED, _weighing_text(new.weighing), 0
     if before.limits != after.limits:
@@ -107,7 +104,7 @@ def after_undo(before: Project, after: Project) -> Project:
 
 def undone_files(project: Project) -> list[str]:
     """Return the names of the files that Undo took out of the lot, and that have not been imported again."""
-    gone = set((project.lot or Lot()).undone) - _files_of(project)
+    gone = set(project.details.undone) - _files_of(project)
     return sorted(PureWindowsPath(each).name for each in gone)  # It takes either slash, from whichever computer.
 
 
@@ -143,13 +140,12 @@ def with_details(project: Project, **details: Any) -> Project:
 
 def _with_known_names(weighing: Weighing, project: Project) -> Weighing:
     """Spell the weighed parts as the lot does. With a model, one that the lot does not know is a slip."""
-    lot = project.lot or Lot()
-    known = list(
-        dict.fromkeys([*project.classes, *(lot.specification.names(project.classes) if lot.specification else ())])
-    )
+    lot = project.details
+    limited = lot.specification.names(project.classes) if lot.specification else ()
+    known = dict.fromkeys([*project.classes, *limited])
     classes: dict[str, float] = {}
     for typed, grams in weighing.classes.items():
-        if not (found := [typed] if typed in known else Names(known).like(typed) or [typed] * lot.no_model):
+        if not (found := Names(known).matches(typed) or [typed] * lot.no_model):
             raise MorphosortError(f"The mass of “{typed}”: the lot has no such class. It has: {', '.join(known)}.")
         if classes.setdefault(found[0], grams) != grams:
             raise MorphosortError(f"The mass of “{typed}” is given twice. Keep one.")
@@ -158,13 +154,13 @@ def _with_known_names(weighing: Weighing, project: Project) -> Weighing:
 
 def with_specification(project: Project, specification: Specification | None, model: Model | None) -> Project:
     """Grade the lot by this specification, or by none. A change after the first choice shows on the report."""
-    old = (project.lot or Lot()).specification
+    old = project.details.specification
     if specification == old:
         return project
     if specification:  # A person must be able to give the defects that the model lacks.
         names = specification.names(project.classes)
         by_eye = [name for name in names if not model or specification.mapping.get(name) == ()]
-        sound = [] if model or not by_eye else ["good"]
+        sound = [] if model or not by_eye else [SOUND_CLASS]
         project = replace(project, classes=tuple(dict.fromkeys([*project.classes, *by_eye, *sound])))
     project = edits.with_lot(project, specification=specification)
     if old and specification and old.name == specification.name:
@@ -172,7 +168,7 @@ def with_specification(project: Project, specification: Specification | None, mo
         changes = differences(replace(old, mapping=specification.mapping | old.mapping), specification)
         return with_event(project, Action.CHANGED_SPECIFICATION, "; ".join(changes)) if changes else project
     title = specification.name if specification else "none"
-    was_changed = any(each.action == Action.CHANGED_SPECIFICATION for each in (project.lot or Lot()).events)
+    was_changed = any(each.action == Action.CHANGED_SPECIFICATION for each in project.details.events)
     if (old or was_changed) and project.specimens:
         return with_event(project, Action.CHANGED_SPECIFICATION, f"{old.name if old else 'none'} to {title}")
     return with_event(project, Action.SET_LIMITS, title)

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.blocks import Cell, Share, Table, shown_time
 from morphosort.engine.core.case import equal_ignoring_case, occurrences
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.files import refuse_if_unavailable
@@ -22,8 +22,8 @@ from morphosort.engine.project.storage.revisions import Entry, is_frozen, kept_e
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.arrivals import read_arrival, require_specimens
-from morphosort.engine.workflows.lots.keeping import entry_from_heading, keep_lot, new_folder, read_cached_entry
-from morphosort.engine.workflows.lots.lot import new_lot, shown_time, sort
+from morphosort.engine.workflows.lots.keeping import entry_from_header, keep_lot, new_folder, read_cached_entry
+from morphosort.engine.workflows.lots.lot import new_lot, sort
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def shares_of(entry: Entry, name: str) -> list[Share | None]:
 
 def lots_with_same_name(lot: Project, places: Iterable[Path]) -> list[Line]:
     """Return the other lots, among these places, that have this lot's number."""
-    name = lot.lot.name if lot.lot else ""
+    name = lot.details.name
     headers = ((folder, storage.read_header(folder)) for folder in lot_folders(places)) if name else ()
     same = [
         folder
@@ -152,11 +152,11 @@ def read_register(places: Iterable[Path], progress: Progress = SILENT) -> Regist
     lines, problems = [], []
     for folder in progress.over(lot_folders(places), "Reading the lots"):
         try:
-            heading = storage.read_header(folder)
-            if heading is None:
+            header = storage.read_header(folder)
+            if header is None:
                 raise MorphosortError(f"{folder} cannot be read. Open it to see why.")
-            if heading.lot:
-                lines.append(Line(folder, _latest(folder, heading)))
+            if header.lot:
+                lines.append(Line(folder, _latest(folder, header)))
         except MorphosortError as error:
             problems.append(Problem(Code.DAMAGED, str(error)))
     lines.sort(key=lambda line: (line.entry.revision, line.entry.signed, _changed(line.folder)))
@@ -190,9 +190,10 @@ def _changed(folder: Path) -> float:
     return max((each.stat().st_mtime for each in folder.glob("project*.jsonl")), default=0)
 
 
-def _latest(folder: Path, heading: Project) -> Entry:
-    entry = entry_from_heading(heading)
-    if is_frozen(folder, heading):
+def _latest(folder: Path, header: Project) -> Entry:
+    """Return the entry of a lot's latest revision, without opening its specimens."""
+    entry = entry_from_header(header)
+    if is_frozen(folder, header):
         entry = kept_entry(folder, revision_numbers(folder)[-1])
     elif (noted := read_cached_entry(folder)) and noted.revision == entry.revision:
         figures = ["model", "specimens", "waiting", "outcome", "shares", "uncounted", "reason", "counts"]
@@ -212,18 +213,14 @@ def sort_subfolders(
     folders, problems = [], []
     if loose := tuple(sorted(each.name for each in parent.iterdir() if each.is_file() and not is_clutter(each))):
         problems.append(Problem(Code.SKIPPED, "Files that lie in no subfolder are in no lot.", loose))
-    for number, source in enumerate(sources):
-        part, store = progress.part(number / len(sources), (number + 1) / len(sources)), Store()
+    for source, part in progress.shared_by(sources):
+        store = Store()
         try:
             arrival = require_specimens(read_arrival(model, [source], store, part.part(0, 0.4)), model)
             if not arrival.specimens:
                 raise MorphosortError(next(each for each in arrival.skipped if each.may_hold_specimens).problem.message)
-            lot = sort(
-                model,
-                arrival.added_to(new_lot(model, **details, name=source.name)),
-                store,
-                part.part(0.4, 1),
-            )
+            project = arrival.added_to(new_lot(model, **details, name=source.name))
+            lot = sort(model, project, store, part.part(0.4, 1))
         except MorphosortError as error:
             problems.append(Problem(Code.SKIPPED, f"{source.name} was not sorted: {error}"))
             continue

@@ -17,7 +17,7 @@ from morphosort.engine.core.problems import Finding, MorphosortError, Problem, a
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
-from morphosort.engine.project.lot import SPOT_CHECK, Action, Lot
+from morphosort.engine.project.lot import SPOT_CHECK, Action
 from morphosort.engine.project.share_limits import Limit, checked_limits, parse_limit, range_of, terms_of
 from morphosort.engine.project.specification import Specification
 from morphosort.engine.project.storage.folders import Opened
@@ -123,7 +123,7 @@ def _as_lot(model: Model | None, opened: Opened, confidence: float | None, opera
         confidence=confidence or empty.confidence,
         examples=(model or project).examples,
     )
-    lot = project.lot or Lot()
+    lot = project.details
     left_out = (name for each in opened.problems if each.code == Code.OTHER_CLASSES for name in each.specimens)
     return edits.with_lot(project, removed=(*lot.removed, *left_out), operator=operator or lot.operator)
 

@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from morphosort.engine.core.files import UnavailableError, WriteError, cause_of
+from morphosort.engine.core.files import UnavailableError, writing_to
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.io.walk import walk
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.formats.layout import owner_of
-from morphosort.engine.project.lot import Lot
 from morphosort.engine.project.storage import folders
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
@@ -48,7 +47,7 @@ class Delivery:
         splits = tuple(each for each in self.arrival.splits if each.tray.picture.id in {s.id for s in new})
         project = replace(self.arrival, specimens=new, splits=splits).added_to(project)
         project = named_after(project, [Path(each.source) for each in new[:1]])
-        return edits.with_lot(project, taken=(*(project.lot or Lot()).taken, *self.marks))
+        return edits.with_lot(project, taken=(*project.details.taken, *self.marks))
 
 
 def _without(project: Project, keys: tuple[str, ...]) -> Project:
@@ -66,18 +65,15 @@ class Ledger:
         self._path, self.marks = path, set[str]()
         with suppress(FileNotFoundError):
             self.marks = set(path.read_text("ascii", "replace").split())
-        headings = filter(None, map(folders.read_header, lots))
-        self.write({mark for each in headings if each.lot for mark in each.lot.taken} - self.marks)
+        headers = filter(None, map(folders.read_header, lots))
+        self.write({mark for each in headers for mark in each.details.taken} - self.marks)
 
     def write(self, marks: Iterable[str]) -> None:
         """Add fingerprints. Call this only once their lot is saved."""
         if new := list(marks):
             self.marks.update(new)
-            try:
-                with self._path.open("a", encoding="ascii") as stream:
-                    stream.write("".join(f"\n{mark}" for mark in new))
-            except OSError as error:
-                raise WriteError(f"Could not write {self._path}: {cause_of(error, self._path)}") from error
+            with writing_to(self._path), self._path.open("a", encoding="ascii") as stream:
+                stream.write("".join(f"\n{mark}" for mark in new))
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -97,8 +93,7 @@ def _stamp(path: Path) -> str:
         status = path.stat()
     except OSError:
         return ""
-    text = f"{path.parent.name}/{path.name} {status.st_size} {status.st_mtime_ns}"
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
+    return _digest(f"{path.parent.name}/{path.name} {status.st_size} {status.st_mtime_ns}".encode(errors="replace"))
 
 
 class Watcher:
@@ -129,12 +124,6 @@ class Watcher:
             self._tried[stamp] = now
         return None
 
-    def pass_over_present(self) -> set[str]:
-        """Leave alone the files that are there now, since they were imaged before this sample. Return their marks."""
-        marks = files_in(self.folder).keys() - self.known
-        self.known |= marks
-        return marks
-
     def pending(self) -> list[Path]:
         """Return the files that have not been taken yet. A sample must not be closed while there are any."""
         settled = self.known | self._reported
@@ -156,6 +145,7 @@ class Watcher:
                     self.known.discard(stamp)
 
     def _read(self, path: Path, stamp: str, age: float, read: Callable[[list[Path]], Arrival]) -> Delivery | None:
+        """Return the delivery of a file that has stayed the same for `age` seconds, or None to try it again later."""
         content = None
         with suppress(OSError):  # Windows refuses while the cabinet has it open.
             content = path.read_bytes()
@@ -171,6 +161,7 @@ class Watcher:
         if _stamp(path) != stamp:
             return None
         if arrival.specimens and content:
+            # A picture that ends blank gets marks by which `_completed_by` knows it, should the rest yet be written.
             written, place = content.rstrip(b"\0"), f"half-{_digest(os.fsencode(path))}"
             halves = [f"{place}:{len(written)}:{_digest(written)}:{each.data}" for each in arrival.specimens]
             return Delivery(arrival, (*marks, *halves * ends_blank), self._completed_by(content, place))

@@ -123,10 +123,10 @@ def _tiff(values: Array, specimen: Specimen) -> bytes:
 
     is_colour = COLOUR in specimen.assets and values.shape != specimen.shape
     stated: dict[str, str | float] = {"axes": "YXS" if is_colour else "ZYX"[-values.ndim :]}
-    if spacing := specimen.spacing:
-        stated |= ({"unit": "mm"} if specimen.main.millimetres else {}) | (
-            {"spacing": spacing[0]} if len(spacing) == 3 else {}
-        )
+    if specimen.main.millimetres:
+        stated["unit"] = "mm"
+    if (spacing := specimen.spacing) and len(spacing) == 3:
+        stated["spacing"] = spacing[0]
     content = io.BytesIO()
     tifffile.imwrite(
         content,

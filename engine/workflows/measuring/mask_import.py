@@ -25,7 +25,7 @@ from morphosort.engine.segment.found import Found
 from morphosort.engine.segment.layout import numbered
 from morphosort.engine.segment.outlines.label_images import objects_in
 from morphosort.engine.workflows import trays
-from morphosort.engine.workflows.measuring.outlines import with_mask
+from morphosort.engine.workflows.measuring.outlines import require_outlines, with_mask
 
 _SUFFIXES = (*rois.SUFFIXES, *(suffix for reader in ARRAY_READERS for suffix in reader.suffixes.split()))
 _CELLPOSE_PICKLE = "_seg.npy"
@@ -38,9 +38,7 @@ def import_masks(
 
     A mask belongs to the picture with whose name its own starts. One with several objects splits its picture.
     """
-    kind = kind_named(project.kind)
-    if kind.measuring.outlining is None:
-        raise MorphosortError(f"Only pictures and volumes have masks, and these are {kind.noun}s.")
+    require_outlines(kind_named(project.kind))
     folders, problems = walk(paths, progress.part(0, 0))
     files = [path for folder in folders for path in folder if path.name.lower().endswith(_SUFFIXES)]
     pictures = [*(each for each in project.specimens if not each.tray), *(tray.picture for tray in project.trays)]

@@ -11,6 +11,7 @@ from morphosort.engine.project import edits
 from morphosort.engine.project.assets import MASK, Mask
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.segment.outlines.masks import enlarged
 from morphosort.engine.workflows.trays import seen_in
@@ -65,9 +66,12 @@ def without_outline(project: Project, specimen: Specimen) -> Project:
     return edits.substitute(project, [replace(specimen, assets=assets)])
 
 
-def _require_alone(project: Project, specimen: Specimen) -> None:
-    kind = kind_named(project.kind)
+def require_outlines(kind: Kind) -> None:
     if kind.measuring.outlining is None:
         raise MorphosortError(f"Only pictures and volumes have masks, and these are {kind.noun}s.")
+
+
+def _require_alone(project: Project, specimen: Specimen) -> None:
+    require_outlines(kind := kind_named(project.kind))
     if specimen.tray:
         raise MorphosortError(f"{specimen.name} was cut from a {kind.tray_noun}. Mend its outline there.")

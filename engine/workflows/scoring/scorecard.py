@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.blocks import Cell, Share, Table
+from morphosort.engine.core.blocks import Cell, Interval, Share, Table
 from morphosort.engine.core.problems import Problem, count_of
 from morphosort.engine.learning.metrics import balanced_accuracy_interval
 from morphosort.engine.learning.validation.paired import Difference, paired_difference
@@ -35,7 +35,7 @@ class Scorecard:
     sure: Array
     """Both are models × specimens. Classes are given by name, and '' is a specimen that was refused."""
     hard: bool
-    """Some were chosen by review, and so for being doubtful."""
+    """Whether some specimens come from the review of lots, which takes the doubtful ones."""
     problems: tuple[Problem, ...]
 
     @cached_property
@@ -76,7 +76,7 @@ class Scorecard:
         if difference is None:
             return (
                 f"“{first.model}” sorts {first.balanced_accuracy:.0%} correctly, each class counting alike "
-                f"({_span(first.interval)}), on {held} that it was not taught with."
+                f"({Interval.of(*first.interval)}), on {held} that it was not taught with."
             )
         ahead, behind = self.scores[:: -1 if difference.estimate < 0 else 1]
         figures = f"{ahead.balanced_accuracy:.0%} against {behind.balanced_accuracy:.0%}"
@@ -102,7 +102,14 @@ class Scorecard:
     def tables(self) -> list[Table]:
         columns = ["Model", "Balanced accuracy", "95% interval", "To review", "Sure and wrong", "Identity"]
         overall: list[list[Cell]] = [
-            [s.model, Share(s.balanced_accuracy), _span(s.interval), Share(s.review), s.sure_and_wrong, s.identity]
+            [
+                s.model,
+                Share(s.balanced_accuracy),
+                Interval.of(*s.interval),
+                Share(s.review),
+                s.sure_and_wrong,
+                s.identity,
+            ]
             for s in self.scores
         ]
         found: list[list[Cell]] = [
@@ -117,7 +124,3 @@ class Scorecard:
             Table("Classes", ["Class", "Specimens", *(f"Found by {name}" for name in self.models)], found),
             Table("Mistakes", ["Specimen", "Class", *(f"{name} says" for name in self.models)], mistakes, True),
         ]
-
-
-def _span(interval: tuple[float, float]) -> str:
-    return f"{interval[0]:.0%} to {interval[1]:.0%}"

@@ -50,31 +50,31 @@ def score_models(models: Sequence[Model], sources: Sequence[Opened], progress: P
         raise MorphosortError("The two models sort different kinds of specimen.")
     if len({model.identity for model in models}) < len(models):
         raise MorphosortError("Those are the same model, so they would give the same answers.")
-    tally = _Tally(models, _titles(models), *_shared_classes(models))
+    scorer = _Scorer(models, _titles(models), *_shared_classes(models))
     with attach_problems(problems := [problem for source in sources for problem in source.problems]):
-        for number, source in enumerate(sources):
-            tally.add(source, progress.part(number / len(sources), (number + 1) / len(sources)))
+        for source, part in progress.shared_by(sources):
+            scorer.add(source, part)
     left_out = [
         Problem(code, f"Left out: {count_of(len(names), 'specimen')} {why}.", tuple(names))
         for code, why in _LEFT_OUT.items()
-        if (names := tally.left_out[code])
+        if (names := scorer.left_out[code])
     ]
-    if not tally.specimens:
-        known = [] if tally.left_out[Code.TAUGHT] else [f"The classes to score are: {', '.join(tally.classes)}."]
+    if not scorer.specimens:
+        known = [] if scorer.left_out[Code.TAUGHT] else [f"The classes to score are: {', '.join(scorer.classes)}."]
         with attach_problems(problems):
             raise MorphosortError(
                 " ".join(["No specimen is left to score on.", *(p.message for p in left_out), *known])
             )
     return Scorecard(
-        models=tally.titles,
+        models=scorer.titles,
         identities=tuple(model.identity for model in models),
-        names=tuple(specimen.name for specimen in tally.specimens),
-        truth=np.array([specimen.label for specimen in tally.specimens]),
-        groups=group_numbers(groups_of(tally.specimens)),
-        answers=np.array(tally.answers).T,
-        sure=np.array(tally.sure).T,
-        hard=tally.decided < tally.in_lots,
-        problems=(*tally.cautions(), *left_out, *problems),
+        names=tuple(specimen.name for specimen in scorer.specimens),
+        truth=np.array([specimen.label for specimen in scorer.specimens]),
+        groups=group_numbers(groups_of(scorer.specimens)),
+        answers=np.array(scorer.answers).T,
+        sure=np.array(scorer.sure).T,
+        hard=scorer.decided < scorer.in_lots,
+        problems=(*scorer.cautions(), *left_out, *problems),
     )
 
 
@@ -95,7 +95,7 @@ def _shared_classes(models: Sequence[Model]) -> tuple[tuple[str, ...], str]:
 
 
 @dataclass
-class _Tally:
+class _Scorer:
     """Gathers the models' answers, and what was left out, source by source."""
 
     models: Sequence[Model]
@@ -119,8 +119,7 @@ class _Tally:
         if is_lot:
             self.decided, self.in_lots = self.decided + decided, self.in_lots + whole
         columns = []
-        for number, (model, title) in enumerate(zip(self.models, self.titles, strict=True)):
-            part = progress.part(0.3, 1).part(number / len(self.models), (number + 1) / len(self.models))
+        for title, (model, part) in zip(self.titles, progress.part(0.3, 1).shared_by(self.models), strict=True):
             project = replace(matched_to(model.template, source).project, confidence=model.confidence)
             answers = sort_lot(model, project, source.store, part)
             columns.append({verdict.specimen.id: verdict for verdict in list_answers(model, project, answers)})

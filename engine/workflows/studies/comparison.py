@@ -90,8 +90,7 @@ def compare(
         if not len(rest.y):
             raise MorphosortError(f"Teaching with {draw[0]} specimens a class leaves none to score.")
         rows = []
-        for number, tuner in enumerate(tuners):
-            stage = progress.part(number / len(tuners), (number + 1) / len(tuners))
+        for tuner, stage in progress.shared_by(tuners):
             scores = tuner.fit(training, seed, stage).blend.scores(rest.sample, stage.part(1, 1))
             result = Confusion.of(rest.y, scores.argmax(axis=1), data.classes)
             rows.append((result.macro_f1, result.macro_precision, result.balanced_accuracy, result.average_accuracy))

@@ -18,7 +18,7 @@ from morphosort.engine.reports.signing import sign_off
 from morphosort.engine.workflows.lots.daily_check import control_chart
 from morphosort.engine.workflows.lots.lot import new_lot, next_lot, sort
 from morphosort.engine.workflows.lots.record import account, logged, with_details, with_specification
-from morphosort.engine.workflows.lots.watching import Watcher
+from morphosort.engine.workflows.lots.watching import Watcher, files_in
 
 pytestmark = pytest.mark.usefixtures("own_home", "no_network")
 GRADES = [["limit", "Extra", "Class I"], ["at most bad + ugly", "5%", "25%"], ["at most ugly", "2%", "15%"]]
@@ -217,7 +217,7 @@ def test_a_watched_folder_feeds_only_the_sample_that_is_open(tmp_path):
     (cabinet := tmp_path / "cabinet").mkdir()
     watcher = Watcher(cabinet, set(), lambda: next(clock))
     tray(cabinet / "before.png")
-    watcher.pass_over_present()
+    watcher.known.update(files_in(cabinet))
     first = new_lot(None, name="S1", species="Oat", supplier="Farm", weighing=api.Weighing(5))
     path = tray(cabinet / "own.png", seed=1)
     assert watcher.pending() == [path]

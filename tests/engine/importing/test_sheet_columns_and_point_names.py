@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from morphosort.engine import api
 from morphosort.engine.kinds.landmarks.files import export_landmarks
 from morphosort.engine.project.storage.folders import Opened
-from morphosort.engine.reports.lot import answer_table
+from morphosort.engine.reports.lot_specimens import answer_table
 from morphosort.engine.workflows.inputs.opening import matched_to
 from morphosort.engine.workflows.lots.arrivals import read_arrival
 from morphosort.engine.workflows.lots.stages import sort_opened

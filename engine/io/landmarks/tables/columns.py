@@ -17,7 +17,7 @@ _Point: TypeAlias = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Columns:
+class CoordinateColumns:
     indices: list[int]
     """Those of x1, y1, x2…"""
     dimensions: int = 2
@@ -37,14 +37,14 @@ def words_of(heading: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(_UNIT.sub("", heading))]
 
 
-def coordinate_columns(headings: list[str]) -> Columns | None:
+def coordinate_columns(headings: list[str]) -> CoordinateColumns | None:
     """Find the columns of three or more points (a wide table), or of one (a row for each landmark)."""
     if napari := _napari_axes(headings):
-        return Columns(napari, len(napari))
+        return CoordinateColumns(napari, len(napari))
     points = _columns_by_point(headings)
     pairs = [point for point, axes in points.items() if "x" in axes and "y" in axes]
     if len(pairs) < 3 and (series := _numbered_columns(headings)):
-        return Columns(series, dimensions=0)
+        return CoordinateColumns(series, dimensions=0)
     if not pairs:
         return None
     families = Counter(_family(point) for point in pairs if _numbers(point))
@@ -68,7 +68,7 @@ def coordinate_columns(headings: list[str]) -> Columns | None:
     names = tuple(_point_name(headings[points[point]["x"]]) for point in chosen)
     is_named = len(set(names)) > 2 and len(set(map(_family, chosen))) > 1
     indices = [points[point][axis] for point in chosen for axis in wanted]
-    return Columns(indices, len(wanted), tuple(notices), names if is_named else ())
+    return CoordinateColumns(indices, len(wanted), tuple(notices), names if is_named else ())
 
 
 def _point_name(heading: str) -> str:

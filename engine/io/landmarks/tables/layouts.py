@@ -7,7 +7,7 @@ from itertools import groupby, pairwise, takewhile
 
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.io.landmarks.tables.columns import Columns, coordinate_columns, words_of
+from morphosort.engine.io.landmarks.tables.columns import CoordinateColumns, coordinate_columns, words_of
 from morphosort.engine.io.landmarks.tables.notes import left_out_notice, without_notes
 from morphosort.engine.io.tables.grids import SAMPLE_ROWS, Grid, Row, column_names
 from morphosort.engine.io.tables.text import is_missing, is_number, number
@@ -25,7 +25,7 @@ class TableLayout:
     header: Row
     """Blank, on line 0, where the file has none."""
     rows: list[Row]
-    coordinates: Columns
+    coordinates: CoordinateColumns
     space_headed: bool = False
     """See `Grid`."""
 
@@ -140,7 +140,7 @@ def _table_without_headings(rows: list[Row]) -> TableLayout | None:
     if (count := end - start) % 6 in {1, 5} or count == 4:
         raise MorphosortError(f"it is unclear which numbers on line {rows[0].line} are x and y. {_ADD_HEADINGS}")
     longest = max(len(row.cells) for row in rows)
-    columns = Columns(list(range(start, end)), count if count <= 3 else 0)
+    columns = CoordinateColumns(list(range(start, end)), count if count <= 3 else 0)
     rows, notices = without_notes(rows, columns)
     notices += left_out_notice(
         Code.COMMENT_ROWS, "Rows of numbers that start with #", [r for r in commented if _count_numbers(r) >= count]

@@ -9,18 +9,18 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import Problem
-from morphosort.engine.io.landmarks.tables.columns import Columns
+from morphosort.engine.io.landmarks.tables.columns import CoordinateColumns
 from morphosort.engine.io.tables.grids import UNIT, Row, summary_word
 from morphosort.engine.io.tables.text import is_missing, is_number, number
 
 _ALSO_NAMES = ("max", "min", "sd", "se", "media", "soma", "suma")
-"""A specimen or a landmark may be called so too."""
+"""Summary words that may also be the name of a specimen or a landmark."""
 _FEWEST_SUMMED, _MOST_AT_THE_FOOT = 3, 6
 _BY_CHANCE = 2e-3
-"""Of the spread of a column: no point comes this close to the others' mean in every column by chance."""
+"""A share of a column's spread. By chance, no point comes this close to the others' mean in every column."""
 
 
-def without_notes(rows: list[Row], columns: Columns) -> tuple[list[Row], tuple[Problem, ...]]:
+def without_notes(rows: list[Row], columns: CoordinateColumns) -> tuple[list[Row], tuple[Problem, ...]]:
     """Return the rows of data, and a notice for any that were left out and might have been meant as data."""
 
     def is_wordy(row: Row) -> bool:
@@ -55,7 +55,7 @@ def left_out_notice(code: Code, what: str, rows: Sequence[Row]) -> tuple[Problem
     return tuple(Problem(code, f"{what}, such as “{start[:40]}”, were left out.") for start in starts)
 
 
-def summary_rows(rows: Sequence[Row], columns: Columns) -> list[Row]:
+def summary_rows(rows: Sequence[Row], columns: CoordinateColumns) -> list[Row]:
     """Return the rows that are labelled as totals or means, and those at the foot whose numbers are such."""
     said = {at: word for column in (1, 0) for at, word in _summary_words(rows, column, columns).items()}
     found = {at for at, word in said.items() if word not in _ALSO_NAMES}
@@ -72,7 +72,7 @@ def summary_rows(rows: Sequence[Row], columns: Columns) -> list[Row]:
     return [rows[at] for at in sorted(found) if at in said or at > last]
 
 
-def _summary_words(rows: Sequence[Row], column: int, columns: Columns) -> dict[int, str]:
+def _summary_words(rows: Sequence[Row], column: int, columns: CoordinateColumns) -> dict[int, str]:
     """Map row numbers to their summary word. A class may be called “average”, but then its rows have names."""
     cells, beside = ([row.cell(each) for row in rows] for each in (column, 1 - column))
     words = {} if column in columns.indices else {cell: summary_word(cell) for cell in set(cells)}
@@ -89,7 +89,7 @@ def _summary_words(rows: Sequence[Row], column: int, columns: Columns) -> dict[i
     return {at: word for at, word in said.items() if not is_class(at)}
 
 
-def _adds_up(row: Row, above: Sequence[Row], columns: Columns, word: str) -> bool:
+def _adds_up(row: Row, above: Sequence[Row], columns: CoordinateColumns, word: str) -> bool:
     """Return whether the row holds the sums or means of those above, or the statistic that `word` names."""
     cells = [row.cell(column) for column in columns.indices[:12]]
     label, before = _label(row, columns), _label(above[-1], columns) if above else ""
@@ -109,7 +109,7 @@ def _adds_up(row: Row, above: Sequence[Row], columns: Columns, word: str) -> boo
     return any(_are_close(own, each, rounding) for each in statistics)
 
 
-def _label(row: Row, columns: Columns) -> str:
+def _label(row: Row, columns: CoordinateColumns) -> str:
     return "".join(row.cells[: min(columns.indices)])
 
 

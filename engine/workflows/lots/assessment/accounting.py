@@ -52,7 +52,8 @@ class Uncounted:
 
     @property
     def waiver(self) -> str:
-        return f"{self.code} {self.size or ''} {self.name} {self.cause if self.code == 'unread' else ''}"
+        """What `Project.waivers` holds once a person has dismissed this gap. A gap that grows needs a new one."""
+        return f"{self.code} {self.size or ''} {self.name} {self.cause if self.code == Code.UNREAD else ''}"
 
 
 def find_uncounted(project: Project, answers: Answers) -> Iterator[Uncounted]:
@@ -83,7 +84,7 @@ def find_gaps(project: Project, answers: Answers) -> Iterator[Uncounted]:
     excluded = sum(
         each.excluded and each.data not in counted and bool(each.place or not each.tray) for each in project.specimens
     )
-    if count := excluded + len(project.lot.removed if project.lot else ()):
+    if count := excluded + len(project.details.removed):
         yield Uncounted(Code.TAKEN_OUT, "excluded or removed", "", count)
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.lot import Lot
 from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.project.specification import Grade
 from morphosort.engine.project.types import Project
@@ -23,19 +22,19 @@ def limits_of(model: Model | None, project: Project) -> tuple[Limit, ...]:
     """Return the lot's own limits, or else its model's. A specification takes the place of the model's."""
     if project.limits is not None:
         return project.limits
-    return model.limits if model and not (project.lot and project.lot.specification) else ()
+    return model.limits if model and not project.details.specification else ()
 
 
 def grades_of(model: Model | None, project: Project) -> tuple[Grade, ...]:
     """Return the specification's grades, each with the lot's own limits too. Limits alone are a grade with no name."""
     limits = limits_of(model, project)
-    if specification := project.lot and project.lot.specification:
+    if specification := project.details.specification:
         return tuple(replace(grade, limits=(*grade.limits, *limits)) for grade in specification.grades)
     return (Grade("", limits),) if limits else ()
 
 
 def with_waivers(project: Project, waivers: Sequence[str]) -> Project:
-    """Record a person's say that these blockers need not hold the lot up. Any other needs a new say."""
+    """Record that a person has waived these blockers. Any other that comes later holds the lot up again."""
     return replace(project, waivers=tuple(dict.fromkeys([*project.waivers, *waivers])))
 
 
@@ -71,8 +70,8 @@ def assess(model: Model | None, project: Project, answers: Answers, sizes: Sizes
 
 
 def _unmapped(model: Model | None, project: Project) -> list[Blocker]:
-    """Hold the lot while its specification has a name that may stand for some class of the model."""
-    specification = (project.lot or Lot()).specification
+    """Return a blocker if the specification has a name that is not yet mapped to the model's classes."""
+    specification = project.details.specification
     if not (model and specification and (names := specification.unmapped(model.classes))):
         return []
     message = f"The model has no class for {', '.join(f'“{name}”' for name in names)}."
@@ -81,7 +80,7 @@ def _unmapped(model: Model | None, project: Project) -> list[Blocker]:
 
 def _replicates(project: Project, tally: Tally) -> tuple[Replicates | None, list[Blocker]]:
     """Compare the lot's replicates, if it has any. Return them, and why they hold up its verdict."""
-    if not (count := (project.lot or Lot()).replicates):
+    if not (count := project.details.replicates):
         return None, []
     names = (*tally.classes, "")
     likeliest = {
@@ -138,7 +137,7 @@ def _reason(grade: GradeResult) -> str:
 
 
 def _waiver_notes(project: Project, answers: Answers, result: Assessment) -> Iterator[str]:
-    """Yield what a pass owes to a person's say, and not to a check."""
+    """Yield a sentence for each thing that a person waived so that the lot could pass."""
     if result.spot_check and result.spot_check.waived:
         yield "The lab takes the model's word, with no spot check, so defects that it was never taught are not covered."
     if any(each.code in project.waivers for each in drift_of(answers)):

@@ -9,7 +9,7 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.learning.shares.posterior import Counts, Evidence, lot_counts
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.assessment.limits import Criterion
-from morphosort.engine.workflows.lots.assessment.result import Blocker, Share
+from morphosort.engine.workflows.lots.assessment.result import Blocker, ShareEstimate
 from morphosort.engine.workflows.lots.assessment.strata import sample_estimate, strata_of
 from morphosort.engine.workflows.lots.assessment.tally import Tally
 from morphosort.engine.workflows.lots.assessment.trust import reasons_to_distrust, untested
@@ -50,11 +50,11 @@ class Estimator:
         """Return a blocker if validation tested the model too little on the `chosen` classes."""
         return untested(self._validation, chosen, name) if self._validation else None
 
-    def shares(self) -> dict[str, Share]:
+    def shares(self) -> dict[str, ShareEstimate]:
         numbers = np.arange(len(self._tally.classes))
         return {name: self.share(numbers == number) for number, name in enumerate(self._tally.classes)}
 
-    def share(self, chosen: Array, *, by_model: bool = True) -> Share:
+    def share(self, chosen: Array, *, by_model: bool = True) -> ShareEstimate:
         """Return the share of the `chosen` classes together, a mask over the tally's."""
         tally, size = self._tally, len(self._tally)
         # The bounds are those of a limit on these classes, or else those for the smaller side, which are the tighter.
@@ -65,10 +65,12 @@ class Estimator:
             least, most = strata_of(tally, chosen).bounds()
         if by_model and self.counts and not self.untested(chosen):
             own = self.counts.summed(chosen)
-            return Share(*(float(np.clip(each[0], least, most)) / size for each in (own.estimate, *own.interval)))
+            return ShareEstimate(
+                *(float(np.clip(each[0], least, most)) / size for each in (own.estimate, *own.interval))
+            )
         estimate = float(np.clip(self._sampled[chosen].sum(), least, most)) / size
         is_supported = most - least <= (_WIDEST_ESTIMATE * size if self._validation else 0)
-        return Share(estimate if is_supported else None, least / size, most / size)
+        return ShareEstimate(estimate if is_supported else None, least / size, most / size)
 
     def caveats(self) -> tuple[str, ...]:
         """Return what a reader of the shares should know."""

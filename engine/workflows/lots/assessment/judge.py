@@ -11,7 +11,7 @@ from morphosort.engine.core.case import Names, equal_ignoring_case
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, abbreviated_list, count_of, without_flags
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.lot import Lot
+from morphosort.engine.project.lot import SOUND_CLASS
 from morphosort.engine.project.share_limits import Limit, Range, range_of, terms_of
 from morphosort.engine.project.specification import Grade
 from morphosort.engine.project.types import Project
@@ -33,15 +33,13 @@ from morphosort.engine.workflows.lots.assessment.result import (
     LimitResult,
     Outcome,
     Remedy,
-    Share,
+    ShareEstimate,
     SpotCheck,
 )
 from morphosort.engine.workflows.lots.assessment.tally import Tally
 from morphosort.engine.workflows.lots.sample.sizes import Sizes
 from morphosort.engine.workflows.lots.sorting import Answers
 
-_SOUND = "good"
-"""In a lot with no model every class is new, and only the one of this name needs no limit."""
 _WEIGH_SAMPLE = Blocker(Code.NOT_WEIGHED, "The sample has not been weighed.", "Give its mass.", Remedy.WEIGH)
 
 
@@ -69,14 +67,14 @@ class Judge:
         objects: list[Uncounted],
         sizes: Sizes | None,
     ) -> None:
-        self._model, self._project, self._lot, self._tally = model, project, project.lot or Lot(), tally
+        self._model, self._project, self._lot, self._tally = model, project, project.details, tally
         self._objects, self._sizes, self._unseen = objects, sizes, sum(each.size or 0 for each in objects)
         self._known = tuple(dict.fromkeys([*tally.classes, *project.classes]))
         limits = list(dict.fromkeys(limit for grade in grades for limit in grade.limits))
         self._weights = {limit: self._weights_of(limit) for limit in limits if not range_of(limit, self._known)}
         uncovered = np.arange(len(tally.classes)) >= len(model.classes if model else ())
         if model is None:
-            uncovered &= np.array([not equal_ignoring_case(each, _SOUND) for each in tally.classes], bool)
+            uncovered &= np.array([not equal_ignoring_case(each, SOUND_CLASS) for each in tally.classes], bool)
         for limit, weights in self._weights.items():  # One such as "at least 90% good" covers every class.
             uncovered &= (weights == 0) & (limit.side == "most")
         self._criteria = {
@@ -110,7 +108,7 @@ class Judge:
     def _classes_of(self, name: str) -> tuple[str, ...]:
         """Return the classes that a name in a limit stands for. A person may always give the name itself."""
         mapping = self._lot.specification.mapping if self._lot.specification else {}
-        if not (keys := [name] if name in mapping else Names(mapping).like(name)):
+        if not (keys := Names(mapping).matches(name)):
             return (name,)
         mapped = mapping[keys[0]]
         return mapped if self._model and name in self._model.classes else (*mapped, name)
@@ -218,7 +216,7 @@ class Judge:
 
     def _by_measurement(self, limit: Limit, span: Range) -> _Judged:
         """Judge a limit on a range. What could not be measured counts against a pass, and not towards a fail."""
-        tally, result = self._tally, LimitResult(limit, Share(None, 0, 1), "undecided")
+        tally, result = self._tally, LimitResult(limit, ShareEstimate(None, 0, 1), "undecided")
         try:
             if self._sizes is None:
                 raise MorphosortError("The specimens have not been measured.")
@@ -226,7 +224,7 @@ class Judge:
         except MorphosortError as error:
             message = f"The limit on {limit.label} cannot be judged."
             return _blocked(result, Blocker(Code.NOT_MEASURED, message, without_flags(str(error)), Remedy.SET_SCALE))
-        share = Share(float(named.mean()), float(named.mean()), float((named | unknown).mean()))
+        share = ShareEstimate(float(named.mean()), float(named.mean()), float((named | unknown).mean()))
         result = LimitResult(limit, share, "undecided", self._figure(limit, named), limit.by_mass)
         if result.found is None and limit.grams:
             return _blocked(result, _WEIGH_SAMPLE)

@@ -15,7 +15,7 @@ Outcome = Literal["pass", "fail", "undecided"]
 
 
 @dataclass(frozen=True)
-class Share:
+class ShareEstimate:
     """A share of the lot's own specimens, from 0 to 1, with its 95% interval."""
 
     estimate: float | None
@@ -45,7 +45,7 @@ class LimitResult:
     """How a lot stands against one limit."""
 
     limit: Limit
-    share: Share
+    share: ShareEstimate
     """Of the specimens that the limit names, by count."""
     outcome: Outcome
     found: float | None = None
@@ -87,7 +87,7 @@ class Blocker:
     ids: tuple[str, ...] = ()
     """The specimens to look at."""
     waivers: tuple[str, ...] = ()
-    """What a person's say adds to the project's `waivers`. Empty if no say can remove it."""
+    """What is added to the project's `waivers` if a person waives it. Empty if it cannot be waived."""
 
     def __str__(self) -> str:
         return f"{self.message} {self.next_step}"
@@ -136,7 +136,7 @@ class GradeResult:
 
 @dataclass(frozen=True)
 class Assessment:
-    shares: dict[str, Share]
+    shares: dict[str, ShareEstimate]
     """For the model's classes, then any other that a person gave. Empty if the lot is."""
     copies: dict[str, str] = field(default_factory=dict)
     """The id of each specimen that repeats another, and that of the one which is counted."""

@@ -8,7 +8,13 @@ from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.project.storage.revisions import Entry, GradeEntry, LimitEntry
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.assessment.assess import limits_of
-from morphosort.engine.workflows.lots.assessment.result import Assessment, GradeResult, LimitResult, Outcome, Share
+from morphosort.engine.workflows.lots.assessment.result import (
+    Assessment,
+    GradeResult,
+    LimitResult,
+    Outcome,
+    ShareEstimate,
+)
 from morphosort.engine.workflows.lots.assessment.tally import find_copies
 from morphosort.engine.workflows.lots.sorting import Answers
 
@@ -21,13 +27,15 @@ def grade_entry(grade: GradeResult) -> GradeEntry:
 
 def as_signed(entry: Entry, model: Model | None, project: Project, answers: Answers) -> Assessment:
     """Return the assessment that was signed."""
-    shares = {name: Share(*figures) for name, figures in entry.shares.items()}
+    shares = {name: ShareEstimate(*figures) for name, figures in entry.shares.items()}
     outcome = cast(Outcome | None, entry.outcome or None)
     grades = tuple(map(_grade_result, entry.grades))
     if grades:
         results = next((each for each in grades if each.name == entry.grade), grades[-1]).limit_results
     else:
-        results = tuple(_judged(each, shares.get(each.label, Share(None, 0, 1))) for each in limits_of(model, project))
+        results = tuple(
+            _judged(each, shares.get(each.label, ShareEstimate(None, 0, 1))) for each in limits_of(model, project)
+        )
     return Assessment(
         shares,
         copies={} if entry.specimens == len(project.included) else find_copies(project, answers),
@@ -41,11 +49,11 @@ def as_signed(entry: Entry, model: Model | None, project: Project, answers: Answ
 
 
 def _grade_result(entry: GradeEntry) -> GradeResult:
-    results = (LimitResult(x.limit, Share(*x.share), x.outcome, x.found, x.estimated) for x in entry.limits)
+    results = (LimitResult(x.limit, ShareEstimate(*x.share), x.outcome, x.found, x.estimated) for x in entry.limits)
     return GradeResult(entry.name, tuple(results), entry.outcome, entry.outcome)
 
 
-def _judged(limit: Limit, share: Share) -> LimitResult:
+def _judged(limit: Limit, share: ShareEstimate) -> LimitResult:
     """Judge a limit by its class's interval, for a record that kept no more."""
     ends = [(end - limit.share) * (1 if limit.side == "most" else -1) <= 1e-9 for end in (share.low, share.high)]
     return LimitResult(limit, share, "pass" if all(ends) else "undecided" if any(ends) else "fail")

@@ -22,6 +22,8 @@ _PLANS, _LEAST_GROWTH = 16, 20
 
 @dataclass(frozen=True, eq=False)
 class Stratum:
+    """A part of the lot that is sampled on its own."""
+
     rows: Array
     """Its rows of the tally, in the order of the draw."""
     waiting: Array
@@ -75,6 +77,7 @@ class Stratum:
         return known + max(0, min(lows)), known + min(left, max(highs))
 
     def sizes_to_try(self) -> list[int]:
+        """Return sample sizes from the present one up to the whole stratum, in geometric steps."""
         more = np.geomspace(1, max(1, len(self.rows) - self.drawn), _PLANS).round().astype(int)
         return sorted({self.drawn, *np.minimum(self.drawn + more, len(self.rows)).tolist()})
 
@@ -149,4 +152,5 @@ def sample_estimate(tally: Tally) -> Array:
 
 
 def _leading(waiting: Array) -> int:
+    """Return how many rows come before the first that is undecided."""
     return int(waiting.argmax()) if waiting.any() else len(waiting)

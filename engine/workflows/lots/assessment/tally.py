@@ -38,7 +38,7 @@ class Tally:
 
     @cached_property
     def waiting(self) -> Array:
-        """Whether no person has decided each row."""
+        """Whether each row still lacks a person's decision."""
         waiting: Array = self.known == UNKNOWN
         return waiting
 
@@ -81,6 +81,7 @@ def find_copies(project: Project, answers: Answers) -> dict[str, str]:
 
 
 def tally_of(model: Model | None, project: Project, answers: Answers, copies: dict[str, str]) -> Tally:
+    """Return the answers and decisions of the included specimens, less the `copies`, as arrays."""
     given = {each.specimen.id: each for each in list_answers(model, project, answers, project.specimens)}
     drawn = sorted((s for s in project.specimens if s.id not in copies), key=draw_key)
     taught = model.classes if model else ()

@@ -35,6 +35,8 @@ _UNSIGNED, _READY = ".unsigned", ".ready"
 
 @dataclass(frozen=True, eq=False)
 class _Parcel:
+    """The files of one signed revision, while they wait in the outbox."""
+
     entry: Entry
     lot: str
     target: str
@@ -102,7 +104,7 @@ def _was_signed(parcel: _Parcel) -> bool:
 
 
 def _deliver(parcel: _Parcel) -> Path:
-    """The target is never made: a share that is not mounted would get a local folder, which nobody reads."""
+    """Write a parcel into its target folder, which is never made: an unmounted share would get a local one."""
     place = Path(parcel.target) / parcel.name
     partial = place.with_name(f".{place.name}{PARTIAL_SUFFIX}")
     with writing_to(place.parent):

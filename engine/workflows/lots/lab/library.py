@@ -1,6 +1,5 @@
 """The lab's specifications, kept apart from its models, and the sheets that they are read from."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from morphosort.engine.core.case import Names, loosely_folded
 from morphosort.engine.core.codes import Code
-from morphosort.engine.core.files import data_folder, make_folder, refuse_if_unavailable, writing_to
+from morphosort.engine.core.files import data_folder, hashed_name, make_folder, refuse_if_unavailable, writing_to
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.io.tables.grids import Grid, text_grid
 from morphosort.engine.io.tables.text import read_lines
@@ -112,11 +111,10 @@ def save_in_library(specification: Specification, model: Model | None = None, op
         raise MorphosortError("Give the specification a name.")
     path, bare = _path(specification.name), replace(specification, mapping={})
     saved = read_archive(path, _FORMAT, _Saved) if path.exists() else _Saved(bare)
+    history = saved.specification.changes
     if changes := differences(saved.specification, bare):
-        note = f"Changed on {now()[:10]} by {operator or account()}. {'; '.join(changes)}."
-        bare = replace(bare, changes=(*saved.specification.changes, note))
-    else:
-        bare = replace(bare, changes=saved.specification.changes)
+        history += (f"Changed on {now()[:10]} by {operator or account()}. {'; '.join(changes)}.",)
+    bare = replace(bare, changes=history)
     mappings = {each.classes: each for each in saved.mappings}
     if model:
         classes = tuple(sorted(model.classes))
@@ -135,6 +133,4 @@ def remove_from_library(name: str) -> None:
 
 
 def _path(name: str) -> Path:
-    """Return a specification's file. It is named by a hash, since drives differ in which names they tell apart."""
-    digest = hashlib.sha256(loosely_folded(name.strip()).encode(errors="replace")).hexdigest()[:16]
-    return data_folder() / "specifications" / f"{digest}.zip"
+    return data_folder() / "specifications" / f"{hashed_name(name.strip())}.zip"

@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.project.lot import Weighing
 from morphosort.engine.project.types import Specimen
-from morphosort.engine.workflows.lots.assessment.result import Share
+from morphosort.engine.workflows.lots.assessment.result import ShareEstimate
 from morphosort.engine.workflows.lots.sample.mass import checked_weighing, mass_shares, parse_grams, thousand_mass
 from morphosort.engine.workflows.lots.sample.replicates import compare_replicates, tolerated_range
 
@@ -90,4 +90,4 @@ def test_replicates_are_made_of_whole_trays():
 
 
 def test_the_interval_for_the_bulk_is_clopper_and_pearsons():
-    assert Share(0.05, 0.05, 0.05).in_bulk(100) == pytest.approx(tuple(binomtest(5, 100).proportion_ci()))
+    assert ShareEstimate(0.05, 0.05, 0.05).in_bulk(100) == pytest.approx(tuple(binomtest(5, 100).proportion_ci()))
