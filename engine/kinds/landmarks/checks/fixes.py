@@ -128,10 +128,14 @@ def without_landmarks(project: Project, store: Store, dropped: Sequence[int]) ->
     if len(kept) < 3:
         raise MorphosortError("A shape needs at least three landmarks.")
     template = project.template
-    links = tuple((kept.index(a), kept.index(b)) for a, b in template.links if a in kept and b in kept)
+    links, distances = (
+        tuple((kept.index(a), kept.index(b)) for a, b in pairs if a in kept and b in kept)
+        for pairs in (template.links, template.distances)
+    )
     names = tuple(name for point, name in enumerate(template.points) if point in kept)
+    template = replace(template, points=names, links=links, distances=distances)
     specimens = [s for s in project.specimens if s.shape == layout and s.data in store]
-    return [with_points(s, store.get(s.data)[kept], store) for s in specimens], Template(template.name, names, links)
+    return [with_points(s, store.get(s.data)[kept], store) for s in specimens], template
 
 
 def _fix_for(title: str, text: str, code: Code) -> Fix:

@@ -7,8 +7,11 @@ from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.records import read_records
 from morphosort.engine.kinds.landmarks.checks.copies import first_copies
 from morphosort.engine.kinds.landmarks.checks.faults import Fault, find_faults
-from morphosort.engine.kinds.landmarks.checks.fixes import estimate_missing, reflect
+from morphosort.engine.kinds.landmarks.checks.fixes import estimate_missing, reflect, without_landmarks
 from morphosort.engine.kinds.landmarks.geometry.shapes import as_points, preshapes
+from morphosort.engine.project.specimens import with_points
+from morphosort.engine.project.store import Store
+from morphosort.engine.project.types import Project, Specimen, Template
 
 
 def scattered(points, seed=0):
@@ -133,3 +136,10 @@ def test_real_missing_trilobite_points(real_data):
 
 def test_real_leaves_of_many_forms_raise_few_alarms(real_data):
     assert len(real_faults(real_data, "passiflora/leaves.txt")) < 0.01 * 3319
+
+
+def test_dropping_a_landmark_keeps_the_distances_between_the_others():
+    store, template = Store(), Template(points=tuple("abcde"), links=((0, 1), (3, 4)), distances=((0, 4), (1, 2)))
+    specimen = with_points(Specimen("1", "one", {}), simulated([1], 5)[0], store)
+    _, left = without_landmarks(Project("landmarks", specimens=(specimen,), template=template), store, [1])
+    assert left == Template(points=tuple("acde"), links=((2, 3),), distances=((0, 3),))
