@@ -1,4 +1,4 @@
-"""What a person's clicks have taught the finder. A project keeps it, and so does its model."""
+"""The objects that a person clicked to show the finder what to look for. A project and its model keep them."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,18 +11,18 @@ Doubt = Literal[Code.DOUBTFUL_TRAY, Code.NO_OUTLINING_NETWORK, Code.NO_DISC]
 
 @dataclass(frozen=True)
 class Look:
-    """What an object in a picture looks like."""
+    """A descriptor of one object in a picture."""
 
     embedding: tuple[float, ...]
     """The mean of the outlining network's tokens over it, of length 1."""
     colour: tuple[float, ...]
     """Lightness and two colour differences."""
     size: float
-    """The root of its area, over the picture's longer side."""
+    """The square root of its area, divided by the picture's longer side."""
     elongation: float
 
     def __post_init__(self) -> None:
-        """A file may hold anything."""
+        """Refuse impossible values, which a damaged file may hold."""
         finite = all(abs(number) < 1e6 for number in (*self.embedding, *self.colour, self.size, self.elongation))
         if not (finite and (len(self.embedding), len(self.colour)) == (256, 3) and min(self.size, self.elongation) > 0):
             raise ValueError("is not the look of an object")
@@ -43,6 +43,8 @@ class Disc:
 
 @dataclass(frozen=True)
 class Examples:
+    """The clicked objects that are specimens, those that are not, and the one that gives the scale."""
+
     wanted: tuple[Look, ...] = ()
     unwanted: tuple[Look, ...] = ()
     disc: Disc | None = None

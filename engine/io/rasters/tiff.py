@@ -1,26 +1,21 @@
-"""TIFF pictures and stacks, with the axes and spacing that ImageJ and OME add."""
+"""The pixels and axes of TIFF pictures and stacks, those of ImageJ and OME included."""
 
-import math
 import struct
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT, TIFF, TiffFile, TiffPage, TiffPageSeries
+from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, Problem
-from morphosort.engine.io.rasters import geometry, imagej, voxels
+from morphosort.engine.io.rasters import geometry, imagej, tiff_metadata, voxels
 from morphosort.engine.io.rasters.file_array import FileArray
 from morphosort.engine.io.rasters.headers import data_file
 
-FINEST_PRINT = 9600
-"""In dots per inch. Only a microscope states more."""
 THUMBNAIL = Problem(Code.THUMBNAIL, "A small picture that follows the main one in its file was taken for a preview.")
-_RESOLUTION_UNITS = {RESUNIT.INCH.value: "in", RESUNIT.CENTIMETER.value: "cm"}
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 
@@ -49,14 +44,14 @@ def is_flat(path: Path) -> bool:
 def picture_size(path: Path) -> geometry.PictureSize:
     with TiffFile(path) as tiff:
         page = tiff.pages.first
-        return geometry.PictureSize.of_stored(page.imagewidth, page.imagelength, _orientation(page))
+        return geometry.PictureSize.of_stored(page.imagewidth, page.imagelength, tiff_metadata.orientation(page))
 
 
 def _open(path: Path) -> TiffFile:
     """Open the file, or the one that describes it if it is part of an OME set."""
     tiff = TiffFile(path)
     try:
-        description = _ome(tiff)
+        description = tiff_metadata.ome_description(tiff)
         for pixels in description.iterfind("{*}Image/{*}Pixels"):
             voxels.require_size([int(pixels.get(f"Size{axis}", 1)) for axis in "TCZYX"])
         pointer = description.find("{*}BinaryOnly")
@@ -76,10 +71,6 @@ def _open(path: Path) -> TiffFile:
         raise
     tiff.close()
     return other
-
-
-def _ome(tiff: TiffFile) -> ElementTree.Element:
-    return ElementTree.fromstring(tiff.ome_metadata or "<OME/>")
 
 
 def _require_whole(tiff: TiffFile) -> None:
@@ -113,44 +104,15 @@ def _stack(tiff: TiffFile, series: TiffPageSeries) -> FileArray:
         data = series.asarray(out=voxels.allocate(series.shape, series.dtype)).reshape(series.shape)
     stack = FileArray(data.squeeze(_spare_axes(series)), axes, bits=page.bitspersample, parts=parts)
     stack = _as_measured(stack, tiff, page) if tiff.is_imagej else _as_shown(stack, page)
-    spacing, orientation = _spacing(tiff, series), _orientation(page)
-    down, across = _dots_per_inch(tiff, page)
+    spacing, orientation = tiff_metadata.spacing(tiff, series), tiff_metadata.orientation(page)
+    down, across = tiff_metadata.dots_per_inch(tiff, page)
     if geometry.swaps_sides(orientation):
         spacing, down, across = spacing | {"Y": spacing["X"], "X": spacing["Y"]}, across, down
     data = geometry.upright(stack.data, stack.axes, orientation)
     stack = replace(stack, data=data, spacing=spacing, dots_per_inch=(down, across))
-    stack = replace(stack, profile=_profile(page), significant_bits=_significant_bits(tiff, series))
-    return stack.with_interval(*_interval(tiff, series))
-
-
-def _interval(tiff: TiffFile, series: TiffPageSeries) -> tuple[object, str]:
-    """Return the stated time between frames, and its unit."""
-    if series.kind == "ome":
-        pixels = _ome_pixels(tiff, series)
-        try:
-            return float(pixels.get("TimeIncrement", 0)), str(pixels.get("TimeIncrementUnit", "s"))
-        except ValueError:
-            return 0, ""
-    stated = tiff.imagej_metadata or {}
-    return stated.get("finterval"), str(stated.get("tunit", "s"))
-
-
-def _profile(page: TiffPage) -> bytes:
-    stated = page.tags.valueof("InterColorProfile")
-    return stated if isinstance(stated, bytes) else b""
-
-
-def _significant_bits(tiff: TiffFile, series: TiffPageSeries) -> int:
-    """Return the stated bit depth, or 0. A MaxSampleValue that is no full range is only the brightest pixel."""
-    tops = np.ravel(series.keyframe.tags.valueof("MaxSampleValue", 0))[:3]
-    top = int(tops.max(initial=0)) if tops.dtype.kind in "ui" else 0
-    if series.kind == "ome" and (stated := _ome_pixels(tiff, series).get("SignificantBits", "")).isdecimal():
-        return int(stated)
-    return top.bit_length() if (top + 1).bit_count() == 1 else 0
-
-
-def _ome_pixels(tiff: TiffFile, series: TiffPageSeries) -> ElementTree.Element:
-    return _ome(tiff).findall("{*}Image/{*}Pixels")[tiff.series.index(series)]
+    bits = tiff_metadata.significant_bits(tiff, series)
+    stack = replace(stack, profile=tiff_metadata.colour_profile(page), significant_bits=bits)
+    return stack.with_interval(*tiff_metadata.frame_interval(tiff, series))
 
 
 def _parts(series: TiffPageSeries) -> frozenset[Path]:
@@ -232,67 +194,3 @@ def _as_shown(stack: FileArray, page: TiffPage) -> FileArray:
         name = "CMYK" if photometric == PHOTOMETRIC.SEPARATED else getattr(photometric, "name", photometric)
         raise MorphosortError(f"its colours ({name}) are neither grey nor RGB. Save it as a grey or RGB picture.")
     return stack
-
-
-def _orientation(page: TiffPage) -> int:
-    stated = page.tags.valueof("Orientation", 1)
-    return int(stated) if isinstance(stated, int) else 1
-
-
-def _resolution(page: TiffPage, axis: str) -> float:
-    """Return the pixels in one unit, or 0 if the tag is absent or makes no sense."""
-    match page.tags.valueof(f"{axis}Resolution"):
-        case (int(dots), int(length)) if length:
-            return dots / length
-        case int(dots) | float(dots):
-            return dots
-    return 0
-
-
-def _dots_per_inch(tiff: TiffFile, page: TiffPage) -> tuple[float, float]:
-    """Return the resolution down and across; zeros for a camera, which cannot know the specimen's distance."""
-    exif = page.tags.valueof("ExifTag")
-    is_from_camera = isinstance(exif, dict) and {"FNumber", "FocalLength", "ExposureTime"} & set(exif)
-    unit = _RESOLUTION_UNITS.get(page.resolutionunit) or str((tiff.imagej_metadata or {}).get("unit", ""))
-    inch = 0 if is_from_camera else 25.4 / geometry.millimetres(1, unit)
-    return inch * _resolution(page, "Y"), inch * _resolution(page, "X")
-
-
-def _may_be_printed(down: float, across: float) -> bool:
-    """Return whether the pixels may be a print's: square, and no finer than a printer's."""
-    return across <= FINEST_PRINT + 1 and (math.isclose(down, across, rel_tol=0.01) or _is_print_size(across, "in"))
-
-
-def _is_print_size(dots: float, unit: str) -> bool:
-    """Return whether `dots` to the unit is a round number of dots per inch, which ImageJ keeps as a scale."""
-    length = geometry.millimetres(1, unit)
-    dots *= 25.4 / length
-    is_round = any(abs(math.remainder(dots, step)) < 0.03 for step in (6, 25))
-    return length in (10, 25.4) and is_round and 50 <= dots <= FINEST_PRINT + 1
-
-
-def _spacing(tiff: TiffFile, series: TiffPageSeries) -> dict[str, float]:
-    """Return the millimetres along Z, Y and X; 0 or NaN where they are not known."""
-    if series.kind == "ome":
-        pixels = _ome_pixels(tiff, series)
-        if all(float(pixels.get(f"PhysicalSize{a}", 1)) == 1 and not pixels.get(f"PhysicalSize{a}Unit") for a in "ZYX"):
-            return dict.fromkeys("ZYX", 0)  # What converters write when they know no size.
-        return {
-            axis: geometry.millimetres(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "µm"))
-            for axis in "ZYX"
-        }
-    page = series.keyframe
-    sizes = {axis: (dots := _resolution(page, axis)) and 1 / dots for axis in "YX"}
-    stated = tiff.imagej_metadata or {}
-    unit = str(stated.get("unit", ""))
-    if page.resolutionunit == RESUNIT.CENTIMETER and sizes["X"]:
-        if unit == "um":  # ImageJ takes the tags at their word, and shows the result in this unit.
-            sizes = {axis: 1e4 * size for axis, size in sizes.items()}
-        elif not unit and not _may_be_printed(*_dots_per_inch(tiff, page)):
-            unit = "cm"
-    if "spacing" not in stated and _is_print_size(_resolution(page, "X"), unit):
-        return dict.fromkeys("ZYX", 0)
-    sizes["Z"] = abs(depth) if isinstance(depth := stated.get("spacing"), int | float) else 0
-    return {
-        axis: geometry.millimetres(size, str(stated.get(f"{axis.lower()}unit", unit))) for axis, size in sizes.items()
-    }

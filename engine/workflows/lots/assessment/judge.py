@@ -267,10 +267,10 @@ class Judge:
         """Yield what keeps these limits from being settled: causes first, and then the looks that remove them."""
         yield from (blocker for each in judged for blocker in each.blockers)
         tally, unsettled = self._tally, [(each.criterion, each.status) for each in judged if each.criterion]
-        if any(criterion.allowed < criterion.decided or each.outlook == "undecided" for criterion, each in unsettled):
+        if any(each.pass_up_to < each.decided or status.outlook == "undecided" for each, status in unsettled):
             yield from uncounted_blockers(self._objects)
-        if broken := [each for each, _ in unsettled if each.uncovered and each.decided > each.allowed]:
-            names = (f"“{tally.classes[n]}”" for n in np.flatnonzero(broken[0].feared & ~broken[0].against))
+        if broken := [each for each, _ in unsettled if each.uncovered and each.decided > each.pass_up_to]:
+            names = (f"“{tally.classes[n]}”" for n in np.flatnonzero(broken[0].against_pass & ~broken[0].against))
             message = f"No limit covers {', '.join(names)}, which would break {listed([x.limit for x in broken])}."
             next_step = "Set a limit on it, or give those specimens another class."
             yield Blocker(Code.NEW_CLASS, message, next_step, Remedy.SET_LIMITS)

@@ -1,4 +1,9 @@
-"""Judging a lot against one limit, by the model's word or by a random sample, and choosing what to look at next."""
+"""Judging a lot against one limit, by the model's word or by a random sample, and choosing what to look at next.
+
+A limit first becomes a `Criterion`: the most specimens that may count against it. `by_model` or `by_sample` then
+bounds how many do. The lot passes if the upper bound is within the limit, and fails if the lower bound is beyond it.
+Otherwise they name the rows whose review should settle it soonest.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -14,6 +19,7 @@ from morphosort.engine.workflows.lots.assessment.strata import Strata, strata_of
 from morphosort.engine.workflows.lots.assessment.tally import Tally
 
 _FIRST_SUSPECTS = 10
+"""The size of the first random sample of suspects, from which their rate is forecast."""
 _ROUNDING = 1e-6
 DENSITY_RATIO = 3
 """An estimated mass settles a limit only if it would with a class so much denser, or lighter, than the rest."""
@@ -27,27 +33,29 @@ class Criterion:
     tally: Tally
     against: Array
     """A mask of the classes that count against the limit."""
-    feared: Array
-    """Those, and the new classes that no limit covers. The latter can hold up a pass, but cannot fail a lot."""
+    against_pass: Array
+    """Those classes, and the new ones that no limit covers, which can hold up a pass, but cannot fail a lot."""
     strata: Strata
-    allowed: float
+    pass_up_to: float
     """How many of the counted specimens may count against the limit for a pass."""
-    tolerated: float
-    """How many may do so without a fail."""
+    fail_above: float
+    """With more than this many against the limit, the lot fails."""
 
     @property
     def uncovered(self) -> int:
-        return int(self.tally.decided(self.feared & ~self.against).sum())
+        """How many specimens a person put in classes that no limit covers."""
+        return int(self.tally.decided(self.against_pass & ~self.against).sum())
 
     @property
     def decided(self) -> int:
-        return int(self.tally.decided(self.feared).sum())
+        """How many specimens a person put in classes that count against a pass."""
+        return int(self.tally.decided(self.against_pass).sum())
 
     @property
     def is_shown_to_fail(self) -> bool:
-        """Whether a person's decisions show so, whatever the model is worth."""
+        """Whether a person's decisions alone fail the lot, whatever the model is worth."""
         strata = strata_of(self.tally, self.against) if self.uncovered else self.strata
-        return strata.bounds()[0] > self.tolerated
+        return strata.bounds()[0] > self.fail_above
 
 
 def room_in(limit: Limit, size: float, grams: float | None) -> float:
@@ -86,19 +94,18 @@ def criterion_of(
     """
     weights = weights if limit.side == "most" else (weights == 0).astype(float)
     against, size = weights > 0, len(tally) + unseen
-    feared, room = against | uncovered, room_in(limit, size, grams)
-    allowed, tolerated = room - unseen, room
+    against_pass, room = against | uncovered, room_in(limit, size, grams)
+    pass_up_to, fail_above = room - unseen, room
     if volumes is not None or (weights[against] != 1).any():
         heaviest, lightest = weights.max(initial=0) or 1, min(weights[against], default=1)
         rooms = [room, room] if volumes is None else rooms_by_volume(room, size)
         own = np.ones(len(tally)) if volumes is None else volumes
-        values, ordered = (
-            own * np.append(np.where(against, weights, heaviest), 0)[tally.known],
-            np.sort(own[tally.waiting]),
-        )
-        allowed = _count_within(rooms[0] - heaviest * unseen, values[tally.decided(feared)], heaviest * ordered[::-1])
-        tolerated = _count_within(rooms[1], values[tally.decided(against)], lightest * ordered)
-    return Criterion(limit, tally, against, feared, strata_of(tally, feared), allowed, tolerated)
+        values = own * np.append(np.where(against, weights, heaviest), 0)[tally.known]
+        ordered = np.sort(own[tally.waiting])
+        decided = values[tally.decided(against_pass)]
+        pass_up_to = _count_within(rooms[0] - heaviest * unseen, decided, heaviest * ordered[::-1])
+        fail_above = _count_within(rooms[1], values[tally.decided(against)], lightest * ordered)
+    return Criterion(limit, tally, against, against_pass, strata_of(tally, against_pass), pass_up_to, fail_above)
 
 
 def _count_within(room: float, decided: Array, undecided: Array) -> float:
@@ -123,29 +130,30 @@ class LimitStatus:
 
 
 def by_model(criterion: Criterion, counts: Counts, spot_check: int) -> LimitStatus:
-    """Judge by the share that the model's held-out errors imply, once nothing in plain sight speaks against it."""
-    tally, strata, allowed, tolerated = criterion.tally, criterion.strata, criterion.allowed, criterion.tolerated
+    """Judge by the share that the model's held-out errors imply, once the spot check and any suspects are seen."""
+    tally, strata = criterion.tally, criterion.strata
+    pass_up_to, fail_above = criterion.pass_up_to, criterion.fail_above
     own = counts.summed(criterion.against)
     estimate, low, high = (float(each[0]) for each in (own.estimate, *own.interval))
     answered, known = tally.waiting & tally.answered(criterion.against), criterion.decided - criterion.uncovered
-    if min(low, known + (answered & tally.sure).sum()) > tolerated or criterion.is_shown_to_fail:
+    if min(low, known + (answered & tally.sure).sum()) > fail_above or criterion.is_shown_to_fail:
         return LimitStatus("fail", "fail")
     expected = max(0.0, estimate - known)
-    over = _enough_of(criterion, answered | (tally.waiting & tally.strange), expected)
+    over = _rows_over_limit(criterion, answered | (tally.waiting & tally.strange), expected)
     unchecked, narrowing = strata.cleared.undecided(spot_check), np.zeros(0, int)
-    is_within = min(high + criterion.uncovered, strata.bounds()[1]) <= allowed
+    is_within = min(high + criterion.uncovered, strata.bounds()[1]) <= pass_up_to
     if not is_within:
-        to_pass = estimate <= tolerated
-        narrowing = most_informative(own, tally.doubt, allowed - criterion.uncovered if to_pass else tolerated)
+        to_pass = estimate <= fail_above
+        narrowing = most_informative(own, tally.doubt, pass_up_to - criterion.uncovered if to_pass else fail_above)
         # Where the model is weak, a random sample is the shorter way.
         suspects = strata.suspects
         rate = suspects.rate if suspects.drawn >= _FIRST_SUSPECTS else min(1, expected / max(suspects.waiting.sum(), 1))
-        looks, *sizes = strata.plan(allowed if to_pass else tolerated, (0, rate), to_pass=to_pass)
+        looks, *sizes = strata.plan(pass_up_to if to_pass else fail_above, (0, rate), to_pass=to_pass)
         if 0 < looks < len(narrowing):
             unchecked, narrowing = np.union1d(unchecked, strata.cleared.towards(sizes[0])), suspects.towards(sizes[1])
         narrowing = narrowing[: SPOT_CHECK + int((~tally.waiting).sum())]
     if spot_check:  # A defect that was never taught is often among the doubtful, where the spot check does not look.
-        narrowing = np.append(narrowing, _enough_suspects(criterion, expected))
+        narrowing = np.append(narrowing, _suspects_to_check(criterion, expected))
     is_met = is_within and not (len(over) or len(narrowing) or len(unchecked))
     return LimitStatus("pass" if is_met else "undecided", _outlook(criterion, estimate), unchecked, over, narrowing)
 
@@ -157,15 +165,15 @@ def by_sample(criterion: Criterion, estimate: float | None, spot_check: int) -> 
     if criterion.is_shown_to_fail:
         return LimitStatus("fail", "fail")
     counting = (tally.sure & tally.answered(criterion.against)) | (tally.best == UNKNOWN)
-    over = _enough_of(criterion, tally.waiting & counting, 0)
-    if strata.bounds()[1] <= criterion.allowed:
+    over = _rows_over_limit(criterion, tally.waiting & counting, 0)
+    if strata.bounds()[1] <= criterion.pass_up_to:
         unchecked = cleared.undecided(spot_check)
         return LimitStatus("undecided" if len(unchecked) or len(over) else "pass", "pass", unchecked, over)
     unchecked, narrowing = cleared.undecided(spot_check or SPOT_CHECK), suspects.undecided(_FIRST_SUSPECTS)
     if not len(unchecked) and not len(narrowing):
         expected = sum(each.against.sum() + each.rate * each.waiting.sum() for each in (cleared, suspects))
-        to_pass = expected + strata.unscored_against <= criterion.allowed
-        limit = criterion.allowed if to_pass else criterion.tolerated + criterion.uncovered
+        to_pass = expected + strata.unscored_against <= criterion.pass_up_to
+        limit = criterion.pass_up_to if to_pass else criterion.fail_above + criterion.uncovered
         _, *sizes = strata.plan(limit, (cleared.rate, suspects.rate), to_pass=to_pass)
         unchecked, narrowing = cleared.towards(sizes[0]), suspects.towards(sizes[1])
     narrowing = np.append(strata.unscored[: 2 * _FIRST_SUSPECTS + criterion.decided], narrowing)
@@ -174,30 +182,30 @@ def by_sample(criterion: Criterion, estimate: float | None, spot_check: int) -> 
 
 
 def _outlook(criterion: Criterion, estimate: float) -> Outcome:
-    if estimate > criterion.tolerated:
+    """Return the outcome to expect if `estimate` specimens count against the limit."""
+    if estimate > criterion.fail_above:
         return "fail"
-    return (
-        "pass" if estimate + criterion.uncovered + len(criterion.strata.unscored) <= criterion.allowed else "undecided"
-    )
+    at_worst = estimate + criterion.uncovered + len(criterion.strata.unscored)
+    return "pass" if at_worst <= criterion.pass_up_to else "undecided"
 
 
-def _enough_of(criterion: Criterion, counting: Array, expected: float) -> Array:
+def _rows_over_limit(criterion: Criterion, counting: Array, expected: float) -> Array:
     """Return as many of the `counting` rows as must be cleared to meet the limit, with some to spare.
 
     `expected` of them are thought to count against it for good. Those without a score come first.
     """
     rows = np.flatnonzero(counting)
-    excess = criterion.decided + len(rows) - criterion.allowed
+    excess = criterion.decided + len(rows) - criterion.pass_up_to
     if excess <= 0:
         return rows[:0]
     ordered: Array = rows[np.argsort(criterion.tally.best[rows] != UNKNOWN, kind="stable")]
     return ordered[: math.ceil(excess + expected + math.sqrt(expected) + criterion.decided / 4)]
 
 
-def _enough_suspects(criterion: Criterion, expected: float) -> Array:
+def _suspects_to_check(criterion: Criterion, expected: float) -> Array:
     """Return the least random sample of the suspects that should show that they do not break the limit."""
     strata, suspects = criterion.strata, criterion.strata.suspects
-    room = criterion.allowed - strata.cleared.against.sum() - strata.unscored_against - len(strata.unscored)
+    room = criterion.pass_up_to - strata.cleared.against.sum() - strata.unscored_against - len(strata.unscored)
     if suspects.bounds()[1] <= room:
         return suspects.rows[:0]
     rate = min(1.0, (expected + math.sqrt(expected)) / max(suspects.waiting.sum(), 1))
