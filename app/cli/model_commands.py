@@ -1,4 +1,4 @@
-"""The commands that validate and teach a model."""
+"""The commands that validate, teach and score a model."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -6,25 +6,67 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from morphosort.app.cli import arguments
-from morphosort.app.cli.common import format_table, opened_inputs, read_like, warnings_of, with_settings
+from morphosort.app.cli.common import (
+    format_table,
+    opened_inputs,
+    read_like,
+    require_writable,
+    warnings_of,
+    with_settings,
+)
 from morphosort.app.cli.outcome import Outcome
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.importing.labelling import class_named
-from morphosort.engine.learning.model import Model
+from morphosort.engine.learning.model import Model, load_model
 from morphosort.engine.project import edits
 from morphosort.engine.project.formats.outputs import Output
 from morphosort.engine.project.storage.folders import Opened
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.reports.formats.writers import write_report
-from morphosort.engine.reports.validation import class_table, validation_report
+from morphosort.engine.reports.validation import class_table, score_report, validation_report
 from morphosort.engine.workflows.inputs.opening import matched_to
 from morphosort.engine.workflows.placing import placing_summary, with_placer
+from morphosort.engine.workflows.scoring.scoring import score_models
+from morphosort.engine.workflows.scoring.sources import open_sources
 from morphosort.engine.workflows.teaching import summaries
 from morphosort.engine.workflows.teaching.recipes import with_limits
 from morphosort.engine.workflows.teaching.train import teach_model
+
+
+def add_score_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL")
+    arguments.add_inputs(parser)
+    parser.add_argument("--against", type=Path, metavar="MODEL", help="compare with this model")
+    arguments.add_report(parser)
+
+
+def score(options: Namespace, progress: Progress) -> Outcome:
+    models = [replace(load_model(path), name=path.stem) for path in (options.model, options.against) if path]
+    read_like(first := models[0], options)
+    require_writable(options)
+    sources = open_sources(
+        first,
+        options.inputs,
+        progress,
+        lambda paths, part: opened_inputs(options, part, paths, examples=first.examples),
+    )
+    card = score_models(models, sources, progress.part(0.1, 1))
+    if options.report:
+        write_report(options.report, score_report(card))
+    result = {
+        "n": len(card.names),
+        "classes": card.classes,
+        "balanced_accuracy": card.scores[0].balanced_accuracy,
+        "interval": card.scores[0].interval,
+        "models": list(map(asdict, card.scores)),
+        "difference": card.difference and asdict(card.difference),
+        "better": card.better and card.better.model,
+    }
+    tables = (line for table in card.tables()[:2] for line in ("", *format_table(table.columns, table.rows)))
+    return Outcome(result, [*filter(None, (card.verdict, card.detail)), *tables], list(card.problems))
 
 
 def _add_teaching_arguments(parser: ArgumentParser) -> None:

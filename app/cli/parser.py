@@ -11,7 +11,7 @@ COMMANDS = {
     "train": ("model_commands", "Validate, teach and save a model."),
     "classify": ("lot_commands", "Sort specimens with a saved model."),
     "count": ("lot_commands", "Count, weigh and measure a lot, with no model."),
-    "score": ("score_command", "Score a saved model on labelled specimens or reviewed lots, or compare two."),
+    "score": ("model_commands", "Score a saved model on labelled specimens or reviewed lots, or compare two."),
     "lots": ("lot_commands", "List kept lots, with their verdicts and shares."),
     "grades": ("lab_commands", "List, show, keep or save specifications."),
     "lab": ("lab_commands", "Show or change the lab's settings, and hand over the reports that wait."),

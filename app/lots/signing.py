@@ -150,10 +150,9 @@ class SignOffController(QObject):
                 doubts.append("\n".join(["The verdict is undecided.", *(f"• {each}" for each in blockers)]))
             elif not lot.assessment.is_settled and (better := lot.assessment.better):
                 doubts.append(f"The lot has earned {lot.grade}. More review would probably earn {better.name}.")
-            waiting = lot.waiting
-            if waiting and lot.assessment.outcome is None:  # A verdict already allows for them.
+            if lot.waiting and lot.assessment.outcome is None:  # A verdict already allows for them.
                 doubts.append(
-                    f"{count_of(waiting, 'doubtful specimen has', 'doubtful specimens have')} not been reviewed."
+                    f"{count_of(lot.waiting, 'doubtful specimen has', 'doubtful specimens have')} not been reviewed."
                 )
             return doubts
 

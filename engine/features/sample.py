@@ -79,6 +79,10 @@ class Sample:
     def subset(self, positions: Iterable[int]) -> "Sample":
         return replace(self, specimens=tuple(self.specimens[position] for position in positions))
 
+    def without(self, ids: Iterable[str]) -> "Sample":
+        dropped = set(ids)
+        return replace(self, specimens=tuple(each for each in self.specimens if each.id not in dropped))
+
     def batches(self, size: int) -> Iterator["Sample"]:
         """Yield consecutive parts of at most `size` specimens, which bounds the memory that descriptors take."""
         return (replace(self, specimens=self.specimens[start : start + size]) for start in range(0, len(self), size))

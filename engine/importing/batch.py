@@ -7,22 +7,51 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from morphosort.engine.core.arrays import KindName
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError, Problem, attach_problems, count_of
 from morphosort.engine.core.progress import SILENT, Progress
-from morphosort.engine.importing.named_points import in_order_of, stated_template
 from morphosort.engine.io.folders.passed_over import PassedOver
 from morphosort.engine.io.inputs import read_inputs
+from morphosort.engine.io.landmarks import point_names
 from morphosort.engine.io.rasters.pictures import read_photo
 from morphosort.engine.io.raw_specimen import ChannelProblem, RawSpecimen, ReadOptions
 from morphosort.engine.project.lot import Skipped
 from morphosort.engine.project.photos import put_photo, with_photo, with_photo_at
-from morphosort.engine.project.specimens import with_colour, with_values
+from morphosort.engine.project.specimens import with_colour, with_points, with_values
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen, Template, new_id
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.kinds import kind_named
+
+
+def stated_template(names: tuple[str, ...], links: tuple[tuple[int, int], ...]) -> Template:
+    """Return the template that a file states. Names that only count the points are dropped."""
+    is_count = point_names.numbers_in(names) == list(range(1, len(names) + 1))
+    return Template(points=() if is_count else names, links=links)
+
+
+def in_order_of(
+    wanted: Template, own: Template, specimens: Sequence[Specimen], store: Store
+) -> tuple[list[Specimen], list[Problem]]:
+    """Reorder the specimens' landmarks from the template `own` to `wanted`, if the two share their names."""
+    if own.points == wanted.points or not point_names.share_most_names(own.points, wanted.points):
+        return list(specimens), []
+    rows, notices, fault = point_names.match_names(own.points, wanted.points)
+    if fault:
+        raise MorphosortError(f"The landmarks are not those that were taught: {fault}.")
+
+    def rearranged(specimen: Specimen) -> Specimen:
+        if specimen.shape[0] != len(own.points):
+            return specimen
+        points = store.get(specimen.data)
+        return with_points(specimen, np.vstack([points, np.full_like(points[:1], np.nan)])[rows], store)
+
+    names = tuple(specimen.name for specimen in specimens)
+    return list(map(rearranged, specimens)), [replace(notice, specimens=names) for notice in notices]
+
 
 _FAILURES = (Code.UNREADABLE, Code.OTHER_KIND)
 P = TypeVar("P", bound=Problem)

@@ -87,6 +87,12 @@ def parse_limit(text: str) -> Limit:
     return with_figure(limit, figure)
 
 
+def parse_limits(limits: Iterable[Limit | str]) -> tuple[Limit, ...]:
+    """Return one text, or several texts and limits, as limits without repeats."""
+    limits = [limits] if isinstance(limits, str) else limits
+    return tuple(dict.fromkeys(parse_limit(each) if isinstance(each, str) else each for each in limits))
+
+
 def blank_limit(side: Side, subject: str) -> Limit:
     """Return a limit of 0 on a `subject` such as "stones by mass" or "black in 350 g"."""
     if not (found := _BASIS.fullmatch(subject)):
@@ -154,9 +160,7 @@ def with_renamed_classes(limit: Limit, names: Mapping[str, str], classes: Sequen
 
 def checked_limits(limits: Iterable[Limit | str], classes: Sequence[str]) -> tuple[Limit, ...]:
     """Parse limits, and refuse those on a class that is not there and those that no lot could meet."""
-    limits = [limits] if isinstance(limits, str) else limits
-    result = tuple(dict.fromkeys(parse_limit(each) if isinstance(each, str) else each for each in limits))
-    if not result:
+    if not (result := parse_limits(limits)):
         return ()
     low, high = dict.fromkeys(classes, 0.0), dict.fromkeys(classes, 1.0)
     for limit in result:

@@ -66,7 +66,7 @@ def with_known_size(blend: Blend, sample: Sample, unit: str | None) -> tuple[Sam
         if member.method.name != _NAME or not isinstance(kernel := member.method.classifier, Kernel):
             continue
         reasons = {each.id: (Code.NO_SCALE, why) for each in sample.specimens if (why := _incomparable(each, unit))}
-        scaled = replace(sample, specimens=tuple(each for each in sample.specimens if each.id not in reasons))
+        scaled = sample.without(reasons)
         if len(scaled) and not scaled.prepare([(member.method.describer, member.settings)]):
             sizes = scaled.described(member.method.describer, member.settings)
             nearest = kernel.matrix(member.arrays, sizes, member.settings).max(axis=1)
@@ -77,5 +77,5 @@ def with_known_size(blend: Blend, sample: Sample, unit: str | None) -> tuple[Sam
             Finding(*reason, tuple(key for key, own in reasons.items() if own == reason))
             for reason in dict.fromkeys(reasons.values())
         ]
-        sample = replace(sample, specimens=tuple(each for each in sample.specimens if each.id not in reasons))
+        sample = sample.without(reasons)
     return sample, findings

@@ -13,9 +13,8 @@ from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import formats, geometry, voxels
-from morphosort.engine.io.rasters.colour_metadata import stated_colour
 from morphosort.engine.io.rasters.file_array import FileArray, standardise
-from morphosort.engine.io.rasters.stripping import strip_metadata
+from morphosort.engine.io.rasters.picture_metadata import stated_colour, strip_metadata
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.readers import PICTURES, TIFF
 

@@ -15,9 +15,8 @@ from morphosort.engine.core.problems import MorphosortError, Problem, attach_pro
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.units import unit_symbol
 from morphosort.engine.importing import labelling
-from morphosort.engine.importing.batch import Batch, read_batch
+from morphosort.engine.importing.batch import Batch, in_order_of, read_batch
 from morphosort.engine.importing.name_parts import by_pattern
-from morphosort.engine.importing.named_points import in_order_of
 from morphosort.engine.importing.sheet_join import Join, join_sheet
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.io.tables.sheets import read_sheet

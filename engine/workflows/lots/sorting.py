@@ -1,6 +1,6 @@
 """Running a model on a lot's specimens: check, describe, answer, and look for drift."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -107,7 +107,7 @@ def sort_lot(model: Model | None, project: Project, store: Store, progress: Prog
         return replace(earlier, findings=(*refusals, *duplicates(usable, copy_pairs)), contents=project.contents)
     checked = _check(model, project, store, progress.part(0, 0.25))
     kept = _still_valid(earlier, project)
-    described, failures = _describe(model, _without(checked.admitted, kept.ids), progress.part(0.25, 0.7))
+    described, failures = _describe(model, checked.admitted.without(kept.ids), progress.part(0.25, 0.7))
     new = _answer(model, described, checked.misread, progress.part(0.7, 0.95))
     answers = _joined(kept, new, project, [*checked.refusals, *failures])
     findings = (
@@ -173,7 +173,7 @@ def _describe(model: Model, sample: Sample, progress: Progress) -> tuple[Sample,
         _require_parts(model, sample)
     wanted = [*blend_of(model).descriptions, (similarity.describer.for_scoring, model.references.settings)]
     failures = sample.prepare(wanted, progress)
-    return _without(sample, (each for failure in failures for each in failure.ids)), failures
+    return sample.without(each for failure in failures for each in failure.ids), failures
 
 
 def _answer(model: Model, sample: Sample, misread: frozenset[str], progress: Progress) -> Answers:
@@ -239,11 +239,6 @@ def _find_drift(
     if not any(each.code == Code.DRIFT_WRONG_MODEL for each in findings):
         findings += strange_batches(specimens, unlike, earlier.findings, earlier.ids)
     return findings + unsplit(model, [s for s in specimens if s.id in unlike], checked.usable.store)
-
-
-def _without(sample: Sample, ids: Iterable[str]) -> Sample:
-    dropped = set(ids)
-    return replace(sample, specimens=tuple(each for each in sample.specimens if each.id not in dropped))
 
 
 def _version(specimen: Specimen) -> str:

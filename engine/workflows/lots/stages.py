@@ -18,7 +18,7 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
 from morphosort.engine.project.lot import SPOT_CHECK, Action
-from morphosort.engine.project.share_limits import Limit, checked_limits, parse_limit, range_of, terms_of
+from morphosort.engine.project.share_limits import Limit, checked_limits, parse_limits, range_of, terms_of
 from morphosort.engine.project.specification import Specification
 from morphosort.engine.project.storage.folders import Opened
 from morphosort.engine.project.types import Project, new_id
@@ -81,11 +81,7 @@ def _checked_limits(limits: Sequence[Limit | str], model: Model | None, given: S
     """Parse limits on the model's classes and those that a person has `given`. With no model, any class may come."""
     if model:
         return checked_limits(limits, tuple(dict.fromkeys([*model.classes, *given])))
-    parsed = [
-        parse_limit(each) if isinstance(each, str) else each
-        for each in ([limits] if isinstance(limits, str) else limits)
-    ]
-    return tuple(each for each in parsed if terms_of(each) or range_of(each))
+    return tuple(each for each in parse_limits(limits) if terms_of(each) or range_of(each))
 
 
 def _read_as_taught(model: Model, opened: Opened, progress: Progress) -> Opened:

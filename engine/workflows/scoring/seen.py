@@ -47,11 +47,11 @@ def _described_alike(model: Model, sample: Sample, progress: Progress) -> Array:
     similarity, arrays = kind.learning.similarity_named(references.measure), references.similarity
     admitted = kind.learning.admit(sample, references.settings, progress.part(0, 0.1))[0]
     failures = admitted.prepare([(similarity.describer.for_scoring, references.settings)], progress.part(0.1, 0.9))
-    failed, names, seen = {each for failure in failures for each in failure.ids}, np.array(references.names), set()
+    admitted = admitted.without(each for failure in failures for each in failure.ids)
+    names, seen = np.array(references.names), set()
     for row, specimen in enumerate(progress.part(0.9, 1).over(admitted.specimens)):
-        if specimen.id not in failed:
-            x = admitted.subset([row]).described(similarity.describer.for_scoring, references.settings)
-            squared = similarity.squared_distances(similarity.embedding.apply(arrays, x, {}), arrays["references"])[0]
-            if (squared <= arrays["limit"] * np.where(names == specimen.name, _SAME_IF_NAMED_ALIKE, _SAME)).any():
-                seen.add(specimen.id)
+        x = admitted.subset([row]).described(similarity.describer.for_scoring, references.settings)
+        squared = similarity.squared_distances(similarity.embedding.apply(arrays, x, {}), arrays["references"])[0]
+        if (squared <= arrays["limit"] * np.where(names == specimen.name, _SAME_IF_NAMED_ALIKE, _SAME)).any():
+            seen.add(specimen.id)
     return np.array([specimen.id in seen for specimen in sample.specimens])
