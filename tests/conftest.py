@@ -1,24 +1,48 @@
+import gc
+import inspect
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from network_passes import remembering_passes
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
+# The workers already fill the cores, and BLAS's idle threads spin. This must come before NumPy loads.
+for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+    os.environ.setdefault(name, "1")
+# Each process that a test starts would otherwise compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries' objects live to the end, so the garbage collector need not go through them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
 
 @pytest.fixture(scope="session", autouse=True)
-def _cache_for_shared_fixtures(tmp_path_factory):
+def shared_cache(tmp_path_factory):
+    """The tests describe each specimen once, and leave the user's own cache and data alone."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MORPHOSORT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MORPHOSORT_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
         patch.setenv("MORPHOSORT_HOME", str(tmp_path_factory.mktemp("home")))
-        yield
+        yield folder
 
 
 @pytest.fixture(autouse=True)
-def cache_folder(tmp_path_factory, monkeypatch):
-    """Each test starts with nothing described, and leaves the user's own cache alone."""
-    folder = tmp_path_factory.mktemp("cache")
+def cache_folder(shared_cache, tmp_path_factory, monkeypatch, request):
+    """A test that names this fixture, or that patches anything, starts with nothing described and passes nothing on."""
+    is_apart = {"cache_folder", "monkeypatch"} & set(inspect.signature(request.function).parameters)
+    folder = tmp_path_factory.mktemp("cache") if is_apart else shared_cache
     monkeypatch.setenv("MORPHOSORT_CACHE", str(folder))
     return folder
 
@@ -38,7 +62,8 @@ def network():
 
     if reason := DINOV2.missing() or SAM2.missing():
         (pytest.fail if os.environ.get("MORPHOSORT_REQUIRE_WEIGHTS") else pytest.skip)(reason)
-    return DINOV2.path.parent
+    with remembering_passes():
+        yield DINOV2.path.parent
 
 
 @pytest.fixture
@@ -58,7 +83,7 @@ def own_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def no_network(tmp_path, monkeypatch):
+def no_network(cache_folder, tmp_path, monkeypatch):
     """As on a computer without the weights. Commands that the test starts see the same."""
     monkeypatch.setenv("MORPHOSORT_WEIGHTS", str(tmp_path / "no weights"))
-    monkeypatch.setenv("MORPHOSORT_CACHE", str(tmp_path / "no descriptors"))
+    monkeypatch.setenv("MORPHOSORT_CACHE", str(cache_folder / "no weights"))

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QTimerEvent, QUrl
+from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QTimerEvent, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -40,6 +40,7 @@ class Technician:
         # The system's own file dialog cannot be worked from here.
         QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
         self.window = MainWindow()
+        QTimer(self.window, interval=15).start()  # It wakes `wait_for` when nothing else happens.
         self.window.resize(*size)
         self.window.show()
         self.window.activateWindow()
@@ -78,7 +79,8 @@ class Technician:
         deadline = time.monotonic() + (seconds or self.patience)
         while not (found := condition()):
             assert time.monotonic() < deadline, f"gave up waiting; the window says: {self.notices}"
-            self.breathe()
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         return found
 
     def pause(self, seconds):
@@ -99,9 +101,9 @@ class Technician:
             nonlocal calm_for, last
             # A stall is no calm: whatever it put off has yet to run.
             is_calm = self.is_idle() and not self._hurry()
-            calm_for = calm_for + min(time.monotonic() - last, 0.01) if is_calm else 0
+            calm_for = calm_for + min(time.monotonic() - last, 0.015) if is_calm else 0
             last = time.monotonic()
-            return calm_for > 0.06  # Time for layouts, painting and `QTimer.singleShot`, which cannot be seen.
+            return calm_for > 0.05  # Time for layouts, painting and `QTimer.singleShot`, which cannot be seen.
 
         self.breathe()
         self.wait_for(calm)
