@@ -25,8 +25,9 @@ def require_within(count: int, limit: int, what: str) -> None:
 
 
 def require_memory(shape: Sequence[int], item_bytes: int, advice: str = "Close other programs.") -> None:
-    needed, free = math.prod(shape) * item_bytes, psutil.virtual_memory().available
-    if needed > free:
+    needed = math.prod(shape) * item_bytes
+    # Asking the system takes longer than the work on a small array.
+    if needed > 2**19 and needed > (free := psutil.virtual_memory().available):
         raise MorphosortError(
             f"this needs {_size_in_words(needed)} of memory, and {_size_in_words(free)} is free. {advice}"
         )

@@ -72,6 +72,9 @@ QStatusBar::item {{ border: none; }}
 
 def apply_theme(application: QApplication, name: str) -> None:
     colours = _COLOURS[name]
+    style = _STYLE.format(**colours)
+    if style == application.styleSheet():  # Setting it restyles every widget.
+        return
     palette = QPalette(QColor(colours["button"]), QColor(colours["window"]))
     for colour, roles in _ROLES.items():
         for role in roles:
@@ -83,7 +86,7 @@ def apply_theme(application: QApplication, name: str) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(_STYLE.format(**colours))
+    application.setStyleSheet(style)
 
 
 def ink() -> QColor:

@@ -1,20 +1,27 @@
 """MRC and CCP4 maps and tomograms."""
 
+import gzip
 from pathlib import Path
 
-import mrcfile
 import numpy as np
 from mrcfile import utils
+from mrcfile.mrcinterpreter import MrcInterpreter
 
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.io.rasters import geometry, voxels
 from morphosort.engine.io.rasters.file_array import SKEWED, FileArray
 
 
+class _MainHeader(MrcInterpreter):  # type: ignore[misc]
+    def _read_extended_header(self) -> None:
+        """Skip it, as the library would allocate whatever size a damaged file claims for it."""
+
+
 def read(path: Path) -> list[FileArray]:
     # Older programs leave out the format's mark and byte order, which only a permissive reading allows.
-    with mrcfile.open(path, header_only=True, permissive=True) as file:
-        header = file.header
+    with gzip.open(path) if voxels.is_gzipped(path) else path.open("rb") as stream:
+        file = _MainHeader(stream, permissive=True, header_only=True)
+    header = file.header
     if header.mode in (3, 16, 101):
         raise MorphosortError(f"its MRC mode ({header.mode}) cannot be read. Save it as bytes, integers or reals.")
     shape, dtype = utils.data_shape_from_header(header), utils.data_dtype_from_header(header)

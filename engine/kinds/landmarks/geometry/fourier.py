@@ -93,7 +93,9 @@ def match_starts(outlines: Array, target: Array, pose: str = ANY) -> Array:
 def _best_shifts(spectra: Array, wanted: Array, pose: str) -> tuple[Array, Array]:
     """Return the spectra shifted to the peak of their circular cross-correlation with `wanted`, and its height."""
     step = 2 * np.pi / _SHIFTS
-    products = (spectra * wanted.conj()) @ np.exp(1j * step * np.outer(FREQUENCIES, np.arange(_SHIFTS)))
+    padded = np.zeros((len(spectra), _SHIFTS), complex)
+    padded[:, FREQUENCIES.astype(int)] = spectra * wanted.conj()
+    products = np.fft.ifft(padded, norm="forward")
     fits = products.real if pose == UPRIGHT else np.abs(products)
     best = fits.argmax(axis=1)
     before, peak, after = (fits[np.arange(len(fits)), (best + each) % _SHIFTS] for each in (-1, 0, 1))

@@ -95,7 +95,10 @@ def extrinsic_mean(shapes: Array) -> Array:
     In the plane it is the top eigenvector of Σ zz*, rotated to lie as the first shape does.
     """
     if is_planar(shapes):
-        return align(np.linalg.eigh(shapes.T @ shapes.conj())[1][:, -1], shapes[0])
+        if len(shapes) >= shapes.shape[1]:
+            return align(np.linalg.eigh(shapes.T @ shapes.conj())[1][:, -1], shapes[0])
+        mean = np.linalg.eigh(shapes.conj() @ shapes.T)[1][:, -1] @ shapes  # The same, from the smaller Gram matrix.
+        return align(mean / np.linalg.norm(mean), shapes[0])
     mean = shapes[0]
     for _ in range(_MOST_ROUNDS):
         aligned, before = align(shapes, mean), mean
