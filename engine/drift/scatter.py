@@ -30,7 +30,10 @@ class Scatter:
 
 
 def fit_scatter(x: Array, y: Array, groups: Array, held_out: Array | None = None) -> Scatter | None:
-    """Fit to (n, features) descriptors; None if no class has two groups. `held_out` is as in `fit_baseline`."""
+    """Estimate the components by leaving out one group at a time; None if no class has two groups.
+
+    `x` is (n, features), `y` and `groups` are (n,) numbers from 0, and `held_out` is as in `fit_baseline`.
+    """
     # A group that holds several classes counts as one group of each.
     keys, cells = np.unique(groups * (y.max() + 1) + y, return_inverse=True)
     labels, sizes, counts = keys % (y.max() + 1), np.bincount(cells), np.bincount(y)
@@ -38,7 +41,8 @@ def fit_scatter(x: Array, y: Array, groups: Array, held_out: Array | None = None
     usable = (others > 0) & np.isin(np.arange(len(keys)), cells if held_out is None else cells[held_out])
     if not usable.any():
         return None
-    apart = sums_by(sums, labels)[labels]  # In place, as these are as large as `x`.
+    # Each group's size times the gap between its mean and that of its class's other groups, worked out in place.
+    apart = sums_by(sums, labels)[labels]
     apart -= sums
     apart *= (sizes / np.maximum(others, 1))[:, None]
     apart -= sums
@@ -47,6 +51,7 @@ def fit_scatter(x: Array, y: Array, groups: Array, held_out: Array | None = None
     squares = np.maximum(within + sizes * between, 0)
     spread = squares.sum() / sizes[usable].sum()
     spreads = (np.bincount(labels, squares) + _BORROWED * spread) / (np.bincount(labels, sizes * usable) + _BORROWED)
+    # The correlation is the mean product of the errors of two specimens of one group, over the spread.
     pairs = (sizes * (sizes - 1))[usable].sum() * spread
     correlation = float(np.clip((sizes**2 * between - squares).sum() / pairs, 0, 1)) if pairs else 0.0
     group_mates = np.bincount(labels, sizes * (sizes - 1)) / counts

@@ -92,7 +92,6 @@ def validation_report(model: Model) -> Report:
         ("Recipe", f"method {recipe.method}, {recipe.folds} folds, seed {recipe.seed}"),
         ("Fixed settings", _listed(recipe.settings)),
         ("The model's settings", _listed(model.settings)),
-        ("Fingerprint of the specimens", model.contents),
         ("Software", f"Morphosort {model.software}; {libraries}"),
     ]
     blocks: list[Block] = [
