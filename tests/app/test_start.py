@@ -47,3 +47,15 @@ def test_a_missing_system_library_is_named(monkeypatch, capsys):
     monkeypatch.setattr(ctypes, "CDLL", load)
     assert open_window([]) == 2
     assert "the system library libxcb-icccm.so.4," in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only there has Qt an OpenGL of its own")
+def test_qts_stand_in_for_a_poor_driver_is_not_offered_to_napari():
+    script = """
+from PySide6.QtGui import QGuiApplication, QOpenGLContext
+from morphosort.widgets.common.opengl import has_opengl
+application = QGuiApplication([])
+print(QOpenGLContext().create(), has_opengl())
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], env={**os.environ, "QT_OPENGL": "software"})
+    assert said.split() == [b"True", b"False"]

@@ -1,5 +1,8 @@
 """Whether this computer can run the napari viewer."""
 
+import ctypes
+import sys
+
 from PySide6.QtGui import QGuiApplication, QOffscreenSurface, QOpenGLContext
 
 
@@ -10,6 +13,9 @@ def has_opengl() -> bool:
     context, surface = QOpenGLContext(), QOffscreenSurface()
     surface.create()
     works = context.create() and context.makeCurrent(surface) and context.format().version() >= (2, 1)
+    if works and sys.platform == "win32":
+        # With a poor driver Qt turns to an OpenGL of its own, but napari would still call the system's.
+        works = ctypes.windll.opengl32.wglGetCurrentContext() != 0
     if context.isValid():
         context.doneCurrent()
     surface.destroy()
