@@ -57,7 +57,9 @@ UNUSED_IN_PACKAGES = (
     "bin debugpy jedi hf_xet onnx/backend/test pandas/tests scipy/**/tests sklearn/**/tests skimage/**/tests "
     "napari/**/_tests PySide6/*.exe PySide6/*.pyi PySide6/include PySide6/typesystems PySide6/**/metatypes "
     "PySide6/**/qml* PySide6/**/*Qml* PySide6/**/*Quick* PySide6/**/*Designer* PySide6/**/*Labs* "
-    "PySide6/**/*WaylandCompositor* PySide6/**/translations */direct_url.json"
+    "PySide6/**/*WaylandCompositor* PySide6/**/translations */direct_url.json "
+    # Qt's copies of the C++ library would be loaded first, and are older than the one ONNX Runtime was built for.
+    "PySide6/msvcp140*.dll shiboken6/msvcp140*.dll"
 )
 READ_ME = """Morphosort {version}
 

@@ -56,6 +56,7 @@ def test_the_windows_program_has_no_console_and_no_fixed_path(tmp_path):
 def test_pruning_keeps_what_the_window_loads(tmp_path):
     kept = {"PySide6/Qt6Widgets.dll", "PySide6/opengl32sw.dll", "numpy/testing/__init__.py", "napari/__init__.pyi"}
     touch(tmp_path, *kept, "PySide6/Qt/lib/libQt6Quick.so.6", "PySide6/qml/QtQuick/a.qml", "scipy/io/tests/a.py")
+    touch(tmp_path, "PySide6/msvcp140.dll", "shiboken6/msvcp140_1.dll")
     bundle.remove(tmp_path, bundle.UNUSED_IN_PACKAGES)
     assert {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()} == kept
 
