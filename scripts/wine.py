@@ -15,8 +15,25 @@ import bundle
 import machine
 
 ROOT = Path(__file__).resolve().parents[1]
-# No offers to install Mono and Gecko; and Microsoft's C library, of which Wine's own lacks parts that NumPy calls.
-WINE_SETTINGS = {"WINEDLLOVERRIDES": "mscoree=;mshtml=;winedbg.exe=;ucrtbase=n,b", "WINEDEBUG": "-all"}
+# Microsoft's C and C++ libraries, as Windows would load them. Wine's own lack parts that NumPy calls.
+NATIVE = "ucrtbase,vcruntime140,vcruntime140_1,msvcp140,msvcp140_1,msvcp140_2,vcomp140"
+# No offers to install Mono and Gecko, and no debugger that waits for a click.
+WINE_SETTINGS = {"WINEDLLOVERRIDES": f"mscoree=;mshtml=;winedbg.exe=;{NATIVE}=n,b", "WINEDEBUG": "-all"}
+DAILY_JOB = """
+import contextlib, pathlib, sys
+sys.path.append("tests/support")
+import lab_files, offline_day
+
+work, errors = pathlib.Path(sys.argv[1]), []
+sys.excepthook = lambda *error: (errors.append(error), sys.__excepthook__(*error))
+lab_files.write_xrays(work / "taught", counts=(5, 5, 0))
+lab_files.write_tray(work / "tray.png", count=4)
+lab_files.write_cells(work / "scans", per_class=1)
+with contextlib.redirect_stdout(None), contextlib.redirect_stderr(None):  # As after a double-click.
+    offline_day.in_the_window(work)
+assert not errors, errors
+assert (work / "lot.pdf").read_bytes().startswith(b"%PDF")
+"""
 
 
 def windows_path(path: Path) -> str:
@@ -42,22 +59,14 @@ def wine(program: Path, arguments: Sequence[str]) -> int:
     with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT) as process:
         assert process.stdout
         for line in process.stdout:
-            print(line.decode("cp1252", "replace").rstrip(), flush=True)
+            print(line.replace(b"\0", b"").decode("cp1252", "replace").rstrip(), flush=True)  # Some write UTF-16.
     return process.returncode
 
 
-def daily_job(python: Path, work: Path) -> int:
-    """Teach, sort a tray, sign and save the report in the window, with simulated specimens. Return the exit code."""
-    lines = [
-        "import pathlib, sys; sys.path.append('tests/support'); import lab_files, offline_day",
-        "work = pathlib.Path(sys.argv[1])",
-        "lab_files.write_xrays(work / 'taught', counts=(5, 5, 0))",
-        "lab_files.write_tray(work / 'tray.png', count=4)",
-        "lab_files.write_cells(work / 'scans', per_class=1)",
-        "offline_day.in_the_window(work)",
-        "assert (work / 'lot.pdf').read_bytes().startswith(b'%PDF')",
-    ]
-    return wine(python, ["-I", "-c", "; ".join(lines), windows_path(work)])
+def add_share(prefix: Path) -> str:
+    """Make a folder that Wine shows as a network share, and return its Windows name. No network is involved."""
+    (prefix / "dosdevices" / "unc" / "lab" / "share").mkdir(parents=True)
+    return r"\\lab\share"
 
 
 def main() -> int:
@@ -78,8 +87,10 @@ def main() -> int:
             codes = {"The launcher": wine(folder / "bin" / "morphosort.exe", ["weights"])}
             os.environ.update(MORPHOSORT_WEIGHTS=windows_path(folder / "weights"), MORPHOSORT_REQUIRE_WEIGHTS="1")
             python = folder / "runtime" / "python.exe"
-            codes["The daily job"] = daily_job(python, Path(scratch, "Проба 試料"))
-            codes["The tests"] = wine(python, ["-I", "-m", "pytest", *options.tests])
+            work = add_share(Path(scratch, "prefix")) + r"\Проба 試料"
+            codes["The daily job"] = wine(python, ["-I", "-X", "faulthandler", "-c", DAILY_JOB, work])
+            # tests/scripts set up a clone, for which the bundle's Python has no pip.
+            codes["The tests"] = wine(python, ["-I", "-m", "pytest", "--ignore=tests/scripts", *options.tests])
         finally:
             subprocess.run(["wineserver", "--kill"])  # Only the server of this prefix.
     for step, code in codes.items():

@@ -18,6 +18,7 @@ import tifffile
 from PIL import Image
 from small_projects import codes, command, refusal, saved, simulated_project, write_specimens
 
+from morphosort.app.main import main
 from morphosort.engine import api
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits, signals and devices")
@@ -155,3 +156,9 @@ def test_a_refusal_carries_the_notices_that_explain_it(tmp_path, monkeypatch, ca
         with pytest.raises(api.MorphosortError) as caught:
             attempt()
         assert "unreadable" in codes(caught.value.problems)
+
+
+def test_a_name_that_the_code_page_lacks_is_escaped(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["inspect", str(tmp_path / "Zoë 試.csv")]) == 2
+    assert b"Zo\xeb \\u8a66.csv" in stream.buffer.getvalue()

@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from small_projects import saved, simulated_project
 
 from morphosort.engine.core import files
 from morphosort.engine.project.formats.archive import skipping_damage
+from morphosort.engine.project.formats.outputs import Output, require_free
+from morphosort.engine.project.storage.folders import open_project
 from morphosort.engine.project.store import LARGE_BYTES, Store
 
 windows = pytest.mark.skipif(sys.platform != "win32", reason="only Windows keeps an open file from being replaced")
@@ -88,6 +91,23 @@ def test_opening_a_project_leaves_none_of_its_files_open(tmp_path):
 def test_a_path_that_is_too_long_is_not_called_missing(length, cause, as_windows):
     path = Path("x" * length).absolute()
     assert cause in files.cause_of(FileNotFoundError(errno.ENOENT, "", str(path)), path)
+
+
+def test_a_project_with_a_long_path_opens_whole_or_the_length_is_blamed(tmp_path):
+    """Windows has a setting that lifts its limit, and Wine has no limit."""
+    opened, folder = simulated_project("image", 6), tmp_path.joinpath(*["x" * 100] * 3, "nuts.morphosort")
+    try:
+        outcome = open_project(saved(opened, folder)).project
+    except files.WriteError as error:
+        outcome = str(error)
+    assert outcome == opened.project or (sys.platform == "win32" and "too long for Windows" in outcome)
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere capitals may name another file")
+def test_an_input_is_not_overwritten_under_its_name_in_capitals(tmp_path):
+    (sheet := tmp_path / "answers.csv").write_bytes(b"name,class")
+    with pytest.raises(files.WriteError, match="also an input"):
+        require_free(tmp_path / "ANSWERS.CSV", Output.ANSWERS, [sheet])
 
 
 def test_a_share_that_drops_out_is_not_taken_for_damage(tmp_path):
