@@ -65,6 +65,7 @@ class Code(StrEnum):
     MERGED_CLASSES = "merged-classes"
     NUMBERS_AS = "numbers-as"
     REFLECTED = "reflected"
+    TURNED = "turned"
     MERGED_VALUES = "merged-values"
     NOT_IN_SHEET = "not-in-sheet"
     OTHER_CLASSES = "other-classes"

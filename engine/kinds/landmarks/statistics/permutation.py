@@ -99,7 +99,7 @@ class Effect:
 
     @property
     def share_text(self) -> str:
-        return f"{self.share:.1%}" if self.share < 0.1 else f"{self.share:.0%}"
+        return "under 0.1%" if self.share < 0.001 else f"{self.share:.{1 if self.share < 0.1 else 0}%}"
 
 
 @dataclass(frozen=True)

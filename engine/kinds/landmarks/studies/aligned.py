@@ -34,6 +34,8 @@ FAULTS = {
     Code.ODD_CURVE: "have a curve out of order",
 }
 _SERIOUS_FAULTS = Code.MIRRORED, Code.SWAPPED
+_FEWEST_ALIKE = 20
+"""With fewer outlines, most may lie the same way by chance."""
 
 
 @dataclass(frozen=True)
@@ -165,15 +167,13 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
     usable = usable_specimens(project, store, progress.part(0, 0.1))
     points = points_of(usable.sample, usable.settings, progress.part(0.1, 0.6))
     preshapes = shapes.preshapes(points)
-    if Scheme.of(usable.settings).pose in (
-        fourier.ANY,
-        fourier.EITHER_SIDE,
-    ):  # They are drawn with the long axis level.
+    scheme = Scheme.of(usable.settings)
+    turned = _turned_apart(usable.sample, preshapes) if scheme.pose == fourier.ANY else []
+    if scheme.pose in (fourier.ANY, fourier.EITHER_SIDE):  # They are drawn with the long axis level.
         preshapes = preshapes * np.exp(-1j * np.angle(np.fft.fft(preshapes)[:, 1:2]))
     space = shape_space(preshapes)
     whole, used = with_content(project.included, store)[0], {each.id for each in usable.sample.specimens}
     faults = usable.kind.checks.faults(whole, None, progress.part(0.6, 1))
-    has_curves = Scheme.of(usable.settings).curves > 0
     findings = [
         replace(each, message=f"Left out, {count_of(len(each.ids), 'specimen')}: {each.message}")
         if each.ids and used.isdisjoint(each.ids)
@@ -182,20 +182,33 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
     ]
     for code, looks in FAULTS.items():
         ids = tuple(dict.fromkeys(each for fault in faults if fault.code == code for each in fault.ids if each in used))
-        if ids and (has_curves or code != Code.ODD_CURVE):
+        if ids and (scheme.curves or code != Code.ODD_CURVE):
             message = f"Included: {count_of(len(ids), 'specimen')} that may {looks}. See Check."
             findings.append(Finding(code, message, ids))
-    if not has_curves and usual_curve_count(whole):
-        findings.append(
-            Finding(Code.CURVES_UNUSED, "The curves are not used. To use them, set semilandmarks in Settings.")
+    if not scheme.curves and usual_curve_count(whole):
+        message = (
+            "The curves are not used. To use them, press Details and choose semilandmarks (--set semilandmarks=N)."
         )
-    return AlignedSample(
-        project, usable, points, shapes.align(preshapes, space.mean), space, project.problems(findings)
+        findings.append(Finding(Code.CURVES_UNUSED, message))
+    problems = project.problems([*findings, *turned])
+    return AlignedSample(project, usable, points, shapes.align(preshapes, space.mean), space, problems)
+
+
+def _turned_apart(outlines: Sample, matched: Array) -> list[Finding]:
+    """Find the few outlines that were turned far to fit the mean, though most lie the same way up."""
+    turns = np.exp(1j * np.angle(matched @ shapes.extrinsic_mean(matched).conj()))
+    apart = np.abs(np.angle(turns * turns.sum().conj())) > np.pi / 4
+    if len(apart) < _FEWEST_ALIKE or not 0 < apart.mean() < 1 / 3:
+        return []
+    message = (
+        f"Most outlines lie the same way up, but {apart.sum():,} were turned to fit, and may stand apart for that "
+        "alone. If all were imaged alike, say so under Elliptic Fourier analysis (--set pose=upright)."
     )
+    return [Finding(Code.TURNED, message, tuple(outlines.specimens[row].id for row in np.flatnonzero(apart)))]
 
 
 class ShapeResult:
-    """A result whose verdict starts with a warning if a shape looks mirrored or misnumbered.
+    """A result whose verdict starts with a warning if a shape looks mirrored, misnumbered or wrongly scaled.
 
     One such shape can outweigh all the true variation.
     """
@@ -222,4 +235,6 @@ class ShapeResult:
             if names := [name for each in self.problems if each.code == code for name in each.specimens]:
                 count = count_of(len(names), "specimen")
                 return f"Not to be trusted yet, as {count} may {FAULTS[code]}. {self.finding}"
+        if any(each.code == Code.MIXED_UNITS for each in self.problems):
+            return f"Not to be trusted yet, as the scales may be in two units. {self.finding}"
         return self.finding

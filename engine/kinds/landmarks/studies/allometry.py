@@ -6,7 +6,6 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Table
-from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.landmarks.statistics.changes import ShapeChanges
@@ -62,16 +61,8 @@ class AllometryStudy(ShapeResult):
 
     @property
     def finding(self) -> str:
-        is_mixed = any(each.code == Code.MIXED_UNITS for each in self.problems)
-        return (
-            ("Not to be trusted yet, as the scales may be in two units. " if is_mixed else "")
-            + self._regression
-            + self._slopes
-        )
-
-    @property
-    def _slopes(self) -> str:
-        return "".join(f" The classes differ in slope ({e.p_text})." for e in self.effects[2:] if e.p <= ALPHA)
+        slopes = (f" The classes differ in slope ({each.p_text})." for each in self.effects[2:] if each.p <= ALPHA)
+        return self._regression + "".join(slopes)
 
     @property
     def _regression(self) -> str:

@@ -52,8 +52,6 @@ SUMS = Setting(
     listed=False,
 )
 MOST_PAIRED = 10
-_SHUFFLES_A_PAIR = 100
-"""For each pair, so that an adjusted p can still be as small as 0.01."""
 _LEVEL = "\0level"
 """The name of the variable that tells a pair apart. No column can have it."""
 
@@ -114,16 +112,19 @@ class AnovaStudy(ShapeResult):
             "There are too few individuals to test {}.": [e.name for e in effects if e.least_p > ALPHA and e.degrees],
             "The other terms leave nothing to test of {}.": [e.name for e in effects if not e.degrees],
         }
-        return " ".join(sentence.format(", ".join(names)) for sentence, names in lists.items() if names)
+        return " ".join(
+            sentence.format(" and ".join(filter(None, (", ".join(names[:-1]), names[-1]))))
+            for sentence, names in lists.items()
+            if names
+        )
 
     @property
     def analysis(self) -> str:
         model = " + ".join(each.name for each in self.effects)
-        pairs = "Pairs of levels were tested in the same way, and adjusted for their number (Holm 1979)."
         return (
             f"The linear model shape ~ {model} was fitted to {self.effect.specimens:,} specimens, with {self.sums} "
             f"sums of squares{'; size is log centroid size' * any(each.name == 'size' for each in self.effects)}. "
-            f"{testing_text(self.effects, self.permutations)} {pairs * (len(self.pairs) > 1)}"
+            f"{testing_text(self.effects, self.permutations)} {pairs_text(self.pairs, self.permutations)}"
         )
 
     def tables(self) -> list[Table]:
@@ -137,7 +138,7 @@ class AnovaStudy(ShapeResult):
         tables = [
             Table("Procrustes ANOVA", EFFECT_COLUMNS, rows),
             Table("Pairs", ("First", "Second", "Procrustes distance", "p", "Adjusted p", "Z"), pairs),
-            Table("Groups", ("Group", "Specimens", "Individuals"), levels),
+            Table("Groups", (effect.name, "Specimens", "Individuals"), levels),
         ]
         return [table for table in tables if table.rows]
 
@@ -156,6 +157,19 @@ def testing_text(effects: Sequence[Effect], permutations: int) -> str:
         "the effect size Z is the standard deviate of log F. "
         + " ".join(sentences.get(each, "") for each in sorted(strata))
     )
+
+
+def pairs_text(pairs: Sequence[Pair], permutations: int) -> str:
+    """Return how pairs of levels were tested, as a paper would say it; '' if there is only one pair."""
+    return (
+        f"Each pair of levels was tested on its own specimens, with {_pair_permutations(permutations, len(pairs)):,} "
+        "randomisations, and p was adjusted for the number of pairs (Holm 1979)."
+    ) * (len(pairs) > 1)
+
+
+def _pair_permutations(permutations: int, pairs: int) -> int:
+    """Return enough permutations for an adjusted p to be as small as 0.01."""
+    return max(permutations, 100 * pairs - 1)
 
 
 def linear_model(
@@ -201,7 +215,7 @@ def pairwise(
 ) -> tuple[Pair, ...]:
     """Test each pair of a term's levels on its own specimens, after the terms that share no variable with it."""
     couples = list(combinations(levels, 2)) if len(levels) <= MOST_PAIRED else []
-    test = replace(test, count=max(test.count, _SHUFFLES_A_PAIR * len(couples) - 1))
+    test = replace(test, count=_pair_permutations(test.count, len(couples)))
     names, others = level_names(model, term), [each for each in model.terms if set(each).isdisjoint(term)]
     model = replace(model, variables={**model.variables, _LEVEL: names}, terms=[*others, (_LEVEL,)])
     pairs = []

@@ -36,6 +36,7 @@ from morphosort.engine.kinds.landmarks.studies.variables import (
     chosen,
     factor_names,
     factor_values,
+    is_individual,
     permutation_test_of,
 )
 from morphosort.engine.project import edits
@@ -183,6 +184,12 @@ def _column(project: Project, setting: Setting) -> str:
     )
 
 
+def _is_only_a_group(project: Project) -> bool:
+    """Return whether nothing says that the specimens of one group are repeats, and not parts of one individual."""
+    is_named = project.group_column.lower() == INDIVIDUAL
+    return not (chosen(project, WHOSE) or is_named) and is_individual(project, _column(project, WHOSE))
+
+
 def _holds_sides(project: Project, name: str) -> bool:
     return {cell.lower() for cell in cells_of(project, name)} - {""} in ({"l", "r"}, {"left", "right"})
 
@@ -254,6 +261,11 @@ def study_asymmetry(project: Project, store: Store, progress: Progress = SILENT)
     if len(set(individuals)) < _FEWEST_INDIVIDUALS:
         raise DesignError(
             f"Asymmetry needs at least {_FEWEST_INDIVIDUALS} individuals{' with both sides' * bool(side)}."
+        )
+    if not side and len(set(individuals)) < len(individuals) and _is_only_a_group(project):
+        raise DesignError(
+            "Some specimens share a group. If those are one structure that was digitised again, choose “individual” "
+            "(--set individual=group). If they are different ones, such as leaves of one plant, choose “None”."
         )
     aligned, partners = aligned.subset(np.flatnonzero(kept)), np.zeros(0, int)
     if side:

@@ -17,6 +17,7 @@ from morphosort.engine.kinds.landmarks.studies.anova import (
     Pair,
     level_counts,
     linear_model,
+    pairs_text,
     pairwise,
     testing_text,
     wanted_factor,
@@ -56,12 +57,11 @@ class DisparityStudy(ShapeResult):
 
     @property
     def analysis(self) -> str:
-        pairs = "Pairs were adjusted for their number (Holm 1979)."
         return (
-            f"{SIZE_CORRECTION * self.size_corrected} Disparity was measured for each {self.effect.name} as the "
+            f"{SIZE_CORRECTION * self.size_corrected} Disparity by {self.effect.name} was measured as the "
             "unbiased Procrustes variance. Levels were compared by an ANOVA of the distances to their mean shapes "
             f"(after Anderson 2006). {testing_text([self.effect], self.permutations)} "
-            f"{pairs * (len(self.pairs) > 1)}"
+            f"{pairs_text(self.pairs, self.permutations)}"
         )
 
     def tables(self) -> list[Table]:

@@ -21,7 +21,7 @@ from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.inputs.mixed_units import mixed_units
 from morphosort.engine.workflows.inputs.usable import groups_of
 
-SIZE, CLASS, INDIVIDUAL = "size", "class", "individual"
+SIZE, CLASS, INDIVIDUAL, NAMED_SIDE = "size", "class", "individual", "side"
 PERMUTATIONS = Setting(
     "permutations",
     "Permutations",
@@ -44,6 +44,8 @@ SIZE_CORRECTION = (
     "Shapes were corrected for size, as residuals from their regression on log centroid size, pooled within classes."
 )
 _NO_VALUE = ("", "na", "n/a", "nan", "?")
+_SIDE_IN_NAME = re.compile(r"(?i)(?<![^\W_])(l|r|left|right)[\W_]*\d?\)?$")
+"""A word of its own at the end, or before the number of a repeat: bee7_L, bee7-right 2."""
 _FEWEST_SIZES = 3
 _NO_SPREAD = 1e-3
 
@@ -57,9 +59,16 @@ def permutation_test_of(project: Project) -> PermutationTest:
 
 
 def factor_names(project: Project) -> list[str]:
-    """Return "class", the names of the sheet's columns, and "individual" if there are any."""
-    individual = [INDIVIDUAL] * any(groups_of(project.included))
-    return list(dict.fromkeys([CLASS, *(name for each in project.included for name in each.columns), *individual]))
+    """Return "class", the names of the sheet's columns, and "side" and "individual" if the specimens have those."""
+    columns = dict.fromkeys(name for each in project.included for name in each.columns)
+    has_column = NAMED_SIDE in map(str.lower, (*columns, project.class_column))
+    sides = Counter([] if has_column else (_side_in(each.name) for each in project.included))
+    side = [NAMED_SIDE] * (min(sides["L"], sides["R"]) > sides[""])
+    return list(dict.fromkeys([CLASS, *columns, *side, *[INDIVIDUAL] * any(groups_of(project.included))]))
+
+
+def _side_in(name: str) -> str:
+    return found[1][0].upper() if (found := _SIDE_IN_NAME.search(name)) else ""
 
 
 def cells_of(project: Project, name: str) -> list[str]:
@@ -67,6 +76,8 @@ def cells_of(project: Project, name: str) -> list[str]:
         return [each.label for each in project.included]
     if is_individual(project, name):
         return groups_of(project.included)
+    if name == NAMED_SIDE and not any(name in each.columns for each in project.included):
+        return [_side_in(each.name) for each in project.included]
     return [each.columns.get(name, "").strip() for each in project.included]
 
 

@@ -1,5 +1,7 @@
 """Linear models, asymmetry and disparity, against classical tests, published sums and simulation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from landmark_sets import KITE, skulls, write_skulls
@@ -188,3 +190,34 @@ def test_a_symmetric_structure_shows_the_asymmetry_that_was_put_in(tmp_path):
     for pairs, cause in (("3-4", "far from symmetric"), ("3-4, 4-5", "at most once"), ("none", "no sides")):
         with pytest.raises(api.MorphosortError, match=cause):
             api.study("asymmetry", opened, {"pairs": pairs})
+
+
+def test_sides_in_the_names_are_sides_and_not_digitising_error(tmp_path):
+    rng, bees = np.random.default_rng(0), np.repeat(np.arange(20), 2)
+    points = KITE + rng.normal(0, 0.08, (20, 5, 2))[bees] + rng.normal(0, 0.02, (40, 5, 2))
+    points[1::2, 0] += 0.1
+    sides = ["L", "R"] * 20
+    stated = api.read(write_shapes(tmp_path / "a.csv", points, bee=bees, side=sides), group="bee")
+    named = (replace(s, name=f"bee{s.group}_{s.columns['side']}", columns={}) for s in stated.project.specimens)
+    found = api.study("asymmetry", replace(stated, project=replace(stated.project, specimens=tuple(named))))
+    assert found.verdict.startswith("The sides differ consistently (p = 0.001)")
+    assert found.sources == api.study("asymmetry", stated).sources
+
+
+def test_specimens_of_one_group_count_as_repeats_only_if_someone_says_so(tmp_path):
+    points = KITE + np.random.default_rng(0).normal(0, 0.05, (30, 5, 2))
+    leaves = api.read(write_shapes(tmp_path / "leaves.csv", points, plant=np.arange(30) // 3), group="plant")
+    with pytest.raises(api.MorphosortError, match="Some specimens share a group"):
+        api.study("asymmetry", leaves, {"pairs": "none"})
+    assert api.study("asymmetry", leaves, {"pairs": "none", "individual": "group"}).partition.error.degrees == 20
+
+
+def test_no_study_that_uses_size_trusts_scales_in_two_units(tmp_path):
+    rng = np.random.default_rng(0)
+    opened = api.read(write_shapes(tmp_path / "a.csv", KITE + rng.normal(0, 0.05, (40, 5, 2)), pond=["a", "b"] * 20))
+    scales = np.where(np.arange(40) < 12, 0.1, 0.01)
+    scaled = tuple(s.with_main(scale=each) for s, each in zip(opened.project.specimens, scales.tolist(), strict=True))
+    opened = replace(opened, project=replace(opened.project, specimens=scaled))
+    for name, settings in {"size": {}, "anova": {"model": "size + pond"}, "shapes": {"correct_size": "yes"}}.items():
+        assert api.study(name, opened, settings).verdict.startswith("Not to be trusted yet, as the scales")
+    assert api.study("anova", opened, {"model": "pond"}).verdict.startswith("No difference")
