@@ -20,7 +20,7 @@ from morphosort.engine.project.types import Project
 from morphosort.engine.reports.measurements import write_measurements
 from morphosort.engine.workflows.measuring.exports import export_rois, export_surfaces
 from morphosort.engine.workflows.measuring.mask_import import import_masks
-from morphosort.engine.workflows.measuring.pipeline import measure, with_distances
+from morphosort.engine.workflows.measuring.pipeline import has_distances, measure, with_distances
 from morphosort.engine.workflows.measuring.table import Measurements
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.measuring.page import MeasurePage
@@ -65,7 +65,7 @@ class MeasureStep(QObject):
             "Measurement report…", "Save the histograms and tables as PDF or HTML", self._save_report, style="row"
         )
         self._exporting = ui.button("Export the table…", _EXPORT.help, self._export, style="primary")
-        self.page = MeasurePage(has_distances=context.kind.measuring.distances is not None)
+        self.page = MeasurePage()
         self._shown = _MEASURE
         self._views = {_MEASURE: ui.button("Measurements", "A row for each specimen", self.show_table, style="row")}
         self._list, self._saving = (
@@ -150,11 +150,12 @@ class MeasureStep(QObject):
         classes, fixed = [context.class_of(each) for each in project.included], context.fixed_settings
         if (state := (project.included, project.template, project.classes, classes, fixed)) == self._state:
             return
+        self.page.between.setVisible(has_distances(project))
         self.page.distances.setText(", ".join(f"{a + 1}-{b + 1}" for a, b in project.template.distances))
 
         def work(progress: Progress) -> tuple[Measurements, Table]:
             found = replace(measure(project, store, progress, fixed), classes=tuple(classes))
-            return found, found.table()
+            return found, found.for_people().table()
 
         def done(result: tuple[Measurements, Table]) -> None:
             self.page.show_measurements(
@@ -225,7 +226,7 @@ class MeasureStep(QObject):
         self._save("Save the report", exports.REPORT_FILTERS[:2], Output.REPORT)
 
     def _save(self, title: str, filters: Sequence[str], output: Output) -> None:
-        if found := self.page.found:
+        if found := self.page.measured:
             write = partial(
                 write_measurements, found=found, classes=self._document.project.classes, rows=self.page.rows_in_view
             )

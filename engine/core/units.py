@@ -37,6 +37,11 @@ def millimetres_in(unit: str) -> float:
     return _MILLIMETRES.get(_normalised(unit), float("nan"))
 
 
+def unit_for(millimetres: float) -> str:
+    """Return the unit in which a length is easiest to read."""
+    return "mm" if millimetres >= 0.1 else "µm" if millimetres >= 1e-4 else "nm"
+
+
 def unit_symbol(name: str) -> str:
     """Return the symbol of a unit that is named in any spelling."""
     if spellings := _SPELLINGS.get(millimetres_in(str(name))):

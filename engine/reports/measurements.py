@@ -60,7 +60,7 @@ def measurement_blocks(
     found: Measurements, classes: Sequence[str], rows: Sequence[int] | None = None, none: str = "no class"
 ) -> list[Block]:
     """Return a summary, histograms and tables. `none` is what to call specimens without a class."""
-    chosen = np.arange(len(found.ids)) if rows is None else np.array(rows, int)
+    found, chosen = found.for_people(), np.arange(len(found.ids)) if rows is None else np.array(rows, int)
     names = np.array([name or none for name in found.classes], dtype=object)
     part = f" Of them, {len(chosen):,} are shown here." if len(chosen) < len(names) else ""
     blocks: list[Block] = [Note(found.verdict + part, lead=True)]

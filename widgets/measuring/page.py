@@ -24,9 +24,11 @@ class MeasurePage(QWidget):
     save_wanted = Signal(object)
     distances_typed = Signal(str)
 
-    def __init__(self, *, has_distances: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
+        self.measured: Measurements | None = None
         self.found: Measurements | None = None
+        """The same, in the unit that is shown."""
         self.table: DataTable | None = None
         self.histogram: Histogram | None = None
         self._whole, self._marks, self._none = Table("", [], []), ClassStyles(), ""
@@ -44,7 +46,7 @@ class MeasurePage(QWidget):
         self.distances = ui.named(QLineEdit(), "Distances", "Pairs of landmarks to measure between, by their numbers")
         self.distances.setPlaceholderText("such as 1-2, 3-12")
         self.distances.editingFinished.connect(lambda: self.distances_typed.emit(self.distances.text()))
-        between = ui.container(ui.row(ui.label("Distances", wrap=False), self.distances))
+        self.between = ui.container(ui.row(ui.label("Distances", wrap=False), self.distances))
         self.rows_slot, self._plot, self._summary = ui.Placeholder(), ui.Placeholder(), ui.Placeholder()
         tabs = ui.named(QTabWidget(), "Views of the measurements")
         tabs.setDocumentMode(True)
@@ -56,12 +58,12 @@ class MeasurePage(QWidget):
             parts.addWidget(part)
         parts.setSizes([1000, 1150])
         head = ui.row(self.verdict)
-        choices = ui.row(ui.label("Show", wrap=False), self.only, between, ui.STRETCH)
+        choices = ui.row(ui.label("Show", wrap=False), self.only, self.between, ui.STRETCH)
         self.setLayout(ui.column(head, self.notes, choices, parts, grow=parts, margin=6))
-        between.setVisible(has_distances)
+        self.between.hide()
 
     def show_nothing(self, reason: str) -> None:
-        self.found = self.table = self.histogram = None
+        self.measured = self.found = self.table = self.histogram = None
         self.verdict.setText(reason)
         self.notes.hide()
         for slot in (self.rows_slot, self._plot, self._summary):
@@ -71,6 +73,7 @@ class MeasurePage(QWidget):
         """Show the measurements and their unfiltered `table`. `none` is what specimens without a class are called."""
         if (table.columns, marks) != (self._whole.columns, self._marks):
             self.table = None
+        self.measured, found = found, found.for_people()
         self.found, self._whole, self._marks, self._none = found, table, marks, none
         self.verdict.setText(found.verdict)
         notes = [

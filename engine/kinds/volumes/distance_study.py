@@ -1,13 +1,14 @@
 """Distances with the views that the window draws from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Table
-from morphosort.engine.core.problems import MorphosortError
+from morphosort.engine.core.codes import Code
+from morphosort.engine.core.problems import MorphosortError, Problem, count_of
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.volumes import preparation
 from morphosort.engine.kinds.volumes.distance_matrices import (
@@ -23,7 +24,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.parts import Needs, Study
 from morphosort.engine.workflows.inputs.usable import usable_specimens
-from morphosort.engine.workflows.measuring.outlines import outline_of
+from morphosort.engine.workflows.measuring.pipeline import measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class OverTime:
     time_unit: str
     volumes: Array
     volume_unit: str
+    cut_off: int = 0
+    """How many of the outlines are cut by the crop box or the edge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +67,24 @@ class DistanceStudy:
             f"The {len(names):,} volumes were {grid}."
         )
 
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        cut = self.over_time.cut_off if self.over_time else 0
+        message = (
+            f"In {count_of(cut, 'frame')} the outline is cut by the crop box or the scan's edge, so the volume is only "
+            "that of the part inside."
+        )
+        return *self.distances.problems, *[Problem(Code.CUT_OFF, message)] * bool(cut)
+
     def tables(self) -> list[Table]:
         names, matrix = self.distances.names, self.distances.matrix.tolist()
-        return [Table("Distances", ["Name", *names], [[name, *row] for name, row in zip(names, matrix, strict=True)])]
+        tables = [Table("Distances", ["Name", *names], [[name, *row] for name, row in zip(names, matrix, strict=True)])]
+        if (known := self.over_time) and np.isfinite(known.volumes).any():
+            rows = zip(names, known.times.tolist(), known.volumes.tolist(), strict=True)
+            cells = [[name, *(None if np.isnan(each) else each for each in row)] for name, *row in rows]
+            titles = "Name", f"Time ({known.time_unit or 'unknown'})", f"Volume ({known.volume_unit})"
+            tables.append(Table("Over time", titles, cells))
+        return tables
 
 
 def study_distances(
@@ -94,13 +112,11 @@ def _over_time(project: Project, store: Store, specimens: Sequence[Specimen], pr
     if not frames:
         return None
     units = {each.time[1] for each in frames if each.time}
-    is_scaled = all(each.main.millimetres for each in frames)
-    volumes = np.full(len(specimens), np.nan)
-    for row, specimen in enumerate(progress.over(specimens, "Outlining the frames")):
-        if specimen.sequence and (mask := outline_of(project, store, specimen)) is not None:
-            volumes[row] = np.count_nonzero(mask) * (np.prod(specimen.spacing or 1) if is_scaled else 1)
     times = np.array([each.time[0] if each.time and len(units) == 1 else np.nan for each in specimens])
-    return OverTime(times, min(units, default=""), volumes, "mm³" if is_scaled else "voxels")
+    found = measure(replace(project, specimens=tuple(frames)), store, progress).for_people()
+    column, volumes = found.columns[0], np.full(len(specimens), np.nan)
+    volumes[[bool(each.sequence) for each in specimens]] = column.values
+    return OverTime(times, min(units, default=""), volumes, column.unit, int(found.cut_off.sum()))
 
 
 def _dendrogram(matrix: Array) -> tuple[Array, Array]:

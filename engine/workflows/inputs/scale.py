@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.core.units import UNKNOWN, millimetres_in
+from morphosort.engine.core.units import UNKNOWN, millimetres_in, unit_for
 from morphosort.engine.drift.acquisition import Acquisition
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import Points, Raster
@@ -36,7 +36,7 @@ def typed_lengths(text: str, counts: Sequence[int] = (1,)) -> Spacing:
 
 def length_text(*millimetres: float, digits: int = 4) -> str:
     """Format lengths in the unit that suits the longest. Equal lengths are said once."""
-    unit, size = ("mm", 1) if max(millimetres) >= 0.1 else ("µm", 1e-3) if max(millimetres) >= 1e-4 else ("nm", 1e-6)
+    size = millimetres_in(unit := unit_for(max(millimetres)))
     numbers = [f"{float(f'{each / size:.{digits}g}'):g}" for each in millimetres]
     return f"{' × '.join(numbers if len(set(numbers)) > 1 else numbers[:1])} {unit}"
 

@@ -147,12 +147,18 @@ def _places(tray: Tray, store: Store) -> list[Place]:
     return places(layout_of(tray, store))
 
 
+def has_distances(project: Project) -> bool:
+    """Return whether the specimens are landmarks. The points of traced outlines do not correspond."""
+    is_landmarks = kind_named(project.kind).measuring.distances is not None
+    return is_landmarks and not any(each.points.closed for each in project.specimens[:1])
+
+
 def with_distances(project: Project, text: str) -> Project:
     """Return the project set to measure between the pairs of landmarks in a text such as “1-2, 3-12”."""
     count = max((specimen.shape[0] for specimen in project.specimens), default=0)
     pairs = []
     for part in re.sub(r"\s*[-–]\s*", "-", re.sub("[,;]", " ", text)).split():
-        if kind_named(project.kind).measuring.distances is None:
+        if not has_distances(project):
             raise MorphosortError("Only landmarks have distances between points.")
         ends = [int(each) - 1 for each in part.split("-")] if re.fullmatch("[0-9]{1,6}-[0-9]{1,6}", part) else [0, 0]
         if ends[0] == ends[1] or not 0 <= min(ends) <= max(ends) < count:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell, Share, Table
 from morphosort.engine.core.problems import Problem, count_of
-from morphosort.engine.core.units import UNKNOWN_IN_WORDS
+from morphosort.engine.core.units import COMMON_UNITS, UNKNOWN_IN_WORDS, millimetres_in, unit_for
 from morphosort.engine.registry.parts import Quantity
 
 MILLIMETRES = "mm"
@@ -105,7 +105,19 @@ class Measurements:
         if not units or not measured:
             return f"{count} measured."
         said = f"{count} measured, in {' or '.join(f'an {u}' if u == UNKNOWN_IN_WORDS else u for u in units)}"
-        return said + ("." if {MILLIMETRES, UNKNOWN_IN_WORDS} & set(units) else ": the scale is not set.")
+        return said + ("." if {*COMMON_UNITS, UNKNOWN_IN_WORDS} & set(units) else ": the scale is not set.")
+
+    def for_people(self) -> "Measurements":
+        """Return the sizes in the unit that suits the specimens. Programs always get millimetres."""
+        metric = [each for each in self.columns if each.unit.startswith(MILLIMETRES)]
+        lengths = (np.nanmedian(c.values) ** (1 / c.quantity.power) for c in metric if np.isfinite(c.values).any())
+        unit = unit_for(max(lengths, default=1))
+
+        def converted(column: Column) -> Column:
+            values = column.values / millimetres_in(unit) ** column.quantity.power
+            return Column(column.quantity, column.unit.replace(MILLIMETRES, unit), values)
+
+        return replace(self, columns=tuple(converted(each) if each in metric else each for each in self.columns))
 
     def table(self, rows: Sequence[int] | None = None, *, for_programs: bool = False) -> Table:
         """Return all rows, or some. `for_programs` heads the columns with names that never change."""

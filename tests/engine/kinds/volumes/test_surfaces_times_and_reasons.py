@@ -68,6 +68,24 @@ def test_a_sequence_has_its_volume_against_time_in_the_file_s_units(tmp_path, na
     assert [(row["time"], row["volume"]) for row in measured.rows] == list(zip(found.times, found.volumes, strict=True))
 
 
+def test_a_volume_that_the_crop_box_cuts_is_not_given_as_whole(tmp_path):
+    write_nifti(tmp_path / "a.nii")
+    opened = api.read(tmp_path / "a.nii")
+    whole, cut = (api.study("distances", opened, settings) for settings in ({}, {"x_to": 70}))
+    assert [[p.message[:11] for p in each.problems if p.code == "cut-off"] for each in (whole, cut)] == [
+        [],
+        ["In 4 frames"],
+    ]
+
+
+def test_people_see_cells_in_micrometres_and_programs_get_millimetres(tmp_path):
+    measured = api.measure(api.read(drawn.write_scan(tmp_path / "cell.tif", BEAT[0], (5e-4,) * 3)))
+    shown, exact = measured.for_people(), 4 / 3 * np.pi * 4.5**3
+    assert (shown.verdict, shown.columns[0].title) == ("1 specimen measured, in µm.", "Volume (µm³)")
+    assert (shown.rows[0]["volume"], shown.rows[0]["length"]) == pytest.approx((exact, 9), rel=0.06)
+    assert (measured.units["volume"], measured.rows[0]["volume"]) == ("mm³", pytest.approx(exact * 1e-9, rel=0.06))
+
+
 def test_the_simulated_ventricle_loses_the_blood_that_it_ejects():
     """Its wall keeps its volume, and its cavity is a half ellipsoid on a cylinder of 12 mm."""
     store = Store()
