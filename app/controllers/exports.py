@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QBuffer, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
+from shiboken6 import isValid
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.shell.shell import Shell
@@ -55,19 +56,28 @@ def export_from(
 ) -> None:
     """Ask where to save, and call `write` in the background. Closing the project does not stop it."""
 
-    def start(path: Path) -> None:
-        def done(outcome: T) -> None:
-            opening = {"Open it": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
-            window.notices.post("saved", f"Saved {path}", None if path.suffix == ".msmodel" else opening)
-            then(outcome)
-
-        def work(progress: Progress) -> T:
-            require_free(path, output, project_sources(project) if project else ())
-            return write(path)
-
-        window.start_export(f"Saving {path.name}", work, done)
-
+    start = partial(_save_as, window, write=write, then=then, output=output, project=project)
     window.dialogs.save(title, file_name(name), filters, start)
+
+
+def _save_as(
+    window: Shell,
+    path: Path,
+    write: Callable[[Path], T],
+    output: Output,
+    project: Project | None,
+    then: Callable[[T], object] = lambda _: None,
+) -> None:
+    def done(outcome: T) -> None:
+        opening = {"Open it": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))}
+        window.notices.post("saved", f"Saved {path}", None if path.suffix == ".msmodel" else opening)
+        then(outcome)
+
+    def work(progress: Progress) -> T:
+        require_free(path, output, project_sources(project) if project else ())
+        return write(path)
+
+    window.start_export(f"Saving {path.name}", work, done)
 
 
 def export_each(window: Shell, noun: str, write: Callable[[Path, Progress], int]) -> None:
@@ -101,17 +111,23 @@ def save_figure_from(window: Shell, figure: Figure, project: Project | None = No
 
 
 def _save_figure(window: Shell, figure: Figure, options: ExportOptions, project: Project | None) -> None:
-    # Drawn now, as the figure may be gone by the time a place is chosen.
-    with laid_out(figure, options) as sheet:
-        image, drawings, numbers = sheet.image(), {".pdf": sheet.pdf(), ".svg": sheet.svg()}, figure.numbers()
-
-    def write(path: Path) -> None:
-        if (suffix := path.suffix.lower()) == ".csv":
-            write_csv(path, numbers, Output.PLOT)
+    def start(path: Path) -> None:
+        if isValid(figure):
+            _save_as(window, path, _writer(figure, options, path.suffix.lower()), Output.PLOT, project)
         else:
-            write_output(path, drawings.get(suffix) or _png(image), Output.PLOT)
+            window.notices.post("error", f"{path.name} was not saved, as a new plot came meanwhile. Save that one.")
 
-    export_from(window, "Save the plot", figure.name, _FIGURE_FILTERS, write, output=Output.PLOT, project=project)
+    window.dialogs.save("Save the plot", file_name(figure.name), _FIGURE_FILTERS, start)
+
+
+def _writer(figure: Figure, options: ExportOptions, suffix: str) -> Callable[[Path], object]:
+    """Draw the figure now, and return a function that saves it, on any thread."""
+    if suffix == ".csv":
+        numbers = figure.numbers()
+        return lambda path: write_csv(path, numbers, Output.PLOT)
+    with laid_out(figure, options) as sheet:
+        drawn = sheet.pdf() if suffix == ".pdf" else sheet.svg() if suffix == ".svg" else sheet.image()
+    return lambda path: write_output(path, drawn if isinstance(drawn, bytes) else _png(drawn), Output.PLOT)
 
 
 def report_picture(figure: Figure) -> Callable[[], Picture]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pyqtgraph import GraphicsObject
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import (
     QApplication,
@@ -19,7 +19,9 @@ from PySide6.QtWidgets import (
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common.theme import ink, paper
 
-_SAMPLE_WIDTH, _WIDEST_NAME, _ROWS = 26, 170, 12
+_SAMPLE_WIDTH, _WIDEST_NAME, _MOST_NAMES = 26, 170, 48
+_MOST_BESIDE = 0.25
+"""The share of a figure's width that a legend may take, if it would take less room below."""
 _WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _FEW_CELLS, _SMALLEST_TYPE = 36, 0.55
 
@@ -63,33 +65,34 @@ class Legend(QGraphicsWidget):
         super().__init__()
         self._keys: dict[str, LegendEntry] = {}
         self._shown: list[tuple[str, LegendEntry]] = []
-        self._metrics, self._column, self._rows = QFontMetricsF(self.font()), 0.0, 0
+        self._metrics, self._column, self._rows = QFontMetricsF(self.font()), 0.0, 1
+        self._pitch, self.is_below = self._metrics.height() + 3, False
 
     def clear(self) -> None:
-        self._keys = {}
-        self.arrange(shown=False, full_names=False)
+        self._keys, self._shown = {}, []
+        self.update()
 
     def add(self, name: str, key: LegendEntry) -> None:
         self._keys.setdefault(name, key)
 
-    def arrange(self, *, shown: bool, full_names: bool) -> None:
-        """Take the room for the entries. With `full_names`, none is shortened or left out."""
-        count = len(self._keys) if full_names else min(len(self._keys), 4 * _ROWS)
-        self._shown = list(self._keys.items())[:count] if shown else []
+    def arrange(self, figure: QSizeF, *, shown: bool, full_names: bool) -> None:
+        """Take the room for the entries, beside or below a figure of this size. `full_names` leaves nothing out."""
+        self._shown = list(self._keys.items())[: None if full_names else _MOST_NAMES] if shown else []
         widest = max((self._metrics.horizontalAdvance(name) + 6 for name, _ in self._shown), default=0)
-        self._column = (widest if full_names else min(widest, _WIDEST_NAME)) + _SAMPLE_WIDTH
-        columns = math.ceil(len(self._shown) / (2 * _ROWS if full_names else _ROWS))
-        self._rows = math.ceil(len(self._shown) / (columns or 1))
-        self.setMinimumWidth(self._column * columns)
-        self.setMaximumWidth(self._column * columns)
+        self._column, count = (widest if full_names else min(widest, _WIDEST_NAME)) + _SAMPLE_WIDTH, len(self._shown)
+        width, height = max(figure.width() - 12, self._column), max(figure.height() - 12, self._pitch)
+        columns, rows = math.ceil(count / (height // self._pitch)), math.ceil(count / (width // self._column))
+        beside, below = columns * self._column / width, rows * self._pitch / height
+        self.is_below = beside > _MOST_BESIDE and below < (0.6 if full_names else beside)  # A saved one can grow.
+        self._rows = max(rows if self.is_below else math.ceil(count / (columns or 1)), 1)
+        # A side of -1 is left to the layout.
+        size = QSizeF(-1, rows * self._pitch) if self.is_below else QSizeF(columns * self._column, -1)
+        self.setMinimumSize(size)
+        self.setMaximumSize(size)
         self.update()
 
-    @property
-    def wanted_height(self) -> float:
-        return self._rows * (self._metrics.height() + 3)
-
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        pitch = min(self.wanted_height, self.size().height()) / (self._rows or 1)
+        pitch = self._pitch
         painter.setFont(self.font())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for position, (name, key) in enumerate(self._shown):

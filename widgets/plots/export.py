@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QMarginsF, QRectF, QSizeF
+from PySide6.QtCore import QBuffer, QCoreApplication, QEvent, QMarginsF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QBrush, QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
@@ -17,6 +18,8 @@ from morphosort.widgets.plots.groups import GroupShape
 
 PRINT_DPI = 600
 _MM_PER_INCH = 25.4
+_TYPE_SIZES = (85, 170), (6.5, 8)
+"""The widths of one and of two columns of a journal, and the points of type that suit them."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,11 @@ class _PaperPainter(QPainter):
 class Sheet:
     """Renders a figure as pixels, SVG or PDF. It is valid only inside `laid_out`."""
 
-    def __init__(self, figure: Figure) -> None:
-        self._figure, self._dpi = figure, figure.logicalDpiX()
+    def __init__(self, figure: Figure, points: float) -> None:
+        """`points` is the size of its type on paper. Symbols and lines are scaled with it."""
+        self._figure, self._shrink = figure, points / figure.fontInfo().pointSizeF()
+        self.dpi = figure.logicalDpiX() / self._shrink
+        """The pixels of the layout in an inch of paper."""
 
     @property
     def area(self) -> QRectF:
@@ -59,7 +65,7 @@ class Sheet:
 
     @property
     def millimetres(self) -> QSizeF:
-        return self.area.size() * (_MM_PER_INCH / self._dpi)
+        return self.area.size() * (_MM_PER_INCH / self.dpi)
 
     def resize(self, width: float, height: float) -> None:
         """Lay the figure out at a size in pixels of the screen. An axis learns its width by being drawn."""
@@ -69,7 +75,7 @@ class Sheet:
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def image(self, dpi: float = PRINT_DPI) -> QImage:
-        scale = dpi / self._dpi
+        scale = dpi / self.dpi
         image = QImage((self.area.size() * scale).toSize(), QImage.Format.Format_RGB32)
         image.fill(QColor("white"))
         image.setDevicePixelRatio(scale)
@@ -81,9 +87,9 @@ class Sheet:
     def svg(self) -> bytes:
         buffer, device = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         device.setOutputDevice(buffer)
-        device.setSize(self.area.size().toSize())
+        device.setSize((self.area.size() * self._shrink).toSize())
         device.setViewBox(self.area)
-        device.setResolution(self._dpi)
+        device.setResolution(self._figure.logicalDpiX())
         device.setTitle(self._figure.name)
         device.setDescription(MAKER)
         self._paint(device, 1)
@@ -97,39 +103,42 @@ class Sheet:
             QPageSize(self.millimetres, QPageSize.Unit.Millimeter, "", QPageSize.SizeMatchPolicy.ExactMatch)
         )
         device.setPageMargins(QMarginsF())
-        device.setResolution(self._dpi)
+        device.setResolution(self._figure.logicalDpiX())
         device.setTitle(self._figure.name)
         device.setCreator(MAKER)
-        self._paint(device, 1)
+        self._paint(device, self._shrink, zoom=self._shrink)
         return bytes(buffer.data().data())
 
-    def _paint(self, device: QPaintDevice, scale: float, *, axes_only: bool = False) -> None:
+    def _paint(self, device: QPaintDevice, scale: float, *, zoom: float = 1, axes_only: bool = False) -> None:
+        """Paint with hairlines `scale` wide. `zoom` is for a device that cannot scale the whole picture itself."""
         scene = self._figure.canvas.scene()
         items = [item for item in scene.items() if hasattr(item, "setExportMode")]
         with ExitStack() as undo, _PaperPainter(device, scale) as painter:
             for item in items:
-                item.setExportMode(True, {"antialias": True, "resolutionScale": 1})
+                item.setExportMode(True, {"antialias": True, "resolutionScale": zoom})
                 undo.callback(item.setExportMode, False)
             if axes_only:
                 scene.prepareForPaint()
                 for axis in (item for item in items if isinstance(item, pg.AxisItem)):
+                    axis.textWidth = 0  # Or it would stay as wide as its numbers were at the last size.
                     axis.generateDrawSpecs(painter)
             else:
                 painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.LosslessImageRendering)
-                scene.render(painter, self.area, self.area)
+                scene.render(painter, QRectF(QPointF(), self.area.size() * zoom), self.area)
 
 
 @contextmanager
 def laid_out(figure: Figure, options: ExportOptions) -> Iterator[Sheet]:
     """Yield the figure as it is saved, and afterwards put it back as it was on the screen."""
-    sheet, per_mm = Sheet(figure), figure.logicalDpiX() / _MM_PER_INCH
+    sheet = Sheet(figure, float(np.interp(options.width, *_TYPE_SIZES)))
+    per_mm = sheet.dpi / _MM_PER_INCH
     screen, width = sheet.area, options.width * per_mm
     height = options.height * per_mm if options.height else width * min(max(screen.height() / screen.width(), 0.4), 0.8)
     try:
         figure.set_exporting(True, options.groups)
         sheet.resize(width, height)
         if not options.height and (missing := _missing_height(figure)):
-            sheet.resize(width, min(max(height + missing, 40 * per_mm, figure.legend_height), 1.3 * width))
+            sheet.resize(width, min(max(height + missing, 40 * per_mm), 1.3 * width))
         yield sheet
     finally:
         figure.set_exporting(False)

@@ -53,6 +53,6 @@ class ExportDialog(QDialog):
         ratio = self.devicePixelRatioF()
         with laid_out(self._figure, self.options) as sheet:
             zoom = min(_PREVIEW[0] / sheet.area.width(), _PREVIEW[1] / sheet.area.height())
-            image = sheet.image(zoom * ratio * self._figure.logicalDpiX())
+            image = sheet.image(zoom * ratio * sheet.dpi)
         image.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(image))

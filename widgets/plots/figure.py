@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell
 from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common import controls as ui
@@ -20,7 +22,8 @@ from morphosort.widgets.plots.colouring import attributes_of, categorise, colour
 from morphosort.widgets.plots.groups import GroupShape
 from morphosort.widgets.plots.panel import Panel
 
-_LEGEND_COLUMN = 20
+_BEYOND = 20
+"""The legend's row or column, past those of any plot."""
 _TALLEST, _WIDEST = 1.3, 2.6
 """A plot's height over its width at most, and its width over its height."""
 
@@ -31,16 +34,21 @@ class _AspectFrame(QWidget):
     def __init__(self, canvas: QWidget) -> None:
         super().__init__()
         self._canvas, self.grid = canvas, (0, 0)
-        """Rows and columns of plots with axes."""
+        """Rows and columns of plots."""
+        self.tallest: float | None = None
+        """A plot's height over its width at most; None to fill the frame."""
         canvas.setParent(self)
         self.setMinimumSize(120, 120)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit()
+
+    def fit(self) -> None:
         area, (rows, columns) = self.rect(), self.grid
-        if rows:
-            area.setHeight(min(self.height(), round(_TALLEST * self.width() * rows / columns)))
+        if self.tallest:
+            area.setHeight(min(self.height(), round(self.tallest * self.width() * rows / columns)))
             area.setWidth(min(self.width(), round(_WIDEST * self.height() * columns / rows)))
             area.moveCenter(self.rect().center())
         self._canvas.setGeometry(area)
@@ -59,6 +67,7 @@ class Figure(QWidget):
         self.canvas.scene().sigMouseClicked.connect(self._clicked)
         self.canvas.scene().sigMouseMoved.connect(self._moved)
         self._legend: Legend | None = None
+        self.canvas.ci.geometryChanged.connect(self._show_legend)
         self._exporting = False
         self.legend_for_classes = True
         """False where the classes' marks are explained beside the figure."""
@@ -87,9 +96,26 @@ class Figure(QWidget):
         panel = self.panels[-1]
         panel.on_scatter = self._offer_colourings
         panel.name_of = lambda each: specimen.name if (specimen := self.specimens().get(each)) else ""
+        self._mount.grid = max(self._mount.grid[0], row + rows), max(self._mount.grid[1], column + 1)
         if x or y:
-            self._mount.grid = max(self._mount.grid[0], row + rows), max(self._mount.grid[1], column + 1)
+            self._mount.tallest = _TALLEST
         return panel
+
+    def share_view(self, places: Array) -> None:
+        """Show (n, 2) places in every panel at one scale, and keep the panels near the shape of those."""
+        width, height = np.ptp(places, axis=0)
+        self._mount.tallest = height / width + 0.25 if width else None
+        for panel in self.panels:
+            panel.box.setRange(QRectF(*places.min(axis=0), *np.ptp(places, axis=0)), padding=0.04)
+
+    def draw_in_turns(self, drawing: Iterator[None]) -> None:
+        """Run a generator that draws many panels. Wherever it yields, the window gets a turn."""
+        is_done = next(drawing, True)
+        self.setUpdatesEnabled(bool(is_done))
+        if is_done:
+            self._mount.fit()
+        else:
+            QTimer.singleShot(0, self, lambda: self.draw_in_turns(drawing))
 
     def _offer_colourings(self) -> None:
         titles = colour_columns(list(self.specimens().values()))
@@ -113,10 +139,8 @@ class Figure(QWidget):
             self._legend.clear()
 
     def add_to_legend(self, name: str, key: LegendEntry) -> None:
-        if name and self._legend is None:  # In a column of its own, so that it covers no data.
-            self._legend = Legend()
-            self.canvas.ci.layout.addItem(self._legend, 0, _LEGEND_COLUMN, self.canvas.ci.layout.rowCount(), 1)
-        if name and self._legend:
+        if name:
+            self._legend = self._legend or Legend()
             self._legend.add(name, key)
             self._show_legend()
 
@@ -143,14 +167,17 @@ class Figure(QWidget):
                 item.set_exporting(exporting)
         self._show_legend()
 
-    @property
-    def legend_height(self) -> float:
-        return self._legend.wanted_height if self._legend else 0
-
     def _show_legend(self) -> None:
-        if self._legend:
-            shown = self._exporting or self.legend_for_classes or bool(self.colour_by.value)
-            self._legend.arrange(shown=shown, full_names=self._exporting)
+        """Give the legend a column or a row of its own, so that it covers no data."""
+        if self._legend is None:
+            return
+        legend, layout, (rows, columns) = self._legend, self.canvas.ci.layout, self._mount.grid
+        shown, was_below = self._exporting or self.legend_for_classes or bool(self.colour_by.value), legend.is_below
+        legend.arrange(self.canvas.ci.size(), shown=shown, full_names=self._exporting)
+        if legend.parentLayoutItem() is None or legend.is_below != was_below:
+            if legend.parentLayoutItem():
+                layout.removeItem(legend)
+            layout.addItem(legend, *((_BEYOND, 0, 1, columns) if legend.is_below else (0, _BEYOND, rows, 1)))
 
     def _under(self, position: QPointF) -> Iterator[tuple[Panel, float, float]]:
         for panel in self.panels:

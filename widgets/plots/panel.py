@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QGuiApplication
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QTransform
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell
@@ -33,6 +34,28 @@ def faded(colour: str | QColor, opacity: float) -> QColor:
 def _heat_colours(*, dark: bool) -> Any:
     ends = (paper(), "#d6ecff") if dark else ("#ffffff", "#083d66")
     return pg.ColorMap([0, 0.5, 1], [ends[0], "#56a0d3", ends[1]])
+
+
+class _Dots(pg.ScatterPlotItem):  # type: ignore[misc]
+    """Symbols of one style. In a saved figure they share a pen, where pyqtgraph would slowly set one for each."""
+
+    _export_scale = 0.0
+
+    def setExportMode(self, export: bool, opts: Any = None) -> None:
+        self._export_scale = opts["resolutionScale"] if export else 0
+
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
+        if not self._export_scale:
+            super().paint(painter, *arguments)
+            return
+        size, places = self.opts["size"] * self._export_scale, np.array(self.getData())
+        symbol = QTransform.fromScale(size, size).map(Symbols[self.opts["symbol"]])
+        places = pg.transformCoordinates(painter.transform(), places[:, np.isfinite(places).all(axis=0)])
+        painter.resetTransform()
+        painter.setPen(self.opts["pen"])
+        painter.setBrush(self.opts["brush"])
+        for x, y in places.T.tolist():
+            painter.drawPath(symbol.translated(x, y))
 
 
 class Panel:
@@ -137,7 +160,7 @@ class Panel:
         if np.isfinite(y).any():
             self.box.addItem(pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=len(x) < 3000))
             if symbol:
-                self.box.addItem(pg.ScatterPlotItem(x, y, symbol=symbol, size=7, brush=colour, pen=None))
+                self.box.addItem(_Dots(x, y, symbol=symbol, size=7, brush=colour, pen=None))
         self._add_to_legend(name, LegendEntry(QColor(colour), symbol, pen.style()))
         self.series.append((name, x, y))
 
@@ -186,7 +209,7 @@ class Panel:
         hollow: bool = False,
     ) -> None:
         pen, brush = (pg.mkPen(colour, width=1.3), None) if hollow else (None, colour)
-        item = pg.ScatterPlotItem(places[:, 0], places[:, 1], symbol=symbol, size=size, pen=pen, brush=brush)
+        item = _Dots(*places.T, symbol=symbol, size=size, pen=pen, brush=brush)
         self.box.addItem(item)
         self._add_to_legend(name, LegendEntry(QColor(colour), symbol, hollow=hollow))
         self.series.append((name, places[:, 0], places[:, 1]))
@@ -235,10 +258,10 @@ class Panel:
             for rows, pen, brush in ((hollow, pg.mkPen(colour, width=1.2), None), (~hollow, None, colour)):
                 if len(places := self._places[rows & (names == name)][::step]):
                     width = size if name else 0.7 * size
-                    self._dots.append(pg.ScatterPlotItem(*places.T, symbol=symbol, size=width, pen=pen, brush=brush))
+                    self._dots.append(_Dots(*places.T, symbol=symbol, size=width, pen=pen, brush=brush))
                     self._dots[-1].setZValue(0.5 * (pen is None and bool(name)))
                     self.box.addItem(self._dots[-1])
-            self._add_to_legend(name or none, LegendEntry(colour, symbol))
+            self._add_to_legend(name or none * (len(present) > 1), LegendEntry(colour, symbol))
         if step > 1:
             self._read_out(f"One specimen in {step} is drawn.")
 

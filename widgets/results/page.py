@@ -1,6 +1,7 @@
 """One result: its verdict, what to do next, its plots and tables, and its controls."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
@@ -13,7 +14,7 @@ from morphosort.widgets.common.class_styles import ClassStyles
 from morphosort.widgets.plots.figure import Figure
 
 Maker = Callable[[], QWidget]
-_AFTER_PAINTING_MS = 30
+_AFTER_PAINTING_MS, _BEFORE_PAINTING_MS = 30, 10
 
 
 class ResultPage(QWidget):
@@ -109,11 +110,11 @@ class ResultPage(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Put the controls and notes beside the plots or below them, whichever leaves the plots a better shape."""
-        wide = self.width() > 1.2 * self.height() and not self._side_below
+        wide = self.width() > self.height() and not self._side_below
         if wide != self._wide:
             self._wide = wide
             self._splitter.setOrientation(Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical)
-            side = max(270, self._side.minimumSize().width() + 20)
+            side = max(240, self._side.minimumSize().width() + 20)
             below = min(max(self._side.heightForWidth(self.width() - 20), 70) + 6, self.height() // 3)
             self._splitter.setSizes([self.width() - side, side] if wide else [self.height() - 90 - below, below])
 
@@ -126,3 +127,5 @@ class ResultPage(QWidget):
         if self.isVisible() and position >= 0 and self._slots[position].content is None:
             self._slots[position].put(self._makers[position]())
             self.show_selection(self.selection)
+            self._slots[position].setUpdatesEnabled(False)  # Painting it gets a turn of its own too.
+            QTimer.singleShot(_BEFORE_PAINTING_MS, self, partial(self._slots[position].setUpdatesEnabled, True))

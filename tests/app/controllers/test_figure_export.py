@@ -91,3 +91,9 @@ def test_an_ellipse_holds_95_per_cent_and_a_hull_all():
     assert points_in_poly(places, enclosure(places, GroupShape.ELLIPSE)).mean() == pytest.approx(0.95, abs=0.01)
     assert points_in_poly(places, enclosure(places, GroupShape.HULL)).all()
     assert enclosure(np.outer(range(5), (1.0, 2)), GroupShape.HULL) is None
+
+
+def test_in_one_column_of_a_journal_long_names_go_below_the_plot(user):
+    figure = scatter()
+    with laid_out(figure, ExportOptions(85)) as sheet:
+        assert figure.panels[0].box.width() > 0.8 * sheet.area.width()

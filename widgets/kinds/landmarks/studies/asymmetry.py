@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
 
 from morphosort.engine.core.blocks import COLOURS
+from morphosort.engine.core.problems import without_flags
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.kinds.landmarks.studies.asymmetry import NONE, PAIRS, SIDE, WHOSE, AsymmetryStudy
 from morphosort.engine.kinds.landmarks.studies.variables import factor_names
@@ -35,7 +36,7 @@ class DesignDialog(QDialog):
         buttons.rejected.connect(self.reject)
         fields = ui.form((WHOSE.label, self.whose), (SIDE.label, self.side), (PAIRS.label, self.pairs))
         text = reason or "Specimens with the same individual and side are repeated digitisings."
-        self.setLayout(ui.column(ui.label(text), fields, buttons, margin=10))
+        self.setLayout(ui.column(ui.label(without_flags(text)), fields, buttons, margin=10))
         self.setMinimumWidth(440)
 
     @property

@@ -1,17 +1,19 @@
 """What the pages of the studies of shape share: deformation grids, tables and exports."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
 import numpy as np
-from PySide6.QtCore import QRectF, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import NO_CLASS, Cell, Table
+from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.core.settings import YES_NO, Setting, Settings, Value
 from morphosort.engine.kinds.landmarks.geometry.shapes import as_points, is_planar
@@ -31,7 +33,7 @@ from morphosort.widgets.plots.panel import Panel, faded
 from morphosort.widgets.results.page import Maker, ResultPage
 
 DEFORMATION = "Deformation"
-_END_SHAPE = 0.14
+_END_SHAPE = 0.16
 """Half the length of a shape at the end of an axis, as a share of the scores' range."""
 _TIMES = (1, 2, 4, 8, 16)
 _CLEAR_MOVE = 0.09
@@ -61,7 +63,7 @@ class ShapePage(ResultPage):
         self._tabs_of: dict[QWidget, Sequence[str]] = {}
         self.form = ui.form()
         self.plane = ui.Choice("Seen from", PLANES, "The mean shape is longest along x, and shortest along z.")
-        between = [("Between two groups", None)] if len(changes.groups) > 1 else []
+        between = [("Between two means", None)] if len(changes.groups) > 1 else []
         axes = [(axis.name[0].upper() + axis.name[1:], axis) for axis in changes.axes]
         self.along = ui.Choice("Along", [*axes[:1], *between, *axes[1:]])
         self.along.setCurrentIndex(0)
@@ -131,7 +133,7 @@ class ShapePage(ResultPage):
         shown = (each.title for each in tables if each is self.main_table or not each.own_sheet)
         makers = plots | {title: partial(self.table, title) for title in shown} | {"Methods": self._methods}
         buttons, problems = [export], self.result.problems
-        if any(each.code in FAULTS for each in problems):
+        if any(each.code in (*FAULTS, Code.MIXED_UNITS) for each in problems):
             buttons += [ui.button("Open Check", "Mend the shapes that look wrong", self.check_wanted.emit)]
         self.lay_out(self.result.verdict, makers, self.form, *side, *buttons, notes=notes, problems=problems)
         self._show_controls()
@@ -176,7 +178,7 @@ class ShapePage(ResultPage):
         return panel
 
     def _methods(self) -> QWidget:
-        text = ui.named(QPlainTextEdit(self.result.methods), "Methods")
+        text = ui.named(QPlainTextEdit(re.sub("\n+", "\n\n", self.result.methods)), "Methods")
         text.setReadOnly(True)
         copy = ui.button(
             "Copy", "Copy the methods and references", lambda: QGuiApplication.clipboard().setText(self.result.methods)
@@ -224,14 +226,8 @@ class ShapePage(ResultPage):
             drawing.shapes(panel, change.source[None], faded(NO_CLASS, 0.8))
             colour = self.marks.colour(caption) if caption in self.marks.classes else ink()
             drawing.shapes(panel, shape[None], colour, width=2.2 if len(drawing.links) < 40 else 1.4)
-        share_view(figure.panels, np.vstack(corners))
+        figure.share_view(np.vstack(corners))
         return figure
-
-
-def share_view(panels: Sequence[Panel], places: Array) -> None:
-    """Give the panels one scale and one centre, so that what differs between them is shape."""
-    for panel in panels:
-        panel.box.setRange(QRectF(*places.min(axis=0), *np.ptp(places, axis=0)), padding=0.04)
 
 
 def _automatic_exaggeration(shape: Array, ends: Array) -> int:

@@ -1,6 +1,7 @@
 """Principal components of shape, the classes' mean shapes, and the harmonics of outlines."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pyqtgraph as pg
@@ -21,7 +22,8 @@ from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink, paper
 from morphosort.widgets.kinds.landmarks.curves import POSE_OPTIONS
-from morphosort.widgets.kinds.landmarks.studies.page import ShapePage, share_view
+from morphosort.widgets.kinds.landmarks.studies.page import ShapePage
+from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.plots.panel import Panel, faded
 
 _SPACE, _MEANS = "Scores", "Class means"
@@ -48,7 +50,8 @@ class PrincipalPage(ShapePage):
         self.fill(
             {_SPACE: self._space, _MEANS: self._means},
             self._inset,
-            notes=["The lines between landmarks are a guess. Draw your own with Outline, in the viewer."] * guessed,
+            notes=["The lines between landmarks are a guess. Draw your own with Outline, at the Digitise step."]
+            * guessed,
             with_shapes=[_MEANS],
             ordinations=[_SPACE],
         )
@@ -58,8 +61,13 @@ class PrincipalPage(ShapePage):
         return {CORRECT_SIZE.name: YES_NO[self._study.size_corrected]}
 
     def _means(self) -> QWidget:
-        study, figure, drawing, start = self._study, self.figure(_MEANS), self.drawing, self.page.value
+        figure = self.figure(_MEANS)
         figure.readout.setText("Each class's mean, over its aligned shapes. Click a class to select it.")
+        figure.draw_in_turns(self._draw_means(figure))
+        return figure
+
+    def _draw_means(self, figure: Figure) -> Iterator[None]:
+        study, drawing, start = self._study, self.drawing, self.page.value
         labels, drawn = np.array([label or UNCLASSED for label in study.roster.labels]), []
         classes = list(zip(study.changes.groups, study.changes.means, strict=True))[start : start + _PER_PAGE]
         across = math.ceil(math.sqrt(len(classes)))
@@ -70,8 +78,8 @@ class PrincipalPage(ShapePage):
             drawing.shapes(panel, drawn[-1], faded(colour, 0.16))
             drawing.shapes(panel, mean[None], colour, width=2.5 if len(drawing.links) < 40 else 1.5)
             panel.on_click = lambda x, y, rows=rows: self.picked.emit(tuple(study.roster.ids[row] for row in rows))  # type: ignore[misc]
-        share_view(figure.panels, as_points(np.vstack(drawn))[..., drawing.plane].reshape(-1, 2))
-        return figure
+            yield
+        figure.share_view(as_points(np.vstack(drawn))[..., drawing.plane].reshape(-1, 2))
 
     def _space(self) -> QWidget:
         study, figure, axes = self._study, self.figure(_SPACE), [self.across.value, self.up.value]
@@ -125,16 +133,17 @@ class HarmonicsPage(ShapePage):
             ):
                 x, y = np.vstack([points, points[:1]]).T
                 panel.curve(x, y, colour, width=width)
+        figure.share_view(full)
         return figure
 
     def _power(self) -> QWidget:
         study, figure = self._study, self.figure("Power")
         curves = (
-            ("Power beyond the first harmonic (%)", study.power),
+            ("Power beyond the first (%)", study.power),
             ("Mean deviation (% of length)", study.deviations),
         )
-        for column, (title, shares) in enumerate(curves):
-            panel = figure.panel(0, column, x="Harmonics", y=title)
+        for row, (title, shares) in enumerate(curves):
+            panel = figure.panel(row, 0, x="Harmonics", y=title)
             panel.curve(np.arange(1, len(shares) + 1), 100 * shares, ink(), symbol="o", width=1.5)
             panel.curve([self._count] * 2, [0, 100 * shares.max()], COLOURS[0], dashed=True)
         return figure
