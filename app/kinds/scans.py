@@ -41,6 +41,7 @@ class Scans(QObject):
         self.switch.changed.connect(presenter.view_changed)
         self.page = ui.container(ui.column(view, self.switch, grow=view))
         self.trays = TrayController(presenter, self.page, self.tools)
+        presenter.scaling.ruler.element = "voxel"
         view.show()
         view.drawn.connect(self.follow)
 
@@ -48,6 +49,7 @@ class Scans(QObject):
         """Return the specimen's scan if its tab is chosen, and show the controls that suit."""
         tray = tray_named(self._presenter.document.project, specimen.tray)
         self.switch.offer(View.SCAN, available=tray is not None)
+        self.switch.buttons[View.SPECIMEN].setVisible(tray is not None)  # By itself it is no choice.
         tray = tray if self.switch.current is View.SCAN else None
         self._view.preparing.setVisible(self._presenter.context.teaches and tray is None)
         self.trays.follow(shows_tray=tray is not None)

@@ -71,6 +71,7 @@ class SurfaceController(QObject):
         if canvas is None:
             return
         shown = self._offer_choices() if self._view.three_d.isChecked() else _VOXELS
+        self._view.voxel_tools.setVisible(shown == _VOXELS or self._meshes is None)
         if shown == _VOXELS or self._meshes is None or current is None:
             canvas.show_surfaces(None)
             return
@@ -92,7 +93,7 @@ class SurfaceController(QObject):
         project, store = replace(self._presenter.document.project, specimens=specimens), self._presenter.document.store
 
         def work(progress: Progress) -> Measurements:
-            return measure(project, store, progress)
+            return measure(project, store, progress).for_people()
 
         def done(measured: Measurements) -> None:
             self._measured = measured

@@ -88,8 +88,8 @@ class VolumePresenter(Presenter):
     def end(self) -> None:
         self.view.settings_chosen.disconnect(self._prepare)
         self.view.frame_shown.disconnect(self._follow_frame)
-        self.view.show_scan(None)
         self.scans.end()
+        self.view.reset()
         self.view.setParent(self.context.window)
 
     def pause(self) -> None:

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -26,6 +27,7 @@ from PySide6.QtWidgets import (
     QToolButton,
     QVBoxLayout,
     QWidget,
+    QWidgetAction,
 )
 
 from morphosort.widgets.common.icons import icon
@@ -146,8 +148,11 @@ class Choice(QComboBox):
         self._values = [each for _, each in options]
         self.clear()
         self.addItems([text for text, _ in options])
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         self.show_value(value)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
 
     @property
     def value(self) -> Any:
@@ -213,6 +218,16 @@ def container(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def pop_up(button: QToolButton, layout: QLayout) -> None:
+    """Make a button open a small panel of controls."""
+    menu = QMenu(button)
+    panel = QWidgetAction(menu)
+    panel.setDefaultWidget(container(column(layout, margin=8)))
+    menu.addAction(panel)
+    button.setMenu(menu)
+    button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 
 
 class WhenRoomy(QWidget):

@@ -43,7 +43,10 @@ def close_viewer(view: Any) -> None:
 def name_sliders(view: Any, axes: Sequence[str]) -> None:
     """Name the controls of napari's sliders for screen readers, and let the keyboard reach them."""
     for axis, row in zip(axes, view.dims.slider_widgets, strict=True):
-        parts = {row.slider: axis, row.curslice_label: f"{axis}, as a number", row.play_button: f"Play: {axis}"}
-        for part, name in (parts | {row.axis_label: f"Title: {axis}"}).items():
+        for part, name in {
+            row.slider: axis,
+            row.play_button: f"Play: {axis}",
+            row.axis_label: f"Title: {axis}",
+        }.items():
             part.setAccessibleName(name)
-            part.setFocusPolicy(Qt.FocusPolicy.StrongFocus if part is row.curslice_label else Qt.FocusPolicy.TabFocus)
+            part.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -25,7 +25,7 @@ class Ruler(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._scale: Spacing | None = None
-        self._in_millimetres = False
+        self._in_millimetres, self.element = False, "pixel"
         self._line: Stroke | None = None
         self._subject, self._asking = "", False
         self.measuring = ui.tool("Ruler", "Drag on the picture to measure a distance", toggle=True)
@@ -65,7 +65,7 @@ class Ruler(QWidget):
 
     def _said(self, length: float) -> str:
         number = float(f"{length:.4g}")
-        noun = "unit" if self._scale else "pixel"
+        noun = "unit" if self._scale else self.element
         return length_text(length) if self._in_millimetres else f"{number:g} {noun}{'' if number == 1 else 's'}"
 
     def takes_mouse(self) -> bool:

@@ -87,13 +87,13 @@ def test_the_cursor_follows_time_and_closing_during_playback_is_safe(napari_user
     assert canvas.layer.scale[1] / canvas.layer.scale[2] == pytest.approx(4 / 1.5)
     canvas.model.dims.set_current_step(0, 7)
     assert [item.value() for item in panel.box.childGroup.childItems() if hasattr(item, "sigDragged")] == [7 * 40]
-    assert (canvas.frame_number.text(), user.document.current.name) == (" frame 8 of 20", "ventricle-08")
+    assert (canvas.positions[0].text(), user.document.current.name) == ("8 of 20", "ventricle-08")
     user.click_at(panel.box, (11 * 40, panel.series[0][2][11]))
     assert canvas.model.dims.current_step[0] == 11
     volume = user.showing(Figure)[0].panels[1]
     assert (volume.axes["bottom"].labelText, volume.axes["left"].labelText) == ("Time (ms)", "Volume (mm³)")
     user.open_tab(user.workspace.result_tabs.pages["distances"].tabs, "Three by three")
-    assert len(user.showing(Figure)[0].panels) == 9
+    user.wait_for(lambda: len(user.showing(Figure)[0].panels) == 9, 20)
     canvas.view.dims.play(0, fps=30)
     user.wait_for(lambda: canvas.model.dims.current_step[0] != 11, 20)
     user.leave()

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
-from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget, QWidgetAction
+from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
@@ -100,12 +100,7 @@ class Contrast(QToolButton):
         self.gain, self.light = self._slider("More contrast", 0), self._slider("Brightness", -100)
         fields = ui.form(("Contrast", self.gain), ("Brightness", self.light))
         reset = ui.button("Reset", "Show the photo as it is", self._reset)
-        menu = QMenu(self)
-        panel = QWidgetAction(menu)
-        panel.setDefaultWidget(ui.container(ui.column(fields, ui.row(ui.STRETCH, reset), margin=8)))
-        menu.addAction(panel)
-        self.setMenu(menu)
-        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        ui.pop_up(self, ui.column(fields, ui.row(ui.STRETCH, reset)))
         self._pivot = 128.0
 
     def _slider(self, name: str, low: int) -> QSlider:

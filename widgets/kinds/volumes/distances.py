@@ -1,5 +1,6 @@
 """Distances along a sequence, within a set, for one pair, and between classes."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -18,6 +19,7 @@ from morphosort.engine.kinds.volumes.distances import transport
 from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink
+from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.plots.panel import Panel
 from morphosort.widgets.results.page import Maker, ResultPage
 
@@ -53,15 +55,13 @@ class DistancesPage(ResultPage):
         self.origin = ui.Choice("From frame", timed, "The frame that the others are compared with.").on_pick(
             self.redraw
         )
-        options = ui.form(
-            ("Distance", self.name), ("Transport", ui.row(self.weights, self.order)), ("From frame", self.origin)
-        )
+        options = ui.form(*((each.accessibleName(), each) for each in (*shown, self.origin)))
         tabs: dict[str, Maker] = {"Over time": self._curve, "Three by three": self._transport_grid} if timed else {}
         tabs |= {"Matrix": self._matrix, "Dendrogram": self._dendrogram, "Map": self._map, "Pair": self._pair_view}
         tabs |= {"Between classes": self._classes} if study.classes.matrices else {}
         self._titles = list(tabs)
         note = "Choose a pair by clicking the matrix, or by selecting two specimens."
-        self.lay_out(study.verdict, tabs, options, notes=[note], problems=found.problems)
+        self.lay_out(study.verdict, tabs, options, notes=[note], problems=study.problems)
         options.setRowVisible(self.origin, bool(timed))
 
     @property
@@ -126,7 +126,7 @@ class DistancesPage(ResultPage):
             for each in figure.panels:  # So that their times line up.
                 each.axes["left"].setWidth(_AXIS_WIDTH)
         elif known:
-            figure.readout.setText("To plot the volume too, draw a crop box or set a threshold.")
+            figure.readout.setText("To plot the volume too, draw a crop box or set a threshold at the Find step.")
         return figure
 
     def _transport_grid(self) -> QWidget:
@@ -134,22 +134,26 @@ class DistancesPage(ResultPage):
             self.grid_wanted.emit(self._sequence(), self.origin.value)
             return ui.hint("Measuring…")
         figure = self.figure("Transport over time")
+        figure.canvas.ci.setSpacing(0)
+        figure.draw_in_turns(self._draw_grid(figure, self._grid[1]))
+        return figure
+
+    def _draw_grid(self, figure: Figure, curves: Array) -> Iterator[None]:
         for (row, p), (column, weights) in product(enumerate(transport.ORDERS), enumerate(transport.WEIGHTS)):
             y = " " if column else f"p = {p}".replace("inf", "∞")
             panel = figure.panel(
                 row, column, title="" if row else f"{weights} weights", x=self._times()[1] if row == 2 else "", y=y
             )
             panel.axes["left"].setWidth(48)
-            self._over_time(panel, self._grid[1][row, column], f"{weights}, p={p}")
-        figure.canvas.ci.setSpacing(0)
-        return figure
+            self._over_time(panel, curves[row, column], f"{weights}, p={p}")
+            yield
 
     def _matrix(self) -> QWidget:
         found, figure = self.study.distances, self.figure("Distance matrix")
         order = np.arange(len(found.ids)) if all(self.study.sequences) else self.study.order
         names, matrix = [found.names[row] for row in order], found.matrix[np.ix_(order, order)]
         figure.readout.setText("Click a cell to compare that pair.")
-        figure.panel(x="Volume", y="Volume").heat(
+        figure.panel(x=" ", y=" ").heat(
             matrix,
             names,
             names,
@@ -162,7 +166,7 @@ class DistancesPage(ResultPage):
     def _dendrogram(self) -> QWidget:
         study, figure = self.study, self.figure("Dendrogram")
         ids = [study.distances.ids[row] for row in study.order]
-        panel = figure.panel(x="Volumes", y="Mean distance")
+        panel = figure.panel(x=" ", y="Mean distance")
         panel.lines(study.branches[..., 0], study.branches[..., 1], ink())
         panel.specimens(
             np.column_stack([range(len(ids)), np.zeros(len(ids))]),

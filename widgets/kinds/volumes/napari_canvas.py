@@ -9,7 +9,7 @@ import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Image, Surface
 from napari.utils.colormaps import Colormap
-from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QRectF, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QResizeEvent, QTransform
 from PySide6.QtWidgets import QLabel
 
@@ -31,7 +31,7 @@ _tinted = partial(Image, colormap=_TINT, blending="translucent_no_depth")
 class NapariCanvas(VolumeCanvas):
     def __init__(self) -> None:
         super().__init__()
-        self.model = ViewerModel(axis_labels=("time", "Z", "Y", "X"))
+        self.model = ViewerModel(axis_labels=("Frame", "Z", "Y", "X"))
         self.view = embedded_viewer(self.model)
         name_sliders(self.view, ("Frame", "Slice along z", "Slice along y", "Slice along x"))
         self.view.dims.layout().setContentsMargins(0, 0, 6, 0)
@@ -47,7 +47,7 @@ class NapariCanvas(VolumeCanvas):
         self.labels = SurfaceLabels(self, self._project)
         self._label_pane = Pane(self.view.canvas.native, self._viewport, self._pan)
         self._label_pane.use(self.labels)
-        self.frame_number = self._number_frames_from_one()
+        self.positions = [self._count_from_one(axis) for axis in range(4)]
         for events in (self.model.scene.camera.events, self.model.dims.events):
             events.connect(lambda _: (self.panes[0].update(), self._label_pane.update()))
         self.setLayout(ui.column(self.view))
@@ -56,16 +56,16 @@ class NapariCanvas(VolumeCanvas):
         """Fit the specimen to a panel of a new size, once napari's own canvas has it too."""
         QTimer.singleShot(0, self, self.model.fit_to_view)
 
-    def _number_frames_from_one(self) -> QLabel:
-        """Replace the time slider's own numbers, which count from 0 while the frames' names count from 1."""
-        slider, label = self.view.dims.slider_widgets[0], QLabel()
+    def _count_from_one(self, axis: int) -> QLabel:
+        """Replace a slider's own two bare numbers, which count from 0, with a text such as "8 of 20"."""
+        slider, label, dims = self.view.dims.slider_widgets[axis], QLabel(), self.model.dims
         layout = slider.layout()
         for position in range(layout.indexOf(slider.slider) + 1, layout.count()):
             layout.itemAt(position).widget().hide()
         layout.addWidget(label)
-        dims = self.model.dims
-        dims.events.connect(lambda _: label.setText(f" frame {dims.current_step[0] + 1} of {dims.nsteps[0]}"))
-        label.setMinimumWidth(label.fontMetrics().horizontalAdvance(" frame 00 of 00 "))
+        dims.events.connect(lambda _: label.setText(f"{dims.current_step[axis] + 1} of {dims.nsteps[axis]}"))
+        label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        label.setMinimumWidth(label.fontMetrics().horizontalAdvance("000 of 000"))
         return label
 
     def _viewport(self) -> Viewport | None:
@@ -111,6 +111,8 @@ class NapariCanvas(VolumeCanvas):
                 self.surface.data, self.surface.scale = (vertices, meshes.faces), (1, 1, 1)
             self.surface.vertex_colors = np.array(palette, np.float32)[meshes.numbers]
         self.surface.visible, self.layer.visible = True, False
+        if lighting := self.view.canvas.layer_to_visual[self.surface].node.shading_filter:
+            lighting.ambient_light = (1, 1, 1, 0.55)  # With napari's own, a blue surface is nearly black.
 
     def _hide_surfaces(self) -> None:
         """Hide the surfaces. Their layer stays, with the volume's scale, for the reasons given in `_overlay`."""
@@ -168,7 +170,8 @@ class NapariCanvas(VolumeCanvas):
             dims.set_point((1, 2, 3), (voxel * (np.array(scan.frames.shape[1:]) // 2)).tolist())
             self.model.reset_view()
             if options.three_d:
-                self.model.scene.camera.angles = (-15, 25, -25)
+                short, middle, long = np.eye(3)[np.argsort(voxel * scan.frames.shape[1:], kind="stable")]
+                self.model.scene.camera.set_view_direction(tuple(0.35 * middle + 0.25 * long - short), tuple(-middle))
                 self.model.fit_to_view()
         self.layer.mouse_pan = self.model.scene.camera.mouse_pan = not options.drawing
         self._scan, self._frame = scan, dims.current_step[0]

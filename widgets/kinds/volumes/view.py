@@ -18,7 +18,6 @@ def _slider(name: str, tooltip: str, value: int, moved: Callable[[], object]) ->
     slider = ui.named(QSlider(Qt.Orientation.Horizontal), name, tooltip)
     slider.setRange(0, _STEPS)
     slider.setValue(value)
-    slider.setMinimumWidth(40)
     slider.valueChanged.connect(lambda: moved())
     return slider
 
@@ -46,10 +45,12 @@ class VolumeView(QWidget):
         colours = [("Grey", "gray"), ("Viridis", "viridis"), ("Magma", "magma"), ("Inferno", "inferno")]
         self.colours = ui.Choice("Colour map", colours).on_pick(self._draw)
         self.colours.setMinimumContentsLength(5)
-        self.black = _slider("Black level", "Values below this are drawn black. It changes no number.", 0, self._draw)
-        self.white = _slider(
-            "White level", "Values above this are drawn white. It changes no number.", _STEPS, self._draw
-        )
+        self.black = _slider("Black level", "Values below this are drawn black.", 0, self._draw)
+        self.white = _slider("White level", "Values above this are drawn white.", _STEPS, self._draw)
+        self.black.setMinimumWidth(180)
+        contrast = ui.tool("Contrast", "Choose what is drawn black and white. It changes only what you see")
+        ui.pop_up(contrast, ui.form(("Black level", self.black), ("White level", self.white)))
+        self.voxel_tools = ui.container(ui.row(self.colours, contrast))
         self.draw = ui.tool(
             "Draw crop box", "Drag on a slice. The box applies to every volume", self._start_drawing, toggle=True
         )
@@ -65,18 +66,10 @@ class VolumeView(QWidget):
         self.threshold = _slider("Threshold", "What stays is tinted orange.", _STEPS // 3, self._choose_threshold)
         self.threshold.setTracking(False)
         self.threshold.sliderMoved.connect(lambda: self._draw())
-        self.preparing = ui.WhenRoomy(ui.row(self.draw, self.clear, self.use_threshold, self.threshold, margin=2))
+        preparing = self.draw, self.clear, self.use_threshold, self.threshold, ui.STRETCH
+        self.preparing = ui.WhenRoomy(ui.row(*preparing, grow=self.threshold, margin=2))
         self._place = ui.Placeholder(ui.hint("Starting the volume viewer…"))
-        looking = ui.row(
-            self.three_d,
-            self.axis,
-            self.rendering,
-            self.colours,
-            ui.label("Contrast", wrap=False),
-            self.black,
-            self.white,
-            margin=2,
-        )
+        looking = ui.row(self.three_d, self.axis, self.rendering, self.voxel_tools, ui.STRETCH, margin=2)
         layout = ui.column(ui.WhenRoomy(looking), self._place, self.preparing, grow=self._place)
         layout.setSpacing(0)
         self.setLayout(layout)
@@ -105,6 +98,12 @@ class VolumeView(QWidget):
             self.canvas.show_frame(scan.ids.index(specimen_id))
             self.frame_shown.emit(specimen_id)
 
+    def reset(self) -> None:
+        """Show nothing, and leave the view as the next project should find it."""
+        self.three_d.setChecked(False)
+        self.axis.show_value(0)
+        self.show_scan(None)
+
     def look_across(self, axis: int) -> None:
         self.axis.show_value(axis)
         self._draw()
@@ -114,7 +113,7 @@ class VolumeView(QWidget):
         self.use_threshold.setChecked(threshold is not None)
         self.use_threshold.setText("Threshold" if threshold is None else f"Threshold {threshold:.4g}")
         self.clear.setVisible(tuple(box_of(settings)) != WHOLE_BOX)
-        self.threshold.setEnabled(threshold is not None)
+        self.threshold.setVisible(threshold is not None)
         if self.scan and threshold is not None:
             low, high = self.scan.levels
             with ui.signals_blocked(self.threshold):
