@@ -24,7 +24,7 @@ from morphosort.app.lots.open_lot import SessionActions
 from morphosort.app.lots.workspace import LotWorkspace
 from morphosort.app.shell.preferences import is_unnamed, unnamed_folder
 from morphosort.app.shell.shell import Shell
-from morphosort.app.shell.steps import Route
+from morphosort.app.shell.steps import Route, StepId
 from morphosort.app.teaching.importing import ImportController
 from morphosort.app.teaching.workspace import ProjectWorkspace
 from morphosort.app.unnamed import UnnamedWork
@@ -58,7 +58,7 @@ class Session(QObject):
         self.window, self.jobs = window, window.jobs
         self.workspace: Workspace | None = None
         self.unnamed = UnnamedWork(window, self.open, self.list_recent)
-        window.project_wanted.connect(lambda name, make: self.create(unnamed_folder(name), make))
+        window.project_wanted.connect(lambda name, make: self.create(unnamed_folder(name), make, then=_go_to_studies))
         self.hand_over = HandOverController(window)
         self.hand_over.deliver()
         self._autosave: Autosave | None = None
@@ -349,3 +349,8 @@ class Session(QObject):
     def list_recent(self) -> None:
         if self.workspace is None:
             self.window.show_home()
+
+
+def _go_to_studies(context: Context) -> None:
+    context.window.steps.take_route(Route.MEASURE)
+    context.window.steps.go(StepId.MEASURE)

@@ -34,7 +34,7 @@ class FindStep(QObject):
         context.imported.connect(self._reopen)
 
     def step(self) -> Step:
-        digitises = self._context.kind.on_photos is not None
+        digitises = not self._presenter.has_outlines
         return Step(
             StepId.FIND,
             "Digitise" if digitises else "Find",

@@ -49,6 +49,8 @@ class Presenter(QObject):
     view_changed = Signal()
     controls: QWidget | None = None
     """The kind's own part of the Settings panel."""
+    has_outlines = True
+    """False for landmarks, which are digitised and not found."""
     find_advice = ""
     """What the Find step says when nothing is doubtful."""
 

@@ -44,8 +44,6 @@ _FEWEST_FOR_A_GUIDE = 3
 
 
 class LandmarkPresenter(Presenter):
-    find_advice = "Drag a landmark to correct it."
-
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.view = LandmarkView(may_outline=context.teaches)
@@ -84,7 +82,7 @@ class LandmarkPresenter(Presenter):
 
     def first_specimen(self) -> Specimen | None:
         """Return the specimen at which digitising stopped."""
-        photos = [each for each in self.document.project.included if each.key_of(PHOTO) and each.points.missing]
+        photos = [each for each in self.document.project.included if each.key_of(PHOTO) and not each.points.closed]
         begun = (each for each in photos if each.points.missing > each.shape[0] / 2)
         return (self.placing.first() if self.context.teaches else None) or next(begun, super().first_specimen())
 

@@ -23,6 +23,7 @@ from morphosort.engine.learning.placer import MOST_TRUSTED_ERROR, TaughtPlacer
 from morphosort.engine.networks.weights import DINOV2
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import PHOTO
+from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.widgets.kinds.landmarks.placing import PlacingBar, PlacingSheet
 from morphosort.widgets.kinds.landmarks.view import LandmarkView
@@ -34,12 +35,28 @@ _MOST_ON_A_SHEET = 48
 _Outcome = tuple[TaughtPlacer | None, list[Specimen]]
 
 
+class _WorkLeft:
+    def __init__(self, project: Project, store: Store) -> None:
+        self.project, self.examples = project, digitised(project, store)
+        self.waiting = [
+            each
+            for each in project.included
+            if each.points.missing
+            and not each.points.closed
+            and (not self.examples or each.shape == self.examples[0].shape)
+            and len(open_points(each, store)) > len(each.points.unconfirmed)
+        ]
+        """Those with points that nobody has placed."""
+        self.queue = digitising.least_certain_first(project.included)
+        """Those with points to confirm."""
+
+
 class PlacingController(QObject):
     def __init__(self, context: Context, view: LandmarkView) -> None:
         super().__init__(context)
         self.context, self.document, self.bar = context, context.document, PlacingBar()
         self._more_to_learn = False
-        self._counted: tuple[Project | None, list[Specimen], list[Specimen]] = None, [], []
+        self._counted = _WorkLeft(self.document.project, self.document.store)
         view.below.insertWidget(0, self.bar)
         context.offer(_PLACE, self._place, self._obstacle)
         context.offer(
@@ -56,24 +73,15 @@ class PlacingController(QObject):
         for signal in (self.document.changed, self.document.selection_changed, context.jobs.changed):
             signal.connect(self.refresh)
 
-    def _count(self) -> tuple[list[Specimen], list[Specimen]]:
-        """Return the digitised specimens, and those with points that nobody has placed."""
-        project, store = self.document.project, self.document.store
-        if self._counted[0] is not project:
-            examples = digitised(project, store)
-            waiting = [
-                each
-                for each in project.included
-                if each.points.missing
-                and (not examples or each.shape == examples[0].shape)
-                and len(open_points(each, store)) > len(each.points.unconfirmed)
-            ]
-            self._counted = project, examples, waiting
-        return self._counted[1:]
+    @property
+    def _work_left(self) -> _WorkLeft:
+        if self._counted.project is not self.document.project:
+            self._counted = _WorkLeft(self.document.project, self.document.store)
+        return self._counted
 
     @property
     def _queue(self) -> list[Specimen]:
-        return digitising.least_certain_first(self.document.project.included)
+        return self._work_left.queue
 
     @property
     def _selected(self) -> list[Specimen]:
@@ -84,7 +92,7 @@ class PlacingController(QObject):
         return model.placer if (model := self.context.lot_model) else None
 
     def _obstacle(self) -> str:
-        examples, waiting = self._count()
+        examples, waiting = self._work_left.examples, self._work_left.waiting
         if not waiting:
             return "No photo is waiting for its landmarks."
         if DINOV2.missing():
@@ -95,7 +103,8 @@ class PlacingController(QObject):
         return "Placing the landmarks…" if self.context.jobs.is_running(_PLACE.name) else ""
 
     def refresh(self) -> None:
-        (examples, waiting), queue, current = self._count(), self._queue, self.document.current
+        examples, waiting, queue = self._work_left.examples, self._work_left.waiting, self._queue
+        current = self.document.current
         obstacle, parts, warning = self._obstacle(), [], False
         if queue:
             error, doubtful = queue[0].points.error, sum(each.main.doubtful for each in queue)
@@ -118,7 +127,8 @@ class PlacingController(QObject):
 
     def unfinished_work(self) -> UnfinishedWork | None:
         """Return what is left to digitise or confirm. Once a model is validated, placing is taken as done."""
-        (examples, waiting), queue, run = self._count(), self._queue, self.context.window.commands.run
+        examples, waiting, queue = self._work_left.examples, self._work_left.waiting, self._queue
+        run = self.context.window.commands.run
         if not (waiting or queue) or (self.context.teaches and MODEL in self.document.results):
             return None
         if queue:
@@ -157,7 +167,7 @@ class PlacingController(QObject):
         return placer, place_points(placer, specimens, store, progress.part(share, 1), unplaced=unplaced)
 
     def _place(self) -> None:
-        before = list({each.id: each for each in (*self._count()[1], *self._queue)}.values())
+        before = list({each.id: each for each in (*self._work_left.waiting, *self._queue)}.values())
 
         def done(outcome: _Outcome) -> None:
             placed = digitising.with_placings(self.document.project, before, outcome[1])
@@ -235,7 +245,7 @@ class PlacingController(QObject):
             self._learn()
 
     def _learn(self) -> None:
-        jobs, before, examples = self.context.jobs, self._queue, self._count()[0]
+        jobs, before, examples = self.context.jobs, self._queue, self._work_left.examples
         if not self._more_to_learn or jobs.is_running(_LEARN) or jobs.is_running(_PLACE.name):
             return
         self._more_to_learn = False
@@ -245,7 +255,9 @@ class PlacingController(QObject):
         def done(outcome: _Outcome) -> None:
             project, shown = self.document.project, self.document.selection[:1]
             # It is dropped if an example's edit was undone. Points never move under the user's eyes.
-            if {(each.id, each.data) for each in examples} <= {(each.id, each.data) for each in self._count()[0]}:
+            if {(each.id, each.data) for each in examples} <= {
+                (each.id, each.data) for each in self._work_left.examples
+            }:
                 after = [old if old.id in shown else new for old, new in zip(before, outcome[1], strict=True)]
                 placed = digitising.with_placings(project, before, after)
                 # It belongs to the edit that caused it, and is no step of its own to undo.

@@ -1,7 +1,7 @@
 """The presenter of landmarks: adds 3D, curves, studies and a lot's residuals to `LandmarkPresenter`."""
 
 from collections.abc import Hashable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,9 @@ from morphosort.app.kinds.curves import CurveController
 from morphosort.app.kinds.landmarks import LandmarkPresenter
 from morphosort.app.kinds.landmarks_3d import Landmarks3D
 from morphosort.app.kinds.shape_studies import ShapeStudies
+from morphosort.app.shell.steps import StepId
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.progress import SILENT
+from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks.geometry import shapes
 from morphosort.engine.kinds.landmarks.geometry.curves import Scheme, curves_of
@@ -24,14 +25,18 @@ from morphosort.engine.kinds.landmarks.geometry.fourier import match_starts
 from morphosort.engine.kinds.landmarks.geometry.links import guess_links
 from morphosort.engine.kinds.landmarks.statistics.space import class_means
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.types import Project, Specimen
+from morphosort.engine.project.types import Project, Specimen, Tray
 from morphosort.engine.registry.parts import Study
+from morphosort.engine.workflows.tracing import takes_outlines
+from morphosort.engine.workflows.trays import layout_of, left_out_of, seen_in, tray_named
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.landmarks.curves import CurveMarks
 from morphosort.widgets.kinds.landmarks.drawing import Drawing
 from morphosort.widgets.kinds.landmarks.residuals import residual_figure
 from morphosort.widgets.kinds.landmarks.studies.page import ShapePage
 from morphosort.widgets.results.page import ResultPage
+from morphosort.widgets.trays.outlines import OutlineMarks, Outlines
+from morphosort.widgets.trays.view import TracedTrayView
 
 
 class ShapePresenter(LandmarkPresenter):
@@ -45,8 +50,18 @@ class ShapePresenter(LandmarkPresenter):
         self.curves, self.curve_marks = CurveController(self), CurveMarks(self.view)
         self.controls = ui.container(ui.column(self.curves.controls, self.curves.outline_controls))
         if not context.teaches:
+            context.window.steps.changed.connect(self.refresh)
             self.controls.setParent(self.viewer)
             self.controls.hide()
+
+    @property
+    def has_outlines(self) -> bool:  # type: ignore[override]
+        model, specimens = self.context.lot_model, self.document.project.specimens
+        return takes_outlines(model) if model else any(each.points.closed for each in specimens[:1])
+
+    @property
+    def find_advice(self) -> str:  # type: ignore[override]
+        return "" if self.has_outlines else "Drag a landmark to correct it."
 
     def end(self) -> None:
         super().end()
@@ -60,12 +75,16 @@ class ShapePresenter(LandmarkPresenter):
         return self.three_d.thumbnail(preview) if preview.shape[1:] == (3,) else super().thumbnail(preview)
 
     def show_specimen(self, specimen: Specimen) -> None:
-        is_3d = specimen.shape[1] == 3
-        if self.viewer.widget(1) is not (view := self.three_d.view if is_3d else self.view):
+        is_3d, tray = specimen.shape[1] == 3, self._tray_in_view
+        view = self._tray_view if tray else self.three_d.view if is_3d else self.view
+        if self.viewer.widget(1) is not view:
             if other := self.viewer.widget(1):
                 self.viewer.removeWidget(other)
             self.viewer.insertWidget(1, view)
             self.viewer.setCurrentIndex(1)
+        if tray:
+            self._show_tray(tray)
+            return
         curves, semilandmarks = curves_of(specimen, self.document.store), self.curves.semilandmarks(specimen)
         if specimen.points.closed:
             outline = self.document.store.get(specimen.data)
@@ -75,6 +94,35 @@ class ShapePresenter(LandmarkPresenter):
         else:
             self.curve_marks.show(curves, semilandmarks)
             super().show_specimen(specimen)
+
+    @property
+    def _tray_in_view(self) -> Tray | None:
+        """At the Find step, the tray on which the selected outline was found."""
+        current, is_finding = self.document.current, self.context.window.steps.current is StepId.FIND
+        return tray_named(self.document.project, current.tray) if current and is_finding else None
+
+    @cached_property
+    def _tray_view(self) -> TracedTrayView:
+        view = TracedTrayView(self.view, self.scaling.ruler)
+        view.tools.picked.connect(self._pick_places)
+        return view
+
+    def _show_tray(self, tray: Tray) -> None:
+        store, view = self.document.store, self._tray_view
+
+        def load(progress: Progress) -> tuple[Array, Outlines]:
+            return seen_in(tray.picture, store), Outlines(layout_of(tray, store), left_out_of(tray, store))
+
+        self.load("tray", tray.picture.id, load, lambda loaded: view.show_tray(*loaded))
+        own = [each for each in self.document.project.included if each.tray == tray.picture.id]
+        colours = {each.place: self.context.marks.colour(name) for each in own if (name := self.context.class_of(each))}
+        chosen = {each.place for each in self.document.selected if each.tray == tray.picture.id}
+        view.tools.show_marks(OutlineMarks(colours, chosen, {s.place for s in own if s.doubtful}, tray.possible))
+
+    def _pick_places(self, places: list[int]) -> None:
+        if (tray := self._tray_in_view) and places:
+            specimens = self.document.project.specimens
+            self.context.pick([each.id for each in specimens if each.tray == tray.picture.id and each.place in places])
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         super().add_results(result_tabs)

@@ -147,8 +147,6 @@ def why_cannot_place(model: Model) -> str:
 def on_bare_photos(model: Model, pictures: Sequence[Specimen], store: Store, progress: Progress) -> list[Specimen]:
     """Turn pictures into specimens of the model's kind. Their points stay unplaced if it cannot place them."""
     on_photos = on_photos_of(Project(model.kind))
-    if on_photos.takes_outlines(model.settings):
-        return tracing.traced(Project(on_photos.read_as, specimens=tuple(pictures)), store, pictures, store, progress)
     blanks = [
         on_photos.blank(each, model.acquisition.shape[0], store) for each in progress.part(0, 0.05).over(pictures)
     ]
@@ -162,7 +160,7 @@ def placed_if_bare(model: Model, opened: Opened, progress: Progress) -> Opened:
     kind, project = kind_named(model.kind), opened.project
     if kind.on_photos is None or project.kind != kind.on_photos.read_as:
         return opened
-    if kind.on_photos.takes_outlines(model.settings):
+    if tracing.takes_outlines(model):
         return tracing.as_outlines(opened, progress)
     with attach_problems(opened.problems):
         if reason := why_cannot_place(model):

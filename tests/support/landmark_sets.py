@@ -87,3 +87,14 @@ def write_lobed_pictures(folder, count=16, seed=0):
         (folder / label).mkdir(parents=True, exist_ok=True)
         picture.reduce(4).save(folder / label / f"{label} {seed}-{number}.png")
     return painted
+
+
+def write_lobed_tray(path, lobes, seed=0):
+    """Paints a specimen for each number of lobes, in rows of three."""
+    rng, picture = np.random.default_rng(seed), Image.new("L", (1600, 480 * (1 + (len(lobes) - 1) // 3) + 160), 20)
+    for number, each in enumerate(lobes):
+        z = 4 * (lobed(rng, each, 400) + 120 * (number % 3 + number // 3 * 1j) + 20 + 20j)
+        ImageDraw.Draw(picture).polygon([(p.real, p.imag) for p in z], 200)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    picture.reduce(4).save(path)
+    return path

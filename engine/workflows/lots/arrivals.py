@@ -14,11 +14,12 @@ from morphosort.engine.io.rasters.formats import name_of
 from morphosort.engine.io.raw_specimen import ReadOptions
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
+from morphosort.engine.project.assets import PIXELS
 from morphosort.engine.project.lot import Skipped
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.kinds import kind_named
-from morphosort.engine.workflows import placing, trays
+from morphosort.engine.workflows import placing, tracing, trays
 from morphosort.engine.workflows.lots.splitting import scaled_as_taught, split_if_trays
 
 _STOPPED = "The import was stopped before this was searched."
@@ -87,20 +88,34 @@ def _read(model: Model | None, paths: Sequence[Path], store: Store, progress: Pr
         batch = read_for(kind_named(like.kind), paths, ReadOptions(), store, progress, like.template)
         return Arrival(tuple(entry.specimen for entry in batch.entries if batch.kind == like.kind), (), batch.skipped)
     kind, options = kind_named(model.kind), ReadOptions(channel=model.channel, y_down=model.y_down)
-    share = 0.5 if kind.on_photos else 1
+    places = kind.on_photos and not tracing.takes_outlines(model)
+    share = 0.5 if places else 1
     batch = read_for(kind, paths, options, store, progress.part(0, share), model.template)
     specimens = scaled_as_taught(model, [entry.specimen for entry in batch.entries], store)
-    if kind.on_photos and batch.kind != model.kind:
+    if places and batch.kind != model.kind:
         specimens = placing.on_bare_photos(model, specimens, store, progress.part(share, 1))
     return Arrival(tuple(specimens), (), batch.skipped)
 
 
 def _searched(arrival: Arrival, model: Model | None, store: Store, progress: Progress, like: Project) -> Arrival:
+    if model and tracing.takes_outlines(model) and all(PIXELS in each.assets for each in arrival.specimens):
+        return _outlined(arrival, split_if_trays(model, arrival.specimens, store, progress), store)
     if model:
         return replace(arrival, splits=tuple(split_if_trays(model, arrival.specimens, store, progress)))
     kind = kind_named(like.kind)
     splits = trays.split_trays(kind, arrival.specimens, store, progress, like.examples) if kind.finder else []
     return replace(arrival, splits=tuple(splits))
+
+
+def _outlined(arrival: Arrival, splits: Sequence[trays.Split], store: Store) -> Arrival:
+    """Return an arrival of pictures with an outline in place of each specimen. A tray gives way when it is added."""
+    on_trays = {each.tray.picture.id for each in splits}
+    alone = iter(tracing.traced([each for each in arrival.specimens if each.id not in on_trays], store, store, {}))
+    return replace(
+        arrival,
+        specimens=tuple(each if each.id in on_trays else next(alone) for each in arrival.specimens),
+        splits=tuple(replace(s, specimens=tuple(tracing.traced(s.specimens, store, store, {}))) for s in splits),
+    )
 
 
 def require_specimens(arrival: Arrival, model: Model | None) -> Arrival:

@@ -7,14 +7,17 @@ from functools import partial
 import numpy as np
 
 from morphosort.engine.core.codes import Code
+from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import Finding
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.learning.model import Model
+from morphosort.engine.project.assets import PIXELS
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
+from morphosort.engine.workflows import tracing
 from morphosort.engine.workflows.inputs.scale import with_scale_as_taught
 from morphosort.engine.workflows.tray_clicks import scaled_by_disc
 from morphosort.engine.workflows.trays import Split, split_trays
@@ -34,6 +37,8 @@ def split_if_trays(
     For a model that was taught on trays, a large picture is a tray even if it holds one specimen or none.
     """
     kind, largest = kind_named(model.kind), _largest(model)
+    if tracing.takes_outlines(model):
+        return _split_by_outlines(model, [each for each in pictures if PIXELS in each.assets], store, progress)
     if kind.finder is None:
         return []
     tried = [each for each in pictures if model.on_trays or _is_larger(model, each)]
@@ -47,6 +52,33 @@ def split_if_trays(
         return len(pieces) > 1 and _strangeness(model, pieces, store) < _strangeness(model, [picture], store)
 
     return list(filter(is_tray, split_trays(kind, tried, store, progress, model.examples)))
+
+
+def _split_by_outlines(model: Model, pictures: Sequence[Specimen], store: Store, progress: Progress) -> list[Split]:
+    """Split the pictures that have no one outline like the taught ones, and several objects that do."""
+
+    def outline(picture: Specimen, progress: Progress = SILENT) -> Specimen:
+        return tracing.outline_in(picture, store, store, {})
+
+    def are_familiar(outlines: Sequence[Specimen]) -> bool:
+        whole = [each for each in outlines if not each.points.missing]
+        return bool(whole and _strangeness(model, whole, store) < _FAR_BEYOND * model.references.similarity["limit"])
+
+    def may_be_tray(picture: Specimen, own: Specimen) -> bool:
+        """A small outline may be that of a coin, among specimens that stand out less."""
+        return not are_familiar([own]) or np.ptp(store.get(own.data), axis=0).max() < 0.2 * min(picture.shape)
+
+    def is_tray(split: Split) -> bool:
+        pieces, has_outline = split.specimens, not outline(split.tray.picture).points.missing
+        if len(pieces) >= _PLAINLY_MANY and (model.on_trays or not has_outline):
+            return True
+        return len(pieces) > has_outline and are_familiar(list(map(outline, pieces)))
+
+    if not model.on_trays:
+        outlines = in_parallel(outline, pictures, progress.part(0, 0.3), "Tracing the outlines")
+        pictures = [each for each, own in zip(pictures, outlines, strict=True) if may_be_tray(each, own)]
+    splits = split_trays(kind_named(tracing.PICTURE_KIND), pictures, store, progress.part(0.3, 1), model.examples)
+    return list(filter(is_tray, splits))
 
 
 def _largest(model: Model) -> int:

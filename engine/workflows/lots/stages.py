@@ -1,7 +1,7 @@
 """The stages by which a command or a script sorts a lot.
 
 1. Read: `_read_as_taught` gives the specimens the model's points and scale.
-2. Find: `_find_on_trays` splits the trays.
+2. Find: `_find_on_trays` splits the trays, and `placed_if_bare` gives pictures their landmarks or outlines.
 3. Describe and 4. answer: `sorting.sort_lot`.
 5. Assess: `SortedLot.assessment`, which is worked out when first asked for.
 
@@ -22,7 +22,7 @@ from morphosort.engine.project.share_limits import Limit, checked_limits, parse_
 from morphosort.engine.project.specification import Specification
 from morphosort.engine.project.storage.folders import Opened
 from morphosort.engine.project.types import Project, new_id
-from morphosort.engine.workflows import placing, trays
+from morphosort.engine.workflows import placing, tracing, trays
 from morphosort.engine.workflows.inputs.opening import matched_to
 from morphosort.engine.workflows.lots.assessment.assess import with_all_waived
 from morphosort.engine.workflows.lots.decisions import Decision, with_decisions
@@ -62,16 +62,19 @@ def sort_opened(
     given = [*opened.project.classes * bool(opened.project.lot), *filter(None, (each.label for each in decisions))]
     own_limits = None if limits is None else _checked_limits(limits, model, given)
     specification = require_mapped(specification, model, given) if specification and model else specification
-    read = _read_as_taught(model, opened, progress.part(0, 0.1)) if model else opened
-    with attach_problems(read.problems):
-        found = _find_on_trays(model, read, progress.part(0.1, 0.2)) if model and split else read
+    found = _read_as_taught(model, opened) if model else opened
+    if model:
+        with attach_problems(found.problems):
+            found = _find_on_trays(model, found, progress.part(0, 0.1)) if split else found
+        found = placing.placed_if_bare(model, found, progress.part(0.1, 0.2))
+    with attach_problems(found.problems):
         before = _as_lot(model, found, confidence, details.get("operator") or "")
         project = with_specification(before, specification, model) if specification else before
         project, notices = with_decisions(project, decisions)
         project = with_details(project, **{name: value for name, value in details.items() if value not in ("", None)})
         answers = sort_lot(model, project, found.store, progress.part(0.2, 1))
     if model:
-        answers = replace(answers, findings=(*_reading_differences(model, read.project), *answers.findings))
+        answers = replace(answers, findings=(*_reading_differences(model, found.project), *answers.findings))
     project = project if own_limits is None else replace(project, limits=own_limits)
     project = logged(before, with_all_waived(project, answers) if accept_drift else project)
     return replace(recorded(model, project, found.store, answers), notices=(*found.problems, *notices))
@@ -84,9 +87,9 @@ def _checked_limits(limits: Sequence[Limit | str], model: Model | None, given: S
     return tuple(each for each in parse_limits(limits) if terms_of(each) or range_of(each))
 
 
-def _read_as_taught(model: Model, opened: Opened, progress: Progress) -> Opened:
-    """Place landmarks on bare photos, and give the specimens the model's order of points and its scale."""
-    opened = matched_to(model.template, placing.placed_if_bare(model, opened, progress))
+def _read_as_taught(model: Model, opened: Opened) -> Opened:
+    """Give the specimens the model's order of points and its scale."""
+    opened = matched_to(model.template, opened) if opened.project.kind == model.kind else opened
     if opened.project.lot:
         return opened
     scaled = tuple(scaled_as_taught(model, opened.project.specimens, opened.store))
@@ -95,7 +98,8 @@ def _read_as_taught(model: Model, opened: Opened, progress: Progress) -> Opened:
 
 def _find_on_trays(model: Model, opened: Opened, progress: Progress) -> Opened:
     project = opened.project
-    whole = [each for each in project.included if not each.tray and project.kind == model.kind]
+    suits = project.kind == model.kind or (project.kind == tracing.PICTURE_KIND and tracing.takes_outlines(model))
+    whole = [each for each in project.included if not each.tray and suits]
     splits = split_if_trays(model, whole, opened.store, progress)
     notices = (Problem(Code.TRAY, f"Split as a tray of {len(s.specimens)}.", (s.tray.picture.name,)) for s in splits)
     doubts = trays.doubt_notices([(each.tray.picture.name, each.tray.doubt) for each in splits])

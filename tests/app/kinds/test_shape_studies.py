@@ -5,7 +5,7 @@ import csv
 import numpy as np
 import pytest
 from lab_files import write_leaves
-from landmark_sets import KITE, write_arches, write_lobed_pictures, write_skulls
+from landmark_sets import KITE, write_arches, write_lobed_pictures, write_lobed_tray, write_skulls
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLabel
 from small_projects import write_shapes
@@ -14,6 +14,7 @@ from morphosort.engine import api
 from morphosort.engine.project.formats.outputs import Output, require_free
 from morphosort.widgets.kinds.landmarks.studies.asymmetry import DesignDialog
 from morphosort.widgets.plots.figure import Figure
+from morphosort.widgets.trays.view import TracedTrayView
 
 
 def studied(user, name):
@@ -115,6 +116,7 @@ def test_pictures_become_outlines_whose_harmonics_are_chosen(user, tmp_path):
     user.menu("outline-shapes")
     user.wait_for(lambda: user.workspace and user.project.kind == "landmarks")
     user.settle()
+    assert user.window.steps.current == "measure"
     assert sorted(each.label for each in user.project.specimens) == ["four"] * 8 + ["three"] * 8
     assert len(user.presenter.curve_marks.dots.getData()[0]) == 96
     page = studied(user, "fourier")
@@ -144,12 +146,23 @@ def test_asymmetry_asks_for_what_it_cannot_find(user, tmp_path):
     assert "Evolution 52" in user.answer_with_path(tmp_path / "error.html").read_text(encoding="utf-8")
 
 
-def test_a_model_of_outlines_sorts_a_lot_of_pictures(user, tmp_path):
+def test_a_model_of_outlines_sorts_a_lot_of_photos_and_trays(user, tmp_path):
     write_lobed_pictures(tmp_path / "taught", 40)
     api.train(api.outlines(api.read(tmp_path / "taught"))).save(tmp_path / "lobes.msmodel")
     write_lobed_pictures(tmp_path / "lot", 12, seed=1)
     user.drop(tmp_path / "lobes.msmodel", tmp_path / "lot")
     user.wait_for(lambda: user.workspace and user.project.lot and user.workspace.open_lot.lot)
     user.settle()
-    assert [each.best for each in user.workspace.open_lot.lot.verdicts] == ["four"] * 6 + ["three"] * 6
+    user.drop(write_lobed_tray(tmp_path / "tray.png", [3] * 5, 2))
+    user.settle()
+    assert [each.best for each in user.workspace.open_lot.lot.verdicts] == ["four"] * 6 + ["three"] * 11
+    user.context.pick([user.project.specimens[-1].id])
+    user.step("find")
+    user.settle()
+    (view,) = user.showing(TracedTrayView)
+    user.stroke(view.pane, view.tools.outlines.places[1].point)
+    assert user.document.current.name == "tray no. 02"
+    before = user.project
+    user.reopen(user.document.folder)
+    assert user.project == before
     assert not [each.message for each in user.workspace.open_lot.lot.warnings if each.code.startswith("drift")]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from morphosort.engine.core.arrays import Array
@@ -59,6 +59,15 @@ class PlacingBar(QWidget):
         self.setVisible(bool(text))
 
 
+def _framed(photo: QPixmap, colour: QColor) -> QPixmap:
+    """Return a copy with a frame, which shows the selection better than a tint would."""
+    framed = photo.copy()
+    with QPainter(framed) as painter:
+        painter.setPen(QPen(colour, 14, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRect(framed.rect())
+    return framed
+
+
 class PlacingSheet(QDialog):
     """Photos with their unconfirmed points, the least certain first."""
 
@@ -94,7 +103,7 @@ class PlacingSheet(QDialog):
         self.photos.clear()
         for specimen, picture in zip(specimens, pictures, strict=True):
             icon = QIcon(pixmap := thumbnail(picture))
-            icon.addPixmap(pixmap, QIcon.Mode.Selected)  # Untinted.
+            icon.addPixmap(_framed(pixmap, self.palette().highlight().color()), QIcon.Mode.Selected)
             item = QListWidgetItem(icon, specimen.name + " (doubtful)" * specimen.main.doubtful, self.photos)
             item.setData(Qt.ItemDataRole.UserRole, specimen.id)
         self._count_chosen()

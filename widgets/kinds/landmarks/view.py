@@ -74,7 +74,7 @@ class LandmarkView(QWidget):
         self._magnify = ui.tool("Loupe", "Magnify what is under the pointer (L)", toggle=True)
         self._magnify.setChecked(True)
         self._magnify.toggled.connect(self._use_loupe)
-        numbered = ui.tool("Numbers", "Show each landmark's number (T)", toggle=True)
+        numbered = self._numbered = ui.tool("Numbers", "Show each landmark's number (T)", toggle=True)
         numbered.setChecked(True)
         numbered.toggled.connect(self.numbers.setVisible)
         self.keys: dict[str, Callable[[], object]] = {
@@ -127,8 +127,10 @@ class LandmarkView(QWidget):
 
     def show_specimen(self, points: Array, photo: Array | None) -> None:
         self._height, self._linking = 0 if photo is None else len(photo), None
-        for part in (self.view.picture, self._magnify, self.contrast):
+        for part in (self.view.picture, self.contrast):
             part.setVisible(photo is not None)
+        self._magnify.setVisible(photo is not None and len(points) > 0)
+        self._numbered.setVisible(len(points) > 0)
         self.curve.setVisible(self._may_edit and photo is not None and len(points) > 0)
         self.curve.setChecked(self.curve.isChecked() and photo is not None)
         self.outline.setVisible(self._may_edit and len(points) > 0)

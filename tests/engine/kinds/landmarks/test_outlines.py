@@ -1,12 +1,14 @@
 """Closed outlines: their Fourier coefficients, their files, and the laws that studies and methods keep."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
-from landmark_sets import lobed, write_kites, write_lobed_pictures, write_outlines
+from landmark_sets import lobed, write_kites, write_lobed_pictures, write_lobed_tray, write_outlines
 from numpy.testing import assert_allclose
 from PIL import Image
 from scipy.spatial import KDTree
-from small_projects import command
+from small_projects import codes, command
 
 from morphosort.engine import api
 from morphosort.engine.kinds.landmarks.geometry import fourier
@@ -124,3 +126,37 @@ def test_pictures_give_their_outlines_to_studies_and_models(tmp_path):
     answers = {each.name: each.best for each in lot}
     assert not answers.pop("pair")
     assert (len(answers), answers) == (4, {name: name.split()[0] for name in answers})
+
+
+@pytest.mark.parametrize("on_trays", [False, True])
+def test_a_model_of_outlines_tells_trays_from_photos_with_no_flag(tmp_path, no_network, on_trays):
+    if on_trays:
+        for number, label in enumerate(LABELS[:8]):
+            write_lobed_tray(tmp_path / "taught" / label / f"{number}.png", [3 + number % 2] * 6, 10 + number)
+    else:
+        write_lobed_pictures(tmp_path / "taught", 40)
+    taught = api.read(tmp_path / "taught")
+    api.train(api.outlines(api.split(taught) if on_trays else taught)).save(model := tmp_path / "lobes.msmodel")
+    write_lobed_pictures(tmp_path / "lot", 2, seed=1)
+    write_lobed_tray(tmp_path / "lot" / "many.png", [3, 3, 4, 3, 3, 3], 2)
+    write_lobed_tray(tmp_path / "lot" / "pair.png", [4, 4], 3)
+    expected = {("four 1-1", "four"): 1, ("three 1-0", "three"): 1, ("many", "three"): 5, ("many", "four"): 1}
+    lot = api.sort(api.load_model(model), api.read(tmp_path / "lot"))
+    found = Counter((each.specimen.name.partition(" no.")[0], each.best) for each in lot.verdicts)
+    assert (found, len(lot.project.trays)) == (expected | {("pair", "four"): 2}, 2)
+    counts = [len(command("classify", model, tmp_path / "lot", *flag)["predictions"]) for flag in ([], ["--trays"])]
+    assert counts == [10, 10]
+
+
+def test_the_few_outlines_that_lie_otherwise_are_named(tmp_path):
+    t, rng = np.linspace(0, 2 * np.pi, 60, endpoint=False), np.random.default_rng(0)
+    eggs = [np.exp(1j * t) * (30 + 4 * np.cos(3 * t) + 6 * np.cos(2 * t) + rng.normal(0, 0.2, 60)) for _ in LABELS]
+    opened = read(tmp_path, [-each if number in (2, 5) else each for number, each in enumerate(eggs)])
+    named = [each.specimens for each in api.study("shapes", opened).problems if each.code == "turned"]
+    assert named == [("three_2", "four_5")]
+    assert "turned" not in codes(api.study("shapes", read(tmp_path, outlines(), "poured.tps")).problems)
+
+
+def test_outlines_have_no_distances_between_points(tmp_path):
+    with pytest.raises(api.MorphosortError, match="Only landmarks"):
+        api.measure(read(tmp_path, outlines()), "1-30")

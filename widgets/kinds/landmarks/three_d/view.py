@@ -46,7 +46,9 @@ class LandmarkView3D(QWidget):
         self.prompt, self.fault = ui.label(style="quiet"), ui.label(style="warning")
         self._place = ui.Placeholder(self.canvas)
         tools = ui.row(*sides, self.numbers, self.mean, self.outline, ui.STRETCH, margin=2)
-        self.setLayout(ui.column(tools, self._place, ui.column(self.fault, self.prompt, margin=2), grow=self._place))
+        self.setLayout(
+            ui.column(ui.WhenRoomy(tools), self._place, ui.column(self.fault, self.prompt, margin=2), grow=self._place)
+        )
 
     def begin(self, *, may_outline: bool) -> None:
         self.scene = self._chosen = None
