@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from morphosort.app.controllers import exports
 from morphosort.app.controllers.context import Context
 from morphosort.app.controllers.result_tabs import Work
-from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.progress import Cancelled, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.kinds.landmarks.studies import catalogue
 from morphosort.engine.kinds.landmarks.studies.asymmetry import DesignError
@@ -56,7 +56,7 @@ class ShapeStudies(QObject):
                 return study.run(edits.fix_settings(project, choices), store, progress)
             except DesignError as error:
                 self._design_lacking.emit(str(error))
-                raise
+                raise Cancelled from error  # The question is asked in its place.
 
         return run
 

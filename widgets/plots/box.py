@@ -11,16 +11,6 @@ from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common.theme import colour
 
 
-def inside(places: Array, outline: Array) -> Array:
-    """Return which of the (n, 2) places lie within the closed (k, 2) outline, by the even-odd rule."""
-    x, y = places.T
-    within = np.zeros(len(places), bool)
-    for (x0, y0), (x1, y1) in zip(outline, np.roll(outline, -1, axis=0), strict=True):
-        if y0 != y1:
-            within ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
-    return within
-
-
 class PlotBox(pg.ViewBox):  # type: ignore[misc]
     def __init__(self, *, equal_scales: bool) -> None:
         super().__init__(enableMenu=False, lockAspect=equal_scales)

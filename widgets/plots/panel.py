@@ -10,13 +10,14 @@ import pyqtgraph as pg
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QTransform
+from skimage import measure
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell
 from morphosort.widgets.common.class_styles import ClassStyles
 from morphosort.widgets.common.theme import ink, is_dark, paper
 from morphosort.widgets.plots.axis import Axis, add_colour_bar
-from morphosort.widgets.plots.box import PlotBox, inside
+from morphosort.widgets.plots.box import PlotBox
 from morphosort.widgets.plots.captions import CellTexts, LegendEntry, Title
 from morphosort.widgets.plots.groups import GroupShape, enclosure
 
@@ -238,7 +239,7 @@ class Panel:
 
         self.on_click = lambda x, y: pick(near(x, y))
         self.on_hover = lambda x, y: self._read_out("".join(self.name_of(ids[row]) for row in near(x, y)) or LASSO_HINT)
-        self.box.on_lasso = lambda outline: pick(np.flatnonzero(inside(places, outline)))
+        self.box.on_lasso = lambda outline: pick(np.flatnonzero(measure.points_in_poly(places, outline)))
         self.on_scatter()
 
     def colour(

@@ -51,7 +51,8 @@ class DistancesPage(ResultPage):
             choice.show_value(value)
             choice.on_pick(self.options_chosen.emit)
             choice.setEnabled(choice is self.name or found.name == "transport")
-        timed = [(found.names[row], row) for row, sequence in enumerate(study.sequences) if sequence]
+        alone = f"{study.sequences[0]} " if len(set(study.sequences)) == 1 else ""
+        timed = [(found.names[row].removeprefix(alone), row) for row, each in enumerate(study.sequences) if each]
         self.origin = ui.Choice("From frame", timed, "The frame that the others are compared with.").on_pick(
             self.redraw
         )

@@ -195,14 +195,15 @@ def align_project(project: Project, store: Store, progress: Progress) -> Aligned
 
 
 def _turned_apart(outlines: Sample, matched: Array) -> list[Finding]:
-    """Find the few outlines that were turned far to fit the mean, though most lie the same way up."""
+    """Find the outlines that were turned far to fit the mean, if the specimens do not lie at random angles."""
     turns = np.exp(1j * np.angle(matched @ shapes.extrinsic_mean(matched).conj()))
     apart = np.abs(np.angle(turns * turns.sum().conj())) > np.pi / 4
-    if len(apart) < _FEWEST_ALIKE or not 0 < apart.mean() < 1 / 3:
+    # Among outlines that lie alike, a misfit is a quarter or a half turn, so the fourth powers still agree.
+    if len(apart) < _FEWEST_ALIKE or not apart.any() or max(abs(turns.mean()), abs((turns**4).mean())) < 0.5:
         return []
     message = (
-        f"Most outlines lie the same way up, but {apart.sum():,} were turned to fit, and may stand apart for that "
-        "alone. If all were imaged alike, say so under Elliptic Fourier analysis (--set pose=upright)."
+        f"The outlines seem to have been laid alike, but {apart.sum():,} were turned to fit, which can distort the "
+        "result. If all lie the same way up, say so under Elliptic Fourier analysis (--set pose=upright)."
     )
     return [Finding(Code.TURNED, message, tuple(outlines.specimens[row].id for row in np.flatnonzero(apart)))]
 

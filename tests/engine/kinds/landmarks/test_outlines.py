@@ -157,6 +157,11 @@ def test_the_few_outlines_that_lie_otherwise_are_named(tmp_path):
     assert "turned" not in codes(api.study("shapes", read(tmp_path, outlines(), "poured.tps")).problems)
 
 
+def test_the_molars_are_seen_to_lie_alike(real_data):
+    molars = api.read(real_data / "outlines" / "molars" / "outlines.tps")
+    assert "turned" in codes(api.study("shapes", molars).problems)
+
+
 def test_outlines_have_no_distances_between_points(tmp_path):
     with pytest.raises(api.MorphosortError, match="Only landmarks"):
         api.measure(read(tmp_path, outlines()), "1-30")

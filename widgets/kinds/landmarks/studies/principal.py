@@ -115,7 +115,7 @@ class HarmonicsPage(ShapePage):
         super().__init__(project, study, study.roster)
         self._study, self._count = study, study.changes.scheme.harmonics
         self.setting(HARMONICS, [(str(each), each) for each in range(1, MOST_HARMONICS + 1)], self._count)
-        self.setting(POSE, POSE_OPTIONS, study.changes.scheme.pose)
+        self.setting(POSE, POSE_OPTIONS, study.changes.scheme.pose).setMinimumContentsLength(15)
         notes = ["These two choices hold for every study and model of the project."]
         self.fill({"Reconstruction": self._reconstruction, "Power": self._power}, notes=notes)
 
