@@ -130,7 +130,10 @@ def unsplit(model: Model, strange: Sequence[Specimen], store: Store) -> list[Fin
             return False
         # One mottled specimen can be found in pieces too, but those are stranger than the whole.
         of_pieces = _strangeness(model, pieces, store)
-        return of_pieces == math.inf or of_pieces < of_whole
+        if of_pieces < math.inf:
+            return of_pieces < of_whole
+        # They are too small for the model's crop, so only their outlines can tell.
+        return _is_larger(model, picture) or sum(not (s.doubtful or s.cut_off) for s in pieces) >= _PLAINLY_MANY
 
     key = "holds many", model.identity
     ids = tuple(each.id for each in whole if store.cache.get((*key, each.data), partial(holds_many, each)))
