@@ -1,10 +1,11 @@
 """The outline of a specimen that is alone in its picture, or alone beside a scale card, a coin or a label."""
 
 import numpy as np
+from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.networks.weights import SAM2
-from morphosort.engine.segment.blobs import Blob, filled
+from morphosort.engine.segment.blobs import Blob, boundary_of, filled
 from morphosort.engine.segment.contrast import averaged, border_of
 from morphosort.engine.segment.layout import map_shape
 from morphosort.engine.segment.outlines.masks import LoneObject, enlarged, lone_outline, refine_outline
@@ -28,10 +29,8 @@ def lone_specimen(values: Array, axes: int) -> LoneObject | None:
     if plain and _is_plainly_right(values, plain):
         return plain
     found = _claims(values, plain)
-    if not found:
-        return plain
-    best = max(found, key=found.__getitem__)
-    if _looks_made(best) or best.sides:
+    best = max(found, key=found.__getitem__, default=None)
+    if best is None or _looks_made(best) or best.sides:
         return plain
     grid = map_shape(values.shape[:2])
     blob, rough = best.on(grid, np.divide(values.shape[:2], grid)[::-1]), np.zeros(grid, bool)
@@ -50,15 +49,18 @@ def _is_mask(values: Array) -> bool:
 
 
 def _is_plainly_right(values: Array, plain: LoneObject) -> bool:
-    """Whether it is the only thing that shows, and has no faint part, nor the shape of a card or a dish."""
+    """Whether it is the only thing that shows, with no faint part or soft edge, nor the shape of a card or a dish."""
     grid = map_shape(values.shape[:2], 128)
     mask, small = enlarged(plain.mask, grid), np.atleast_3d(averaged(values, grid))
-    if plain.rivals or not mask.any():
+    if plain.rivals or not mask.any() or border_of(mask, 2).any():  # At a side, it may have run into a card.
         return False
     apart = np.linalg.norm(small - np.median(border_of(small, 2), axis=0), axis=2)
     if (border_of(apart, 2)[~border_of(mask, 2)] > 0.5 * np.median(apart[mask])).mean() > 0.02:
         return False
-    if (mask & ~filled(apart > 0.5 * np.median(apart[mask]))).sum() > 0.05 * mask.sum():  # Perhaps a shadow.
+    faint = (mask & ~filled(apart > 0.5 * np.median(apart[mask]))).sum() > 0.05 * mask.sum()
+    steps = ndimage.maximum_filter(np.linalg.norm(ndimage.morphological_gradient(small, (3, 3, 1)), axis=2), 3)
+    low, usual = np.quantile(steps[boundary_of(mask)], (0.1, 0.5))
+    if faint or low < 0.4 * usual:  # Perhaps a shadow.
         return False
     blob = Blob((), mask)
     return blob.squareness < SQUARE and blob.roughness > ROUND
