@@ -1,6 +1,7 @@
 """Finding the specimens in one picture, and answering clicks on it."""
 
 import threading
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from morphosort.engine.networks.weights import SAM2
 from morphosort.engine.project.examples import NO_EXAMPLES, Disc, Doubt, Examples, Look
 from morphosort.engine.segment.blobs import Blob
 from morphosort.engine.segment.finding.discs import diameter_of, find_disc, is_disc
-from morphosort.engine.segment.finding.tidy import found_if_tidy
+from morphosort.engine.segment.finding.tidy import TidyTray, tidy_tray
 from morphosort.engine.segment.found import Found
 from morphosort.engine.segment.layout import Layout, map_shape, numbered, places
 from morphosort.engine.segment.prompting.candidates import Candidate, candidates_at
@@ -23,7 +24,7 @@ from morphosort.engine.segment.prompting.likeness import AKIN, looks_of, nearest
 from morphosort.engine.segment.prompting.objects import merits
 from morphosort.engine.segment.prompting.pyramid import as_image, levels_of
 from morphosort.engine.segment.prompting.selection import selected
-from morphosort.engine.segment.prompting.survey import Survey
+from morphosort.engine.segment.prompting.survey import Sort, Survey
 from morphosort.engine.segment.prompting.sweep import Sweep
 from morphosort.engine.segment.trays.leftovers import with_leftovers
 from morphosort.engine.segment.trays.thresholding import find_by_threshold
@@ -46,15 +47,17 @@ class Search:
         self._image = as_image(values)
         self._levels = levels_of(self._image)
         self._survey = Survey(self._levels)
+        self._sweeps: deque[tuple[Sort, Sweep]] = deque(maxlen=3)
         self._sweep: Sweep | None = None
+        """That of the last search."""
         self._lock = threading.RLock()
 
     def find(self, examples: Examples = NO_EXAMPLES, progress: Progress = SILENT) -> Found:
         nothing = Found(Layout(np.zeros(map_shape(self._shape), np.uint16), self._shape))
         if min(self._shape) < _SHORTEST_SIDE or not np.ptp(self._image.getextrema(), axis=-1).any():
             return nothing
-        if not (examples.unwanted or examples.disc) and self._tidy and not (examples.wanted and self._tidy.possible):
-            return self._tidy
+        if not examples.disc and self._tidy and self._tidy.agrees_with(examples):
+            return self._tidy.found
         if not SAM2.installed():
             return replace(
                 with_leftovers(self._values, find_by_threshold(self._values, progress)), doubt=Code.NO_OUTLINING_NETWORK
@@ -100,19 +103,33 @@ class Search:
         return replace(examples, disc=Disc(max(discs, key=lambda each: each.size).look, diameter))
 
     @cached_property
-    def _tidy(self) -> Found | None:
-        return found_if_tidy(self._image)
+    def _tidy(self) -> TidyTray | None:
+        return tidy_tray(self._image)
 
     def _swept(self, examples: Examples, progress: Progress) -> Sweep | None:
-        """Return the sweep of the whole picture for objects like the usual one, reusing the last if it serves."""
+        """Return the sweep of the whole picture for objects like the usual one.
+
+        Every limit is set by that sort, so wanted examples choose it only where the picture's own choice is wrong.
+        """
         usual = self._survey.usual(examples, progress.part(0, 0.3))
         if usual is None:
             return None
-        if self._sweep is None or not self._sweep.serves(usual):
+        untaught = replace(examples, wanted=(), disc=None)
+        if examples.wanted and (own := self._survey.usual(untaught, SILENT)) and not own.is_like(usual):
+            sweep = self._sweep_for(own, progress.part(0.3, 0.65))
+            if selected(sweep, untaught).takes_in(usual, examples.wanted):
+                return sweep
+            return self._sweep_for(usual, progress.part(0.65, 1))
+        return self._sweep_for(usual, progress.part(0.3, 1))
+
+    def _sweep_for(self, usual: Sort, progress: Progress) -> Sweep:
+        sweep = next((each for sort, each in self._sweeps if sort.is_like(usual)), None)
+        if sweep is None:
             sweep = Sweep(self._levels, self._shape, usual, self._survey.candidates)
-            sweep.run(progress.part(0.3, 1))
-            self._sweep = sweep
-        return self._sweep
+            sweep.run(progress)
+            self._sweeps.append((usual, sweep))
+        self._sweep = sweep
+        return sweep
 
     def _found(self, sweep: Sweep, examples: Examples) -> Found:
         """Choose the specimens among a sweep's objects, and return them with the doubts and the scale."""

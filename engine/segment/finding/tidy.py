@@ -1,4 +1,8 @@
-"""A shortcut for tidy trays, where a threshold finds the specimens and the network would add nothing."""
+"""The quick way for tidy trays: a threshold finds the specimens, and the network sees only the few odd patches."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
@@ -6,74 +10,116 @@ from scipy import ndimage
 from skimage.filters import threshold_otsu
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.segment.blobs import Blob, boundary_of, components, filled, labels_of
+from morphosort.engine.networks.weights import SAM2
+from morphosort.engine.project.examples import Examples, Look
+from morphosort.engine.segment.blobs import (
+    Blob,
+    components,
+    labels_of,
+    usual_size,
+)
+from morphosort.engine.segment.finding.patches import Patches, body_of, is_oval, is_sharp, top_of
 from morphosort.engine.segment.found import Found
-from morphosort.engine.segment.layout import map_shape, numbered, places
+from morphosort.engine.segment.layout import Layout, map_shape, numbered, places
+from morphosort.engine.segment.prompting.likeness import COLOUR_STEP, LOG_SIZE_STEP
 from morphosort.engine.segment.prompting.pyramid import opponent_colours
-from morphosort.engine.segment.trays.contacts import split_at_necks
 
-_FEWEST, _LEAST_AREA, _MOST_IN_A_CLUMP = 3, 60, 4
-_SPECK, _DUST = 0.1, 0.015
-"""Shares of the usual area, below which an object is left out, and is not even listed."""
-_WIDEST_FRINGE = 2.5
-"""In cells. A wider one is a shadow, a wing or an awn."""
+_FEWEST, _LEAST_AREA = 3, 60
+_LOPSIDED = 0.02
+"""Of the specimens' height above the backdrop. Evenly lit ones stay under half of this."""
+_MOST_ODD, _MOST_DOUBTFUL = 0.15, 0.03
+"""The share of the patches' area that the network may be asked about, and of the outlines that may be in doubt."""
 _BLOCK, _DEGREE = 12, 5
 """The backdrop is a polynomial of this degree each way, fitted to one cell in each block."""
 
 
-def found_if_tidy(image: Image.Image) -> Found | None:
-    """Return the specimens if an even backdrop shows only sharp ovals of about one size, which hardly touch."""
+@dataclass(frozen=True, eq=False)
+class TidyTray:
+    found: Found
+    looks: Array
+    """Each specimen's colour and size, as `_in_steps` gives them."""
+
+    def agrees_with(self, examples: Examples) -> bool:
+        """Whether it has a specimen like each wanted example, and none like an unwanted one."""
+
+        def distance(look: Look) -> float:
+            return float(np.linalg.norm(self.looks - _in_steps(np.array(look.colour), look.size), axis=1).min())
+
+        return all(distance(each) < 0.7 for each in examples.wanted) and all(
+            distance(each) > 1.5 for each in examples.unwanted
+        )
+
+
+def _in_steps(colour: Array, size: float) -> Array:
+    return np.append(colour / COLOUR_STEP, math.log(size) / LOG_SIZE_STEP)
+
+
+def tidy_tray(image: Image.Image) -> TidyTray | None:
+    """Return the specimens if an even backdrop shows sharp ovals of about one size, and little else."""
     shape = image.size[::-1]
-    height = _height(opponent_colours(image, map_shape(shape)))
-    some = height[::3, ::3]
-    faint, strong = 4 * np.median(some) + 1, threshold_otsu(some) if np.ptp(some) else 0
-    patches = list(components(height > max(faint, 0.25 * strong), 6)) if strong >= faint else []
-    if not patches:
+    colours = opponent_colours(image, map_shape(shape))
+    height = _height(colours)
+    patches = _sorted_patches(height, colours)
+    if patches is None or (patches.odd and not (SAM2.installed() and patches.outline_odd(image))):
         return None
-    areas = np.array([each.area for each in patches])
-    usual = np.quantile(areas, 0.4, weights=areas, method="inverted_cdf")
-    small = [
-        each
-        for each in patches
-        if each.area < _SPECK * usual * (3 if each.area < _LEAST_AREA or each.sides_reached(height.shape) else 1)
+    if len(patches.doubtful) > 1 + _MOST_DOUBTFUL * len(patches.specimens):
+        return None
+
+    def map_of(blobs: Iterable[Blob]) -> Layout:
+        return numbered(labels_of(list(blobs), height.shape), shape)
+
+    layout = map_of(patches.specimens)
+    possible = places(map_of(each for each in patches.specks if not patches.is_at_side(each)))
+    doubtful = frozenset(np.unique(layout.labels[labels_of(patches.doubtful, height.shape) > 0]).tolist())
+    looks = [
+        _in_steps(colours[each.window][each.mask].mean(axis=0), math.sqrt(each.area) / max(height.shape))
+        for each in patches.specimens
     ]
-    specks = [each for each in small if each.area > _DUST * usual]
-    specimens: list[Blob] = []
-    for patch in (each for each in patches if each not in small):
-        if patch.area > (_MOST_IN_A_CLUMP + 1) * usual or not (parts := _plain_parts(patch, height)):
-            return None
-        specimens += parts
-    labels = labels_of(specimens, height.shape)
-    if not _are_even(specimens, height.shape) or len(specks) > len(specimens) / 2:
+    found = Found(layout, map_of(patches.specks), tuple(each.point for each in possible), doubtful)
+    return TidyTray(found, np.array(looks))
+
+
+def _sorted_patches(height: Array, colours: Array) -> Patches | None:
+    """Threshold the picture, and sort its patches by those that are lone ovals. Return None if it is not tidy."""
+    some = height[::3, ::3]
+    noise, strong = 4 * np.median(some) + 1, threshold_otsu(some) if np.ptp(some) else 0
+    if strong < noise:
         return None
-    seen = ndimage.maximum_filter(labels_of(patches, height.shape) > 0, 13)
-    unseen = components(
-        (ndimage.uniform_filter(height, 5) > max(faint / 2 + 0.5, 0.07 * strong)) & ~seen, _SPECK * usual
-    )
-    if any(each.ovalness > 0.85 and not each.sides_reached(height.shape) for each in unseen):
-        return None  # Perhaps a dark specimen on a dark cloth.
-    left_out = numbered(labels_of(specks, height.shape), shape)
-    return Found(numbered(labels, shape), left_out, tuple(each.point for each in places(left_out) if not each.cut_off))
+    mask = height > max(noise, 0.25 * strong)
+    bodies = {each: body_of(each, height) for each in components(mask, 6)}
+    lone = [
+        body
+        for patch, body in bodies.items()
+        if body.area >= _LEAST_AREA
+        and is_oval(body)
+        and is_sharp(patch, body, height)
+        and not body.sides_reached(mask.shape)
+    ]
+    if len(lone) < _FEWEST:
+        return None
+    top = float(np.median([top_of(each, height) for each in lone]))
+    if _lopsidedness(lone, colours) > _LOPSIDED * top:
+        return None
+    patches = Patches(height, usual_size(lone, [each.area for each in lone]), top)
+    seen = ndimage.maximum_filter(labels_of(list(bodies), mask.shape) > 0, 13)
+    if (grain := patches.grain(~seen, max(noise / 2 + 0.5, 0.07 * strong))) is None:
+        return None
+    allowed = _MOST_ODD * mask.sum()
+    for patch in (each for each in bodies if top_of(each, height) > grain):
+        patches.add(patch, bodies[patch])
+        if sum(each.area for each in patches.odd) > allowed:
+            return None
+    cluttered = len(patches.specks) > len(patches.specimens) or patches.may_hold_writing() or patches.may_hold_coin()
+    return None if cluttered else patches
 
 
-def _plain_parts(patch: Blob, height: Array) -> list[Blob]:
-    """Return the ovals that make up a patch; none if it has a wide fringe, or any other shape."""
-    near = height[patch.window]
-    body = patch.mask & (near > 0.4 * np.quantile(near[patch.mask], 0.7))
-    whole = Blob(patch.window, filled(body))
-    if (patch.mask & ~whole.mask).sum() >= _WIDEST_FRINGE * boundary_of(whole.mask).sum():
-        return []
-    parts = [whole] if whole.ovalness > 0.99 else whole.parts(split_at_necks(whole.mask))
-    # The pixels of a small outline make it less oval.
-    return parts if all(each.area >= _LEAST_AREA and each.ovalness > 0.98 - 4 / each.area for each in parts) else []
-
-
-def _are_even(specimens: list[Blob], shape: tuple[int, ...]) -> bool:
-    """Whether none is so large that it could be two or a coin, and none so small that it could be a piece of one."""
-    areas = np.array([each.area for each in specimens if not each.sides_reached(shape)])
-    if len(areas) < _FEWEST:
-        return False
-    return bool(max(each.area for each in specimens) < 1.6 * np.median(areas) and areas.min() > 0.3 * np.median(areas))
+def _lopsidedness(blobs: Sequence[Blob], colours: Array) -> float:
+    """Return how much the colour changes across the blobs in one same direction, as it does if they hold shadows."""
+    moments = []
+    for each in blobs:
+        cells = np.argwhere(each.mask)
+        moments.append((cells - cells.mean(axis=0)).T @ colours[each.window][each.mask] / each.area**1.5)
+    return float(np.linalg.norm(np.mean(moments, axis=0)))
 
 
 def _height(colours: Array) -> Array:

@@ -12,7 +12,7 @@ from morphosort.engine.segment.prompting.candidates import Candidate
 ALIKE, AKIN = 1.5, 2.8
 """Distances from a sort: within it, and near enough to be a poor view of it."""
 # The differences that each count as 1, which is about as far as two specimens of one sort lie apart.
-_COSINE, _COLOUR, _LOG_ELONGATION, _LOG_SIZE = 0.2, 30.0, 0.8, 0.5
+_COSINE_STEP, COLOUR_STEP, _LOG_ELONGATION_STEP, LOG_SIZE_STEP = 0.2, 30.0, 0.8, 0.5
 
 
 class Looks(NamedTuple):
@@ -35,10 +35,10 @@ def looks_of(objects: Sequence[Candidate | Look]) -> Looks:
 def unlikeness(first: Looks, second: Looks, size_weight: float = 1) -> Array:
     """Return the squared distance of each of `first` (rows) from each of `second` (columns)."""
     distances: Array = (
-        (1 - first.embeddings @ second.embeddings.T) / _COSINE
-        + ((first.colours[:, None] - second.colours) ** 2).sum(axis=2) / _COLOUR**2
-        + ((first.elongations[:, None] - second.elongations) / _LOG_ELONGATION) ** 2
-        + size_weight * ((first.sizes[:, None] - second.sizes) / _LOG_SIZE) ** 2
+        (1 - first.embeddings @ second.embeddings.T) / _COSINE_STEP
+        + ((first.colours[:, None] - second.colours) ** 2).sum(axis=2) / COLOUR_STEP**2
+        + ((first.elongations[:, None] - second.elongations) / _LOG_ELONGATION_STEP) ** 2
+        + size_weight * ((first.sizes[:, None] - second.sizes) / LOG_SIZE_STEP) ** 2
     )
     return distances
 

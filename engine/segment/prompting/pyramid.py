@@ -17,8 +17,8 @@ from morphosort.engine.networks.sam2.masks import BLOCK, CELL, TOKEN, Features, 
 STRIDE, OVERLAP = 24, 4
 """In tokens. A tile of 448 pixels holds two of the encoder's windows each way, and costs the least for each pixel."""
 TILE, _SHORTEST_TILE = STRIDE + OVERLAP, 14
-_MANY_TOKENS = 12_000
-"""A level with more keeps its features in 16 bits."""
+_MANY_TOKENS = 40_000
+"""A level with more keeps its features in 16 bits, which are slow to read."""
 _LEVELS, _MOST_ENLARGED = 5, 4.2
 # Lightness, red against green and yellow against blue, in about the units of CIELAB.
 _OPPONENTS = np.array([[0.12, 0.23, 0.045], [0.3, -0.3, 0], [0.15, 0.15, -0.3]], np.float32).T

@@ -4,6 +4,7 @@ Defects are the unusual ones, so being unlike the rest leaves nothing out. An un
 same backdrop as the others, unless it is a speck, looks made, or is like something that a person has turned down.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -13,10 +14,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.project.examples import Examples
+from morphosort.engine.project.examples import Examples, Look
 from morphosort.engine.segment.prompting.candidates import ROUND, SQUARE, Candidate
 from morphosort.engine.segment.prompting.likeness import AKIN, ALIKE, looks_of, nearest, unlikeness
 from morphosort.engine.segment.prompting.objects import LARGEST, PART, Objects
+from morphosort.engine.segment.prompting.survey import Sort
 from morphosort.engine.segment.prompting.sweep import Sweep
 from morphosort.engine.segment.prompting.writing import writing_among
 
@@ -49,7 +51,7 @@ class Selection:
 
     @cached_property
     def counted(self) -> Array:
-        counted = (self.alike | self._unusual) & ~self._made
+        counted = (self.alike | (self._unusual & ~self._of_light)) & ~self._made
         if counted.any():
             counted &= self._size > _SPECK * min(np.median(self._size[counted]), 1)
         return np.asarray((counted & ~self._refused) | self.taught)
@@ -80,6 +82,13 @@ class Selection:
         near_misses = self.possible & (self._size > _SPECK / 2)
         wrong = (self.doubtful & counted).sum() + near_misses.sum() / 2 + beside.sum() + self._rivals / 2
         return float(wrong / counted.sum() if counted.any() else self.counted.any() or wrong)
+
+    def takes_in(self, sort: Sort, wanted: Sequence[Look]) -> bool:
+        """Whether several like a wanted example are counted, and their `sort` is not cut up or swallowed by others."""
+        numbers = self.objects.at(np.array([each.centre for each in sort.members]))
+        sizes = np.append(0, self._size * self.counted)[numbers] * self.sweep.usual.size / sort.size
+        clashes = (sizes > 0) & ((sizes < PART) | (sizes > 1 / PART))
+        return bool((self.counted & (nearest(self.objects.looks, wanted) < AKIN)).sum() >= 3 and clashes.mean() < 0.5)
 
     @cached_property
     def _rivals(self) -> int:
@@ -124,6 +133,27 @@ class Selection:
         ):
             return np.asarray(lying & (distance < 2))
         return np.asarray(lying | (self._plain & (distance < AKIN) & (np.abs(np.log(self._size)) < reach)))
+
+    @cached_property
+    def _of_light(self) -> Array:
+        """Glare, which fades into the backdrop with no edge, or a bubble or a shadow.
+
+        Those are small and faint, and differ from the backdrop in the opposite way to the specimens.
+        """
+        usual, found = self.sweep.usual, self.objects.each
+        backdrop = np.median([each.backdrop for each in usual.members], axis=0)
+        leaning = np.array([(each.colour - each.backdrop) @ (usual.colour - backdrop) for each in found])
+
+        def abruptness(each: Candidate) -> float:
+            """Return how much of its rise in lightness comes at its very edge; 1 if it is not the lighter."""
+            outside = np.median(each.around[:, 0])
+            return float((each.rim[0] - outside) / (each.colour[0] - outside)) if each.colour[0] > outside + 1 else 1
+
+        steps = np.array(list(map(abruptness, found)))
+        white = np.linalg.norm(self.objects.looks.colours[:, 1:], axis=1) < np.linalg.norm(backdrop[1:]) + 3
+        softest = min(0.38, 0.7 * float(np.median(list(map(abruptness, usual.members)))))
+        glare = white & (steps > 0) & (steps < softest) & (self._distance > AKIN)
+        return np.asarray(glare | ((leaning <= 0) & (self._size < PART) & (self._contrast < 0.4 * usual.contrast)))
 
     @cached_property
     def _plain(self) -> Array:

@@ -65,6 +65,10 @@ class Sort:
         colour: Array = np.median([each.colour for each in self.members], axis=0)
         return colour
 
+    def is_like(self, other: "Sort") -> bool:
+        """Whether a sweep for the other would come to the same."""
+        return bool(nearest(looks_of(other.members[:1]), self.members)[0] < 1)
+
     def may_hold_several(self, found: Candidate) -> bool:
         """Whether an outline is larger than the usual one, and of another shape."""
         misshapen = found.shape.ovalness < self.ovalness - 0.025 or (

@@ -14,7 +14,7 @@ from morphosort.engine.segment.layout import MAP_SIDE, map_shape
 from morphosort.engine.segment.outlines.masks import enlarged
 from morphosort.engine.segment.prompting.candidates import Candidate, candidates_at
 from morphosort.engine.segment.prompting.cutting import pieces_near
-from morphosort.engine.segment.prompting.likeness import AKIN, ALIKE, looks_of, nearest
+from morphosort.engine.segment.prompting.likeness import AKIN, ALIKE, nearest
 from morphosort.engine.segment.prompting.objects import PART, settled
 from morphosort.engine.segment.prompting.pyramid import TILE, Level
 from morphosort.engine.segment.prompting.spots import Spots, patches_like, ringed_spots, spots_on, texture_of
@@ -34,7 +34,7 @@ class Sweep:
     def __init__(
         self, levels: Sequence[Level], shape: tuple[int, ...], usual: Sort, known: Sequence[Candidate]
     ) -> None:
-        self._first = self.usual = usual
+        self.usual = usual
         self.pool, self._levels = list(known), levels
         needed = max(_LEAST_SIZE / usual.size, _LEAST_WIDTH / usual.width)
         index = next((n for n, level in enumerate(levels) if level.scale >= needed), len(levels) - 1)
@@ -48,10 +48,6 @@ class Sweep:
         """The least contrast of an object of about the usual size, and of a smaller one."""
         self._tried: dict[Level, Array] = {}
         self.objects = settled(self.pool, usual, self._grid, self._cell)
-
-    def serves(self, usual: Sort) -> bool:
-        """Whether a sweep for this sort would come to the same."""
-        return bool(nearest(looks_of(usual.members[:1]), self._first.members)[0] < 1)
 
     def run(self, progress: Progress) -> None:
         level, usual = self.level, self.usual
@@ -71,7 +67,9 @@ class Sweep:
         )
         progress(0.8)
         spots = self._off_backdrop(spots.above(self.faintest))
-        self._prompt(level, spots)
+        spots = spots.where(~self._sound(level)[self.objects.at(spots.points)])
+        # Where faint spots far outnumber the specimens, the faintest are scratches and noise.
+        self._prompt(level, spots.where(slice(4 * _MOST_LARGE + len(self.objects.each))))
         self._prompt(level, spots.above(0.25 * usual.contrast).moved(0.25 * usual.width, 1))
         self._prompt(level, self._off_backdrop(spots_on(level, (small_sigma,)).above(self.faintest_small)))
         ringed = ringed_spots(level, sigma, enlarged(self.objects.labels, bare.shape) == 0).above(self.faintest)

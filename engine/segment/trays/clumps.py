@@ -30,7 +30,7 @@ def resplit_misfits(pieces: Sequence[Blob], height: Array, size: Size, progress:
         if len(as_found) > 1:
             choices += [[clump]] if clump.area < 1.4 * size.area else _cuts_along_valleys(clump, height, size)
         for piece in min(choices, key=lambda parts: _cost(parts, size)):
-            kept += _split_clump(piece, height, size)
+            kept += split_clump(piece, height, size)
     return _with_lobes_joined(kept, height.shape, size)
 
 
@@ -52,12 +52,12 @@ def _with_lobes_joined(pieces: Sequence[Blob], shape: tuple[int, ...], size: Siz
     return list(blobs.values())
 
 
-def _split_clump(clump: Blob, height: Array, size: Size) -> list[Blob]:
+def split_clump(clump: Blob, height: Array, size: Size) -> list[Blob]:
     if clump.area < 1.4 * size.area or clump.radius < 0.6 * size.radius:
         return [clump]
     choices = [[clump], *_cuts_between_notches(clump, size), *_cuts_along_valleys(clump, height, size)]
     best = min(choices, key=lambda parts: _cost(parts, size))
-    return best if len(best) == 1 else [piece for part in best for piece in _split_clump(part, height, size)]
+    return best if len(best) == 1 else [piece for part in best for piece in split_clump(part, height, size)]
 
 
 def _cost(parts: Sequence[Blob], size: Size) -> float:

@@ -16,15 +16,14 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.project.examples import NO_EXAMPLES
 from morphosort.engine.segment.finding.lone import lone_specimen
 from morphosort.engine.segment.finding.search import Search
-from morphosort.engine.segment.layout import number_at
+from morphosort.engine.segment.finding.tidy import tidy_tray
+from morphosort.engine.segment.layout import number_at, places
 from morphosort.engine.segment.outlines.cutouts import Cutter
 
 TAN, PAPER = scenes.TAN, scenes.PAPER
 
 
-@pytest.mark.parametrize(
-    "scene", [each for each in scenes.SCENES if each is not scenes.dish_with_glare], ids=lambda scene: scene.__name__
-)
+@pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
 def test_the_specimens_and_nothing_else_are_counted(network, scene):
     picture, centres = scene(1)
     found = Search(picture).find()
@@ -33,12 +32,11 @@ def test_the_specimens_and_nothing_else_are_counted(network, scene):
     assert found.doubt is None
 
 
-def test_glare_that_is_counted_is_the_one_doubtful_outline(network):
-    picture, centres = scenes.dish_with_glare()
+def test_glare_is_left_out(network):
+    picture, centres = scenes.dish_with_glare(0)
     found = Search(picture).find()
-    others = set(range(1, found.layout.labels.max() + 1)) - {number_at(found.layout, *each) for each in centres}
-    assert found.layout.labels.max() - len(others) == len(centres)
-    assert found.doubtful == others
+    assert found.layout.labels.max() == len(centres)
+    assert number_at(found.left_out, 480, 130)
 
 
 def spread(colour=TAN):
@@ -53,6 +51,57 @@ def test_a_tidy_tray_needs_no_network_and_loses_no_faint_specimen_unsaid(no_netw
     faint = drawn.photographed(numbers, PAPER, [TAN] * (len(centres) - 1) + [(226, 226, 221)])
     found = Search(faint).find()
     assert number_at(found.layout, *centres[-1]) or found.doubt == Code.NO_OUTLINING_NETWORK
+
+
+def thirty_seeds():
+    scene = scenes.Scene(scenes.CLOTH, 0)
+    scene.seeds(80, 80, 6, 5, 85)
+    return scene
+
+
+def test_pairs_specks_a_broken_seed_and_a_scanners_rim_need_no_network(no_network):
+    scene = thirty_seeds()
+    for x, y in (650, 100), (650, 123), (650, 300), (690, 303), (778, 400):
+        scene.specimen(x, y, 46, 26, TAN, angle=0 if x < 700 else np.pi / 2, vary=0)
+    scene.specimen(650, 450, 20, 13, TAN)
+    scene.box(791, 0, 9, 600, (150, 150, 150))
+    specks = [(200, 540), (400, 550), (600, 530)]
+    for x, y in specks:
+        scene.disc(x, y, 3, TAN)
+    picture, centres = scene.done()
+    found = Search(picture).find()
+    assert sorted(number_at(found.layout, *each) for each in centres) == list(range(1, 37))
+    assert (found.layout.labels.max(), found.doubt) == (36, None)
+    assert found.doubtful == {number_at(found.layout, 650, 450)}
+    assert np.array(sorted(found.possible)) == pytest.approx(np.array(specks), abs=2)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda scene: scene.disc(680, 300, 21, (190, 190, 195)),
+        lambda scene: (scene.disc(680, 300, 28, (90, 90, 95)), scene.disc(680, 300, 19, (190, 170, 100))),
+        lambda scene: scene.box(660, 280, 32, 32, (60, 120, 220)),
+        lambda scene: scene.text(620, 300, "No 80", 44, PAPER),
+        lambda scene: scene.text(620, 300, "Plot 80 B", 18, PAPER),
+    ],
+    ids=["coin", "coin of two metals", "colour chip", "writing", "small print"],
+)
+def test_the_quick_way_leaves_a_tray_with_anything_foreign_to_the_network(network, draw):
+    scene = thirty_seeds()
+    assert tidy_tray(Image.fromarray(scene.done()[0]))
+    draw(scene)
+    assert tidy_tray(Image.fromarray(scene.done()[0])) is None
+
+
+def test_a_click_on_a_faint_insect_keeps_the_flies_and_brings_in_no_dust(network, real_data):
+    with Image.open(real_data / "images/counted/sticky-traps/08038ade-2020-09-17-16-09-13.jpg") as photo:
+        search = Search(np.asarray(photo))
+    before = search.find().layout
+    after = search.find(search.taught(NO_EXAMPLES, (206, 1367), True)).layout
+    assert not number_at(before, 206, 1367)
+    assert all(number_at(after, *point) for point in [(206, 1367), *(each.point for each in places(before))])
+    assert after.labels.max() <= before.labels.max() + 5
 
 
 def test_a_shadow_stays_out_of_the_area(network):
@@ -83,6 +132,13 @@ def test_a_lone_specimen_is_outlined_and_not_the_larger_label(network):
     assert np.argwhere(mask).mean(axis=0) == pytest.approx((y, x), abs=2)
     assert mask.sum() == pytest.approx(np.pi * 75 * 45, rel=0.22)  # Its size varies by a tenth.
     assert rivals == 0
+
+
+def test_an_otolith_that_touches_its_scale_card_is_outlined_without_it(network, real_data):
+    with Image.open(real_data / "landmarks/otoliths/1_0X_PP_23_04_007.jpg") as photo:
+        mask = lone_specimen(np.asarray(photo), 2).mask
+    assert mask[len(mask) // 2, mask.shape[1] // 2]
+    assert not mask[: len(mask) // 5].any()
 
 
 def test_a_real_otolith_is_outlined_and_not_its_scale_card(network, real_data):
