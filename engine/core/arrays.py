@@ -1,5 +1,6 @@
 """The array types that the engine passes around, and iterating over large arrays."""
 
+import math
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -39,6 +40,16 @@ def slab_slices(array: Array, items: int = SLAB_ITEMS) -> list[slice]:
 def slabs(array: Array) -> Iterator[Array]:
     """Yield consecutive views along the first axis, so that a memory-mapped scan is never in memory at once."""
     return (array[rows] for rows in slab_slices(array))
+
+
+def quantiles(values: Array, shares: tuple[float, ...]) -> Array:
+    """Return what `np.quantile` does for a 1D array, several times as fast where that is short."""
+    ordered, found = np.sort(values), []
+    for share in shares:
+        place = share * (len(values) - 1)
+        below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
+        found.append(float(below) + float(above - below) * (place % 1))
+    return np.array(found)
 
 
 class Box(NamedTuple):

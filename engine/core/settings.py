@@ -35,6 +35,8 @@ class Setting:
     """It is left out of a model's settings unless it was fixed or proposed."""
     listed: bool = True
     """Whether the form lists it. One that has a control of its own is not."""
+    needs: str = ""
+    """Another setting, while which is 0 this one has no effect, so that a change of it describes nothing anew."""
 
     def checked(self, value: Value) -> Value:
         """Return a number or typed text as this setting's type, or refuse it."""

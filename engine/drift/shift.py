@@ -12,7 +12,7 @@ from morphosort.engine.drift.traits import Trait
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.features.vectors import evenly_spaced
 
-_MOST_OF_LOT = 400
+MOST_OF_LOT = 400
 _DISTANCE = Trait(
     Code.DRIFT_DISTANCE,
     "",
@@ -50,7 +50,7 @@ class Shift:
 def measure_shift(space: FeatureSpace, reference: ReferenceDistribution, lot: Sample, effective_size: float) -> Shift:
     """Compare up to 400 specimens of a lot with the reference. The order of the lot does not matter."""
     ordered = sorted(range(len(lot)), key=lambda row: lot.specimens[row].data)
-    lot = lot.subset(ordered[each] for each in evenly_spaced(len(ordered), _MOST_OF_LOT))
+    lot = lot.subset(ordered[each] for each in evenly_spaced(len(ordered), MOST_OF_LOT))
     size, values = min(effective_size, len(lot)), space.trait_values(lot)
     ranges = {trait: reference.ranges[trait.name] for trait in values if trait.name in reference.ranges}
     severity = 0.0

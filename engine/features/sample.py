@@ -58,7 +58,9 @@ class Describer:
 
     def own(self, settings: Settings) -> Settings:
         """Return just the settings that it depends on, with defaults filled in."""
-        return {each.name: settings.get(each.name, each.default) for each in self.all_settings}
+        idle = {each.name for each in self.all_settings if each.needs and not settings.get(each.needs)}
+        given = {name: value for name, value in settings.items() if name not in idle}
+        return {each.name: given.get(each.name, each.default) for each in self.all_settings}
 
 
 @dataclass(frozen=True)

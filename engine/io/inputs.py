@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from morphosort.engine.core import limits
+from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.io.folders import slices
@@ -16,7 +17,7 @@ from morphosort.engine.io.folders.passed_over import explain_unread, may_hold_po
 from morphosort.engine.io.folders.slice_numbers import numbered_runs
 from morphosort.engine.io.landmarks.point_names import match_by_name
 from morphosort.engine.io.photos import PhotoFinder
-from morphosort.engine.io.rasters import formats
+from morphosort.engine.io.rasters import formats, pictures
 from morphosort.engine.io.rasters.file_array import to_specimens, unreadable
 from morphosort.engine.io.raw_specimen import NotSpecimensError, RawSpecimen, Reading, ReadOptions
 from morphosort.engine.io.readers import DICOM, PICTURES, TIFF, Reader
@@ -25,6 +26,7 @@ from morphosort.engine.io.walk import is_clutter, walk
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _HEADER_SHARE = 0.3
+_READ_AHEAD, _SMALL_PIXELS = 32, 2**21
 
 
 def read_inputs(
@@ -117,10 +119,14 @@ class _InputReader:
         if self.options.kind is None:
             runs = numbered_runs([path for path in files if self.readers[path] in (PICTURES, TIFF)])
             suspects = {path for run in runs if slices.look_like_slices(list(run)) for path in run}
-        for path in files:
+        ready: dict[Path, list[Reading]] = {}
+        for number, path in enumerate(files):
+            if number % _READ_AHEAD == 0:
+                ready = self._read_small_pictures(files[number : number + _READ_AHEAD])
             if (reader := self.readers[path]) and path not in self.taken:
+                self.taken.add(path)
                 self._advance(1)(0, f"Reading {path.name}")
-                for item in _read_or_report(path, formats.name_of(path), partial(self._read_arrays, path, reader)):
+                for item in ready.get(path) or self._read_file(path, reader):
                     if isinstance(item, Problem):
                         self.failed_folders |= set() if reader.mark else {path.parent}
                     elif path in suspects:
@@ -130,8 +136,16 @@ class _InputReader:
         if lists := [path for path in files if path not in self.taken and record_readers(path, self.options.kind)]:
             yield from self._read_record_files(lists)
 
+    def _read_small_pictures(self, files: list[Path]) -> dict[Path, list[Reading]]:
+        """Read those of the files that are small pictures, on all cores. Large ones would fill the memory."""
+        own = [each for each in files if self.readers[each] is PICTURES and PICTURES.serves(self.options.kind)]
+        found = in_parallel(lambda path, _: self._read_file(path, PICTURES) if _is_small(path) else [], own)
+        return dict(zip(own, found, strict=True))
+
+    def _read_file(self, path: Path, reader: Reader) -> list[Reading]:
+        return _read_or_report(path, formats.name_of(path), partial(self._read_arrays, path, reader))
+
     def _read_arrays(self, path: Path, reader: Reader) -> list[Reading]:
-        self.taken.add(path)
         if not reader.serves(self.options.kind):
             if reader in (PICTURES, TIFF, DICOM):
                 self.pictures.append(path)
@@ -179,6 +193,13 @@ class _InputReader:
     def _left_over(self, path: Path) -> list[Reading]:
         problem = explain_unread(path, self.options.kind, may_be_data=path.parent in self.failed_folders)
         return [problem] if problem else []
+
+
+def _is_small(picture: Path) -> bool:
+    with suppress(MorphosortError):
+        size = pictures.photo_size(picture)
+        return size.width * size.height <= _SMALL_PIXELS
+    return False
 
 
 def _mentions(path: Path, names: Sequence[str]) -> bool:

@@ -36,7 +36,9 @@ def session_of(model: bytes, keep_memory: bool = True) -> Any:
 
 def standardised(picture: Array) -> Array:
     """Return a grey or RGB picture from 0 to 1 as RGB in ImageNet's standard units, as the networks were taught."""
-    pixels: Array = (np.atleast_3d(picture).astype(np.float32) - _MEAN) / _SPREAD
+    colours = np.atleast_3d(picture).astype(np.float32, copy=False)
+    # NumPy is several times as fast over whole rows as over the three values of each pixel.
+    pixels: Array = (colours - np.tile(_MEAN, (colours.shape[1], 1))) / np.tile(_SPREAD, (colours.shape[1], 1))
     return pixels
 
 

@@ -1,96 +1,125 @@
-"""`auto` and `distances` beside the first release, which git writes to a temporary folder. Neither has a network."""
+"""Teaching and sorting beside release 1.1, which git writes to a temporary folder.
+
+Each teaches its own model, in a process of its own and with nothing cached. All parts take about five minutes.
+"""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
-import tifffile
-from scipy import ndimage
-from speed import report, timed
+import real_sets
+from speed import report
 
-from morphosort.engine.examples.cells import cells as simulated_cells
-
-RELEASE, HERE = "634f972", Path(__file__).resolve().parent
+RELEASE, HERE = "86a54a6", Path(__file__).resolve().parent
+EACH = int(os.environ.get("MORPHOSORT_SPECIMENS", "400"))
+"""How many pictures are taught, and how many others are sorted."""
 _SCRATCH = tempfile.TemporaryDirectory()
-_VALIDATING = """
-import dataclasses, json, sys, time
+_TIMING = """
+import json, sys, time
+from dataclasses import replace
 import real_sets
 from morphosort.engine import api
 
-def seconds(opened):
-    start = time.perf_counter()
-    api.train(opened)
-    return time.perf_counter() - start
+figures = {}
 
+def timed(job, work):
+    clock, processor = time.perf_counter(), time.process_time()
+    result = work()
+    figures[job] = time.perf_counter() - clock, time.process_time() - processor
+    return result
+"""
+_PICTURES = """
+taught, lot = timed("Reading", lambda: [api.read(each) for each in sys.argv[1:]])
+model = timed("Teaching", lambda: api.train(taught))
+answers = timed("Sorting", lambda: api.classify(model, lot))
+figures["right"] = sum(a.best == each.label for a, each in zip(answers, lot.project.specimens)) / len(answers)
+"""
+_TEACHING = """
 opened = getattr(real_sets, sys.argv[1])()
-first, (one, *rest) = seconds(opened), opened.project.specimens
-one = dataclasses.replace(one, label=next(each for each in opened.project.classes if each != one.label))
-relabelled = seconds(dataclasses.replace(opened, project=dataclasses.replace(opened.project, specimens=(one, *rest))))
-# Read anew, nothing is left in memory. The first release kept nothing on disk, so for it that is the first run.
-print(json.dumps([first, relabelled, seconds(getattr(real_sets, sys.argv[1])()) if sys.argv[2] else first]))
+timed("Teaching", lambda: api.train(opened))
+one, *rest = opened.project.specimens
+one = replace(one, label=next(each for each in opened.project.classes if each != one.label))
+timed("Teaching after a relabel", lambda: api.train(real_sets.with_specimens(opened, [one, *rest])))
+"""
+_SORGHUM_MODEL = """
+seeds = api.split(api.read(*sys.argv[2:]))
+ranked = sorted(seeds.project.specimens, key=lambda each: each.shape[0] * each.shape[1])
+labelled = (replace(each, label=("small", "large")[2 * rank // len(ranked)]) for rank, each in enumerate(ranked))
+project = replace(seeds.project, specimens=tuple(labelled), classes=("small", "large"))
+api.train(replace(seeds, project=project), limits=["at most 60% small"]).save(sys.argv[1])
+"""
+_SORGHUM_LOT = """
+def verdict():
+    lot = api.sort(api.load_model(sys.argv[1]), api.read(*sys.argv[2:]))
+    return lot.assessment and len(lot.project.specimens)
+
+figures["seeds"] = timed("Sorting", verdict)
 """
 
 
 @cache
-def _release(commit):
-    package = Path(_SCRATCH.name, commit, "morphosort")
-    package.mkdir(parents=True)
-    subprocess.run(["git", "archive", "-o", f"{package}.tar", commit], cwd=HERE.parents[1], check=True)
+def _release():
+    package = Path(_SCRATCH.name, "morphosort")
+    package.mkdir()
+    subprocess.run(["git", "archive", "-o", f"{package}.tar", RELEASE], cwd=HERE.parents[1], check=True)
     with tarfile.open(f"{package}.tar") as archive:
         archive.extractall(package)
     (package / "__init__.py").touch()
     subprocess.run([sys.executable, "-m", "compileall", "-q", package], check=True)
-    return str(package.parent)
+    return _SCRATCH.name
 
 
-def run(arguments, commit, weights=""):
-    """Run Python with that commit, or with None this code, and nothing cached. Return the JSON that it prints."""
+def _run(script, *arguments, old=False):
+    """Run a script with this code or the release's, and return its figures."""
     with tempfile.TemporaryDirectory() as empty:
-        paths = [_release(commit) if commit else os.environ.get("PYTHONPATH", ""), str(HERE)]
-        environment = {"PYTHONPATH": os.pathsep.join(paths), "MORPHOSORT_CACHE": empty}
-        environment["MORPHOSORT_WEIGHTS"] = str(weights or empty)
-        command = [sys.executable, "-P", *arguments]
-        return json.loads(subprocess.run(command, env=os.environ | environment, stdout=-1, check=True).stdout)
+        paths = [_release() if old else os.environ.get("PYTHONPATH", ""), str(HERE)]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths), "MORPHOSORT_CACHE": empty}
+        command = [sys.executable, "-P", "-c", f"{_TIMING}{script}print(json.dumps(figures))", *arguments]
+        return json.loads(subprocess.check_output(command, env=environment))
 
 
-def _validate(name):
-    before, now = (run(["-c", _VALIDATING, name, "" if old else "reopen"], old) for old in (RELEASE, None))
-    for title, *figures in zip(("nothing cached", "one relabel", "reopened"), before, now, (5, 20, 20), strict=True):
-        report(f"auto on the {name}, {title}", *figures)
+def _side_by_side(title, targets, script, *arguments):
+    before, now = (_run(script, *arguments, old=old) for old in (True, False))
+    for job, target in targets.items():
+        for column, clock in enumerate(("clock", "processor")):
+            report(f"{title}: {job.lower()}, {clock}", before[job][column], now[job][column], target)
+    return before, now
 
 
-def knees():
-    _validate("knees")
-
-
-def leaves():
-    _validate("leaves")
-
-
-def cells():
-    _validate("cells")
-
-
-def vessels():
-    _validate("vessels")
-
-
-def distances():
-    _release(RELEASE)
+def _pictures(name, teaching_target, sorting_target):
+    files = sorted(real_sets.DATA.glob(f"images/{name}/*/*"))
     with tempfile.TemporaryDirectory() as folder:
-        for number, each in enumerate(simulated_cells(100)):
-            volume = ndimage.zoom(each.data, 1.6, order=1)
-            tifffile.imwrite(Path(folder, f"{number:03}.tif"), volume, imagej=True, metadata={"axes": "ZYX"})
-        command = ["-m", "morphosort.app", "distances", folder, "--json"]
-        (expected, before), (found, now) = (timed(lambda o=old: run(command, o), 3) for old in (RELEASE, None))
-    np.testing.assert_allclose(found["matrix"], expected["matrix"], atol=1e-9)
-    report("distances on 300 simulated volumes of 64³", before, now, 2)
+        for number in range(2 * EACH):
+            file = files[number * len(files) // (2 * EACH)]
+            (place := Path(folder, str(number % 2), file.parent.name)).mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, place)
+        targets = {"Reading": 1, "Teaching": teaching_target, "Sorting": sorting_target}
+        before, now = _side_by_side(f"{EACH} {name}", targets, _PICTURES, f"{folder}/0", f"{folder}/1")
+    print(f"Sorted rightly: {before['right']:.3f} by the release, and {now['right']:.3f} now")
 
 
-PARTS = [knees, leaves, cells, vessels, distances]
+def _teaching(name):
+    _side_by_side(name, {"Teaching": 2, "Teaching after a relabel": 1}, _TEACHING, name)
+
+
+def sorghum():
+    """From five trays' files to the verdict. The model was taught on two of them, to tell large seeds from small."""
+    files = sorted(real_sets.DATA.glob("images/sorghum-trays/*.jpg"))
+    with tempfile.TemporaryDirectory() as folder:
+        _run(_SORGHUM_MODEL, model := Path(folder, "model"), *files[2:4])
+        found = _run(_SORGHUM_LOT, model, *files)
+    clock, processor = found["Sorting"]
+    print(f"{found['seeds']} seeds on five trays: {clock:.1f} s, target 20 s; {processor:.1f} s of the processor")
+
+
+coffee, pistachios, knees = (
+    partial(_pictures, *each) for each in (("coffee", 3, 5), ("pistachios", 3, 5), ("knees", 2, 3))
+)
+leaves, cells, vessels = (partial(_teaching, name) for name in ("leaves", "cells", "vessels"))
+PARTS = [coffee, pistachios, knees, leaves, cells, vessels, sorghum]

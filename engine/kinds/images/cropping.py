@@ -28,7 +28,9 @@ WIDTH = Setting(
     maximum=100_000,
     in_words=lambda width: f"crop {width} pixels wide" if width else "whole picture",
 )
-ASPECT = Setting("aspect", "Crop aspect (ρ)", "Height divided by width.", 1.5, minimum=1e-4, maximum=1e4)
+ASPECT = Setting(
+    "aspect", "Crop aspect (ρ)", "Height divided by width.", 1.5, minimum=1e-4, maximum=1e4, needs=WIDTH.name
+)
 CENTRE = Setting(
     "centre",
     "Crop centre",

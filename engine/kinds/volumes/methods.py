@@ -96,7 +96,7 @@ def find_copies(sample: Sample, progress: Progress) -> list[tuple[int, int]]:
     return copies.copy_pairs(sample.described(_SIGNATURE, {}, progress.part(0, 0.8)), progress.part(0.8, 1))
 
 
-_SIGNATURE = Describer(lambda volume, *_: copies.signature(volume), name="volume signature 1")
+_SIGNATURE = Describer(lambda volume, *_: copies.signature(volume), name="volume signature 1", ignores_scale=True)
 COPIES = Copies(_SIGNATURE, copies.copy_pairs)
 BASES = Describer(principal_bases, (RANK,), after=preparation.CUBE, name="frame 1")
 COARSE = Describer(_coarse, after=preparation.CUBE)
@@ -156,4 +156,4 @@ METHODS = (
     ),
 )
 SIMILARITY = Similarity(_SHAPE_FEATURES, STANDARDISED, squared_euclidean)
-PREVIEW = Describer(_preview, name="volume preview 1")
+PREVIEW = Describer(_preview, name="volume preview 1", ignores_scale=True)

@@ -116,7 +116,7 @@ def _small_cube(volume: Array, specimen: Specimen, settings: Settings, levels: A
     return _cube(volume, specimen, settings | {"grid": grid // math.ceil(grid / _SMALL_GRID)}, levels, mask)
 
 
-_IS_MASK = Describer(_is_mask, name="is mask 1")
+_IS_MASK = Describer(_is_mask, name="is mask 1", ignores_scale=True)
 _LEVELS = {"levels": Describer(_normalisation, (*BOX, THRESHOLD, BACKGROUND), given={"is_mask": _IS_MASK})}
 _UNALIGNED = (*BOX, THRESHOLD, BACKGROUND, GRID, FIELD)
 UNALIGNED_CUBE = Describer(_cube, _UNALIGNED, given=_LEVELS, assets=(MASK,))

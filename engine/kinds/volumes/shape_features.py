@@ -1,12 +1,11 @@
 """Measurements of a volume's shape that do not depend on its pose."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
 from skimage.filters import threshold_otsu
 
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, quantiles
 from morphosort.engine.features.tucker import multiply
 
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.9, 1.0)
@@ -54,16 +53,6 @@ def _gaussian_matrix(side: int, sigma: float) -> Array:
     return bell
 
 
-def _quantiles(values: Array, shares: tuple[float, ...]) -> Array:
-    """Return what `np.quantile` does, by one sort, which is quicker than its partitions."""
-    ordered, found = np.sort(values), []
-    for share in shares:
-        place = share * (len(values) - 1)
-        below, above = ordered[math.floor(place)], ordered[math.ceil(place)]
-        found.append(float(below) + float(above - below) * (place % 1))
-    return np.array(found)
-
-
 def foreground(cube: Array) -> Array:
     """Return the mask above Otsu's threshold. Most of a cube is 0, which is quicker counted than binned."""
     low, high = cube.min(), cube.max()
@@ -102,15 +91,15 @@ def shape_measurements(cube: Array) -> Array:
         [np.log(len(surface) / size**2), depth.mean(), depth.std(), depth.max() / size],
         np.abs(np.vecdot(squares, along)) / len(values),
         np.vecdot(squares, squares) / len(values),
-        _quantiles(depth, _QUANTILES[2:]),
-        _quantiles(radius, _QUANTILES) / size,
-        _quantiles(radius[surface], (0.0, *_QUANTILES)) / size,
-        [radius[depth >= _quantiles(depth, (0.98,))].mean() / size],
+        quantiles(depth, _QUANTILES[2:]),
+        quantiles(radius, _QUANTILES) / size,
+        quantiles(radius[surface], (0.0, *_QUANTILES)) / size,
+        [radius[depth >= quantiles(depth, (0.98,))].mean() / size],
     ]
     solid = mask.astype(np.float32)
     for blur in _BLURS:
         blurred = _blurred(solid, blur).ravel()[places]
         # On the surface, the blurred value tells how convex or hollow the shape is at that scale.
         skin = blurred[surface]
-        parts += [_quantiles(blurred, _QUANTILES), _quantiles(skin, (0.0, *_QUANTILES)), [skin.std()]]
+        parts += [quantiles(blurred, _QUANTILES), quantiles(skin, (0.0, *_QUANTILES)), [skin.std()]]
     return np.concatenate([*parts, [np.log(values.mean()), values.std() / values.mean()]])

@@ -16,7 +16,6 @@ from morphosort.engine.project.store import key_of
 
 BASIS = 1000
 """With more specimens than this, the kernel is approximated through this many of them (Nyström)."""
-_APPROXIMATE_RANK = 640
 _WORTH_KEEPING = 500
 _ROWS = 2048
 _HELD_ROWS = 64
@@ -42,11 +41,9 @@ def kernel_features(sample: Sample, describer: Describer, kernel: Kernel, settin
         arrays = kernel.embedding.fit(some, settings)
         basis = kernel.embedding.apply(arrays, some, settings).astype(np.float32)
         arrays |= {"basis": basis, "unit": np.array(typical_distance(basis.astype(float), squared_euclidean))}
-        is_exact = len(sample) <= BASIS
-        rank = kernel.rank if is_exact else min(kernel.rank, _APPROXIMATE_RANK)
-        values, vectors = _leading(kernel.matrix(arrays, some, settings), rank)
+        values, vectors = _leading(kernel.matrix(arrays, some, settings), kernel.rank)
         axes = vectors / np.sqrt(values)
-        if is_exact:
+        if len(sample) <= BASIS:
             return KernelFeatures(arrays, axes, vectors * np.sqrt(values))
         coordinates = np.empty((len(sample), len(values)), np.float32)
         for number, batch in enumerate(sample.batches(_ROWS)):

@@ -125,8 +125,11 @@ class Validation:
             f"{', '.join(names[:4])}{rest} fewer. Label more{lower}, or leave such classes out."
         )
 
-    def offered(self, scores: Array, p_values: Array, confidence: float) -> Array:
-        """Return which classes this model cannot rule out. All three arrays are specimens × classes."""
+    def offered(self, scores: Array, p_values: Array, confidence: float, *, drifted: bool = False) -> Array:
+        """Return which classes this model cannot rule out. All three arrays are specimens × classes.
+
+        In a lot that has `drifted`, scores have moved since they were calibrated, so a sure answer needs twice the lead.
+        """
         answers, rows = scores.argmax(axis=1), np.arange(len(scores))
         if self.good_only:  # Some good ones are flagged by design, so a person looks at all that are.
             return np.column_stack([np.ones(len(answers), bool), (answers == 1) | self.is_guessing])
@@ -137,7 +140,7 @@ class Validation:
             result[alone, np.where(result[alone], -1, p_values[alone]).argmax(axis=1)] = True
         elif self.least_leads:
             rivals = np.argsort(-scores, axis=1, kind="stable")[:, 1]
-            is_narrow = margins(scores)[rows, answers] < np.take(self.least_leads, answers)
+            is_narrow = margins(scores)[rows, answers] < np.take(self.least_leads, answers) * (2 if drifted else 1)
             # A small class shows little of its own range, so the answer must be typical of its class to rule it out.
             is_atypical = p_values[rows, answers] <= 1 - confidence
             result[rows, rivals] |= is_narrow | small[answers] | (small[rivals] & is_atypical)

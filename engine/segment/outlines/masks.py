@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, quantiles
 from morphosort.engine.segment.blobs import boundary_of, distance_map, filled, opened
 from morphosort.engine.segment.contrast import averaged, border_of, colour_distance, smoothed
 from morphosort.engine.segment.layout import Window, map_shape
@@ -207,14 +207,14 @@ def contrast_with_border(values: Array, axes: int) -> Array:
 def rough_outline(contrast: Array) -> LoneObject | None:
     """Threshold at the lowest level that follows a clear edge, which a dull part has and a shadow has not."""
     ceiling = threshold_otsu(contrast.ravel())
-    noise = 2.5 * np.quantile(border_of(contrast, contrast.ndim), 0.7)
+    noise = 2.5 * quantiles(border_of(contrast, contrast.ndim), (0.7,))[0]
     if not noise < ceiling < contrast.max():
         return None
     gradient = ndimage.maximum_filter(ndimage.morphological_gradient(contrast, (3,) * contrast.ndim), 3)
     tries = []
     for level in np.unique(np.maximum(noise, ceiling * np.array([0.25, 0.5, 1]))):
         mask, rivals = _largest_components(filled(contrast > level))
-        tries.append((np.quantile(gradient[boundary_of(mask)], 0.15), LoneObject(mask, rivals)))
+        tries.append((quantiles(gradient[boundary_of(mask)], (0.15,))[0], LoneObject(mask, rivals)))
     best = max(edge for edge, _ in tries)
     found = next(lone for edge, lone in tries if edge >= 0.5 * best)
     return found if border_of(found.mask, contrast.ndim).mean() < 0.25 else None

@@ -11,7 +11,7 @@ from morphosort.engine.learning.fitting.novelty import anomaly_scores
 from morphosort.engine.learning.metrics import margins
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project.types import Project, Specimen
-from morphosort.engine.workflows.lots.sorting import Answers
+from morphosort.engine.workflows.lots.sorting import Answers, drift_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,9 @@ def list_answers(
     specimens = project.included if specimens is None else specimens
     if model is None:
         return [Answer(specimen, "counted") for specimen in specimens]
-    possible = model.validation.offered(answers.scores, answers.p_values, project.confidence)
+    possible = model.validation.offered(
+        answers.scores, answers.p_values, project.confidence, drifted=bool(drift_of(answers))
+    )
     order = np.argsort(-answers.scores, axis=1, kind="stable")
     ranked = np.take_along_axis(possible, order, axis=1)
     rivals = np.take_along_axis(answers.p_values, order, axis=1)[:, 1:].max(axis=1).tolist()

@@ -15,11 +15,12 @@ from morphosort.engine.core.codes import DRIFT_CODES, Code
 from morphosort.engine.core.problems import Finding, MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.drift.monitor import DriftMonitor, effective_sample_size, strange_batches
-from morphosort.engine.drift.shift import Shift
+from morphosort.engine.drift.shift import MOST_OF_LOT, Shift
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.learning.doubt.similarity import NEIGHBOURS
 from morphosort.engine.learning.fitting.fitted import Blend, Fitted
 from morphosort.engine.learning.model import Model
+from morphosort.engine.project.assets import MASK
 from morphosort.engine.project.formats.versions import SOFTWARE_VERSION
 from morphosort.engine.project.records import get_record
 from morphosort.engine.project.store import Store
@@ -105,10 +106,11 @@ def sort_lot(model: Model | None, project: Project, store: Store, progress: Prog
         usable, refusals = with_content(project.included, store)
         copy_pairs = kind_named(project.kind).checks.find_copies(usable, progress) if len(usable) else []
         return replace(earlier, findings=(*refusals, *duplicates(usable, copy_pairs)), contents=project.contents)
-    checked = _check(model, project, store, progress.part(0, 0.25))
+    checked = _check(model, project, store, progress.part(0, 0.1))
     kept = _still_valid(earlier, project)
-    described, failures = _describe(model, checked.admitted.without(kept.ids), progress.part(0.25, 0.7))
-    new = _answer(model, described, checked.misread, progress.part(0.7, 0.95))
+    described, failures = _describe(model, checked.admitted.without(kept.ids), progress.part(0.1, 0.85))
+    checked = _with_copies(model, checked, progress.part(0.85, 0.9))
+    new = _answer(model, described, checked.misread, progress.part(0.9, 0.95))
     answers = _joined(kept, new, project, [*checked.refusals, *failures])
     findings = (
         *without_repeats(answers.findings, checked.faults),
@@ -120,7 +122,7 @@ def sort_lot(model: Model | None, project: Project, store: Store, progress: Prog
 
 @dataclass(frozen=True)
 class _Checked:
-    """What the checks found in a lot, before any specimen is scored."""
+    """What the checks found in a lot, before any specimen is answered."""
 
     usable: Sample
     admitted: Sample
@@ -134,7 +136,7 @@ class _Checked:
 
 
 def _check(model: Model, project: Project, store: Store, progress: Progress) -> _Checked:
-    """Find the specimens that the model cannot take, and the lot's faults and copies."""
+    """Find the specimens that the model cannot take, and the lot's faults."""
     kind = kind_named(model.kind)
     usable, refusals = with_content([in_taught_unit(each, model.acquisition.unit) for each in project.included], store)
     if not usable.specimens:
@@ -143,15 +145,22 @@ def _check(model: Model, project: Project, store: Store, progress: Progress) -> 
     admitted = usable
     for member in model.members:
         if len(admitted):
-            admitted, found = kind.learning.admit(admitted, member.settings, progress.part(0, 0.4))
+            admitted, found = kind.learning.admit(admitted, member.settings, progress.part(0, 0.6))
             refusals += [each for each in found if each not in refusals]
     with _blaming_the_model():
         admitted, unsized = with_known_size(blend_of(model), admitted, model.acquisition.unit)
-    faults = kind.checks.faults(usable, model.references.similarity["references"], progress.part(0.4, 0.6))
-    copy_pairs = kind.checks.find_copies(usable, progress.part(0.6, 1))
-    faults += duplicates(usable, copy_pairs)
+    faults = kind.checks.faults(usable, model.references.similarity["references"], progress.part(0.6, 1))
     misread = frozenset(each for fault in faults if fault.code in kind.checks.misreadings for each in fault.ids)
-    return _Checked(usable, admitted, [*refusals, *unsized], faults, misread, effective_sample_size(usable, copy_pairs))
+    return _Checked(usable, admitted, [*refusals, *unsized], faults, misread)
+
+
+def _with_copies(model: Model, checked: _Checked, progress: Progress) -> _Checked:
+    """Add the lot's copies to its faults."""
+    if not (usable := checked.usable):
+        return checked
+    pairs = kind_named(model.kind).checks.find_copies(usable, progress)
+    faults = [*checked.faults, *duplicates(usable, pairs)]
+    return replace(checked, faults=faults, effective_size=effective_sample_size(usable, pairs))
 
 
 def _try_settings(model: Model, first: Sample) -> None:
@@ -168,10 +177,15 @@ def _try_settings(model: Model, first: Sample) -> None:
 
 def _describe(model: Model, sample: Sample, progress: Progress) -> tuple[Sample, list[Finding]]:
     """Compute the model's descriptors. Return the specimens that have them all, and why the others do not."""
-    similarity = kind_named(model.kind).learning.similarity_named(model.references.measure)
+    kind = kind_named(model.kind)
+    similarity = kind.learning.similarity_named(model.references.measure)
     if len(sample):
         _require_parts(model, sample)
     wanted = [*blend_of(model).descriptions, (similarity.describer.for_scoring, model.references.settings)]
+    # Later stages need these. Made now, they take no second reading, and run while another thread is in the network.
+    wanted.append((kind.checks.copies.signature, {}))
+    if kind.learning.traits and model.distribution and len(sample) <= MOST_OF_LOT:
+        wanted.append((kind.learning.traits.describer, model.settings))
     failures = sample.prepare(wanted, progress)
     return sample.without(each for failure in failures for each in failure.ids), failures
 
@@ -242,7 +256,8 @@ def _find_drift(
 
 
 def _version(specimen: Specimen) -> str:
-    return f"{specimen.data} {specimen.main.centre} {specimen.spacing}"
+    outline = f" {specimen.key_of(MASK)}" if specimen.has_given_mask else ""
+    return f"{specimen.data} {specimen.main.centre} {specimen.spacing}{outline}"
 
 
 def _no_answers(model: Model | None) -> Answers:

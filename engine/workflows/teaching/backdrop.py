@@ -28,9 +28,10 @@ def backdrop_accuracy(teaching: TeachingSet, progress: Progress = SILENT) -> tup
     classes, y = np.unique(data.y[scored], return_inverse=True)
     if surroundings is None or len(classes) < 2 or not surroundings.are_plain(data.sample):
         return None
-    if data.sample.prepare([(surroundings.describer, {})], progress):
+    settings = surroundings.describer.own(teaching.usable.settings) | {"gamma": _KERNEL.gamma}
+    if data.sample.prepare([(surroundings.describer, settings)], progress):
         return None
-    space = kernel_features(data.sample, surroundings.describer, _KERNEL, {"gamma": _KERNEL.gamma})
+    space = kernel_features(data.sample, surroundings.describer, _KERNEL, settings)
     groups = data.groups[scored]
     answers = leave_group_out_ridge(space.coordinates, np.flatnonzero(scored), y, groups, [_RIDGE])[1][0].argmax(axis=1)
     accuracy = Confusion.of(y, answers, len(classes)).balanced_accuracy

@@ -10,10 +10,13 @@ from PIL import Image
 from scipy import ndimage
 from small_projects import answers_of, project_of, simulated, simulated_project, taught
 
+from morphosort.engine.core.codes import Code
+from morphosort.engine.core.problems import Finding
 from morphosort.engine.drift.baseline import fit_baseline
 from morphosort.engine.drift.space import count_sketch
 from morphosort.engine.learning.model import load_model
 from morphosort.engine.project import edits
+from morphosort.engine.workflows.lots.answers import list_answers
 
 pytestmark = pytest.mark.usefixtures("no_network")
 
@@ -56,6 +59,17 @@ def as_jpeg(picture):
 )
 def test_a_notice_names_what_changed_in_the_pictures(change, code, words):
     assert words in notices(model_of("image"), list(map(change, banded(20, 1)[0])))[code]
+
+
+def test_a_narrow_answer_is_sure_only_in_a_lot_that_has_not_drifted():
+    model, lot = model_of("image"), project_of("image", banded(4, 1)[0])
+    scores = np.outer([0.8, 1.7, 2.2, 3], [0.5, -0.5]) * model.validation.least_leads[0]
+    answers = replace(
+        answers_of(model, lot), scores=scores, p_values=np.tile([0.5, 0], (4, 1)), unlike=np.zeros(4, bool)
+    )
+    for findings, unsure in (((), 1), ((Finding(Code.DRIFT_COMPRESSION, ""),), 2)):
+        states = [each.state for each in list_answers(model, lot.project, replace(answers, findings=findings))]
+        assert states == ["unsure"] * unsure + ["sure"] * (4 - unsure)
 
 
 def test_volumes_on_a_finer_grid_with_no_spacing_are_noticed():

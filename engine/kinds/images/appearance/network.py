@@ -21,7 +21,9 @@ LAYERS = (6, 9)
 """The last three layers would take a third longer, and sorted neither knees nor coffee any better."""
 QUICK_LAYERS = (4, 6)
 _SUMMARIES, _WIDTH = 3, 384
-_COMPRESSED_ONE_IN, _MOST_COMPRESSED, _IGNORED = 6, 200, 12
+_COMPRESSED_ONE_IN, _MOST_COMPRESSED = 6, 200
+_IGNORED, _IGNORED_IF_QUICK = 12, 3
+"""Directions of JPEG's change. In a quick look, more than these cost accuracy and withstood JPEG no better."""
 _CLOSE_UP, _CLOSE_UP_PATCHES = 0.6, 144
 
 
@@ -101,7 +103,8 @@ def _fit_invariance(x: Array, settings: Settings) -> Arrays:
     summaries, changes = np.hsplit(x, 2)
     arrays = STANDARDISED.fit(summaries, settings)
     changes = changes[changes.any(axis=1)][:_MOST_COMPRESSED] / arrays["spread"]
-    return arrays | {"ignored": np.linalg.svd(changes, full_matrices=False)[2][:_IGNORED].astype(np.float32)}
+    directions = np.linalg.svd(changes, full_matrices=False)[2].astype(np.float32)
+    return arrays | {"ignored": directions[: _IGNORED_IF_QUICK if is_quick(settings) else _IGNORED]}
 
 
 def _without_jpeg_directions(arrays: Arrays, x: Array, settings: Settings) -> Array:

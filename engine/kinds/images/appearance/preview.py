@@ -23,7 +23,7 @@ def _preview(image: Array, specimen: Specimen, settings: Settings, colour: Array
     )
     scale = PREVIEW_SIDE / max(image.shape)
     rows, columns = (max(1, round(side * scale)) for side in image.shape)
-    small = Image.fromarray(seen).resize((columns, rows), Image.Resampling.BILINEAR)
+    small = Image.fromarray(seen).resize((columns, rows), Image.Resampling.BILINEAR, reducing_gap=1.5)
     box = cropping.box_of(cropping.with_centre(specimen, image, settings), settings)
     if settings[cropping.WIDTH.name] and box.fits(image.shape):
         ImageDraw.Draw(small).rectangle(

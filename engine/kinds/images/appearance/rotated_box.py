@@ -72,17 +72,20 @@ def box_around(outline: Array, shape: tuple[int, ...], *, upright: bool) -> Rota
     return RotatedBox(row, column, side, side, angle)
 
 
-def warp_picture(picture: Array, box: RotatedBox, shape: tuple[int, int]) -> Array:
-    """Resample the box's part of a grey or RGB picture of bytes. What lies outside takes the border's colour."""
+def warp_picture(picture: Array, box: RotatedBox, shape: tuple[int, int], *, quick: bool = False) -> Array:
+    """Resample the box's part of a grey or RGB picture of bytes. What lies outside takes the border's colour.
+
+    A `quick` warp does more of the shrinking by plain means of blocks.
+    """
     corners = box.corners()
     top, left = np.clip(np.floor(corners.min(axis=0) + 1e-6), 0, np.subtract(picture.shape[:2], 1)).astype(int)
     bottom, right = np.clip(np.ceil(corners.max(axis=0) - 1e-6), (top + 1, left + 1), picture.shape[:2]).astype(int)
-    part = Image.fromarray(picture[top:bottom, left:right])
+    part, gap = Image.fromarray(picture[top:bottom, left:right]), 1.2 if quick else 3
     if box == RotatedBox.of(Box(top, left, part.height, part.width)):
-        return np.asarray(part.resize(shape[::-1], Image.Resampling.BICUBIC, reducing_gap=3))
+        return np.asarray(part.resize(shape[::-1], Image.Resampling.BICUBIC, reducing_gap=gap))
     # Turning only picks pixels, so they are averaged first.
     scale = min(1, shape[0] / box.height)
-    small = part.resize([math.ceil(side * scale) for side in part.size], Image.Resampling.BICUBIC, reducing_gap=3)
+    small = part.resize([math.ceil(side * scale) for side in part.size], Image.Resampling.BICUBIC, reducing_gap=gap)
     into = np.diag([small.height / part.height, small.width / part.width, 1]) @ [[1, 0, -top], [0, 1, -left], [0, 0, 1]]
     border = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
     fill = tuple(np.atleast_1d(np.median(border, axis=0)).astype(int).tolist())

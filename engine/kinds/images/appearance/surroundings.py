@@ -36,7 +36,14 @@ def _middle(values: Array) -> float:
 
 
 SURROUNDINGS = Surroundings(
-    Describer(_backdrop, assets=(COLOUR,), given={"outline": view.OUTLINE}, name="backdrop 2", ignores_scale=True),
+    Describer(
+        _backdrop,
+        assets=(COLOUR,),
+        given={"outline": view.FOUND},
+        pinned={view.FIND.name: "yes", view.MASKED.name: "no", view.DETAIL.name: "quick"},
+        name="backdrop 2",
+        ignores_scale=True,
+    ),
     finding.lie_on_a_backdrop,
     {view.MASKED.name: "yes"},
 )

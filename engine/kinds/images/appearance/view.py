@@ -113,7 +113,9 @@ def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | 
     rows, columns = grid_for((round(box.height), round(box.width)), patch_count(settings))
     shape = rows * PATCH, columns * PATCH
     inside = rotated_box.warp_mask(outline, image.shape, box, shape) if outline.any() else np.full(shape, 255, np.uint8)
-    picture = rotated_box.warp_picture(contrast.as_seen(image, colour, specimen, settings), box, shape)
+    picture = rotated_box.warp_picture(
+        contrast.as_seen(image, colour, specimen, settings), box, shape, quick=is_quick(settings)
+    )
     if settings[MASKED.name] == "yes":
         # The outline is coarse, so its rim goes too: the backdrop shows through there.
         kept = np.clip(ndimage.minimum_filter(inside, 2 * _MASK_RIM + 1) / 63.75 - 3, 0, 1)
@@ -127,12 +129,8 @@ def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array 
     return np.dstack([view.picture, view.inside])
 
 
-FOUND = Describer(_outline, (POSE, FIND, MASKED, DETAIL), assets=(COLOUR, MASK))
-OUTLINE = Describer(
-    lambda image, specimen, settings, colour, mask: finding.outline_in(image, colour, mask, quick=True),
-    assets=(COLOUR, MASK),
-)
-"""The outline, whatever the settings."""
+FOUND = Describer(_outline, (POSE, FIND, MASKED, DETAIL), assets=(COLOUR, MASK), name="outline 1", ignores_scale=True)
+"""The specimen's coarse mask, which is empty if none is looked for or found."""
 VIEW = Describer(_layers, SETTINGS, assets=(COLOUR,), given={"outline": FOUND})
 """The view's picture (one layer or three) with `inside` as a last layer."""
 

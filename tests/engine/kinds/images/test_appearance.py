@@ -2,6 +2,7 @@
 
 import gc
 import tempfile
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -11,14 +12,16 @@ from PIL import Image, ImageDraw
 
 from morphosort.engine import api
 from morphosort.engine.core.codes import Code
-from morphosort.engine.features.sample import Sample
+from morphosort.engine.features.sample import Sample, _Evaluation
 from morphosort.engine.kinds.images.appearance import network, rotated_box
 from morphosort.engine.kinds.images.appearance.finding import outline_in
 from morphosort.engine.kinds.images.appearance.preview import PREVIEW
-from morphosort.engine.kinds.images.appearance.view import view_of
+from morphosort.engine.kinds.images.appearance.view import VIEW, view_of
 from morphosort.engine.project import store as stores
 from morphosort.engine.workflows.inputs.scale import with_scale
 from morphosort.engine.workflows.inputs.usable import usable_specimens
+from morphosort.engine.workflows.lots.sorting import sort_lot
+from morphosort.engine.workflows.measuring.outlines import with_outline
 
 GREEN, BROWN, PAPER = (60, 130, 60), (150, 87, 45), (225, 225, 230)
 
@@ -190,11 +193,43 @@ def test_a_tray_no_larger_than_a_taught_picture_is_still_noticed(tmp_path, no_ne
     assert [[lot.project.by_id[each].name[:4] for each in ids] for ids in found] == [["tray"]]
 
 
+@pytest.fixture
+def described(monkeypatch):
+    """The names of the specimens on which each describer ran, for the view and for those that are kept on disk."""
+    calls, compute = defaultdict(list), _Evaluation._compute
+
+    def counted(evaluation, bound):
+        if name := "view" if bound.describer is VIEW else bound.describer.name:
+            calls[name].append(evaluation._specimen.name)
+        return compute(evaluation, bound)
+
+    monkeypatch.setattr(_Evaluation, "_compute", counted)
+    return calls
+
+
 @pytest.mark.usefixtures("network")
-def test_setting_the_scale_describes_no_picture_again(tmp_path, monkeypatch):
+def test_each_picture_is_described_once_and_a_scale_describes_none_again(tmp_path, described):
     opened = scattered(tmp_path, {"good": {}, "bad": {"size": 0.7}}, 8, number=3)
     api.train(opened)
-    monkeypatch.setattr(network, "tokens_of", None)
-    monkeypatch.setattr(rotated_box, "warp_picture", None)
+    assert {len(described[name]) for name in ("outline 1", "view", "network 3")} == {16}
+    described.clear()
     scaled = replace(opened, project=with_scale(opened.project, opened.project.specimens, (0.1,)))
     assert "size-ridge" in {each.method for each in api.train(scaled).trials}
+    api.train(opened, settings={"aspect": 0.9})  # It follows the specimens, and means nothing without a crop.
+    assert not described
+
+
+def test_a_mended_outline_is_described_and_answered_anew_and_no_other_is(tmp_path, no_network, described):
+    opened = scattered(tmp_path, {"good": {}, "bad": {"size": 0.7}}, 8, number=4)
+    model = api.train(opened)
+    lot, first = api.sort(model, opened), opened.project.specimens[0]
+    mask = np.pad(np.ones((120, 160), bool), 20)
+    described.clear()
+    api.train(replace(opened, project=with_outline(opened.project, opened.store, first, mask)))
+    assert described["view"] == [first.name]
+    assert {tuple(names) for names in described.values()} == {(first.name,)}
+
+    after = sort_lot(model, with_outline(lot.project, lot.store, lot.project.by_id[first.id], mask), lot.store)
+    scores = dict(zip(after.ids, after.scores.tolist(), strict=True))
+    before = zip(lot.answers.ids, lot.answers.scores.tolist(), strict=True)
+    assert [each for each, row in before if row != scores[each]] == [first.id]
