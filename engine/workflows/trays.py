@@ -154,10 +154,14 @@ def split_trays(
     store: Store,
     progress: Progress = SILENT,
     examples: Examples = NO_EXAMPLES,
+    ready: Callable[[Split], None] = lambda split: None,
 ) -> list[Split]:
+    """Return each picture's split. `ready` is called with each as soon as it is made."""
+
     def split(picture: Specimen, progress: Progress) -> Split:
         found = found_on(kind, picture, store, progress.part(0, 0.7), examples)
-        return cut_tray(picture, found, store, progress.part(0.7, 1))
+        ready(result := cut_tray(picture, found, store, progress.part(0.7, 1)))
+        return result
 
     return over_trays(split, pictures, pictures, progress)
 

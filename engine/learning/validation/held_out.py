@@ -128,7 +128,7 @@ class Validation:
     def offered(self, scores: Array, p_values: Array, confidence: float, *, drifted: bool = False) -> Array:
         """Return which classes this model cannot rule out. All three arrays are specimens × classes.
 
-        In a lot that has `drifted`, scores have moved since they were calibrated, so a sure answer needs twice the lead.
+        In a lot that has `drifted`, scores are no longer as calibrated, so a sure answer needs twice the lead.
         """
         answers, rows = scores.argmax(axis=1), np.arange(len(scores))
         if self.good_only:  # Some good ones are flagged by design, so a person looks at all that are.

@@ -1,7 +1,9 @@
 """Which pictures of a lot are trays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -19,6 +21,7 @@ from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import tracing
 from morphosort.engine.workflows.inputs.scale import with_scale_as_taught
+from morphosort.engine.workflows.models import feature_space
 from morphosort.engine.workflows.tray_clicks import scaled_by_disc
 from morphosort.engine.workflows.trays import Split, split_trays
 
@@ -27,6 +30,8 @@ _LARGER = 1.5
 _FAR_BEYOND = 1.5
 """Times the squared distance at which a specimen is unlike the taught ones."""
 _PLAINLY_MANY, _PIECES_TRIED, _MOST_TRIED = 5, 9, 20
+_BATCH = 4
+"""Few, since Cancel waits for the batch in hand."""
 
 
 def split_if_trays(
@@ -51,7 +56,27 @@ def split_if_trays(
             return True
         return len(pieces) > 1 and _strangeness(model, pieces, store) < _strangeness(model, [picture], store)
 
-    return list(filter(is_tray, split_trays(kind, tried, store, progress, model.examples)))
+    with _describing_meanwhile(model, store) as describe:
+        splits = split_trays(kind, tried, store, progress, model.examples, describe)
+    return list(filter(is_tray, splits))
+
+
+@contextmanager
+def _describing_meanwhile(model: Model, store: Store) -> Iterator[Callable[[Split], None]]:
+    """Give a function that queues a tray's specimens to be described, so that no core idles while others are split.
+
+    It only fills the cache. Sorting describes what is left when the block ends, and reports any failure.
+    """
+    wanted, worker = feature_space(model).descriptions, ThreadPoolExecutor(1)
+
+    def queue(split: Split) -> None:
+        for batch in Sample(split.specimens if model.on_trays else (), store).batches(_BATCH):
+            worker.submit(batch.prepare, wanted)
+
+    try:
+        yield queue
+    finally:
+        worker.shutdown(cancel_futures=True)
 
 
 def _split_by_outlines(model: Model, pictures: Sequence[Specimen], store: Store, progress: Progress) -> list[Split]:

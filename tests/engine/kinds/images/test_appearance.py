@@ -2,6 +2,7 @@
 
 import gc
 import tempfile
+import time
 from collections import defaultdict
 from dataclasses import replace
 
@@ -17,7 +18,9 @@ from morphosort.engine.kinds.images.appearance import network, rotated_box
 from morphosort.engine.kinds.images.appearance.finding import outline_in
 from morphosort.engine.kinds.images.appearance.preview import PREVIEW
 from morphosort.engine.kinds.images.appearance.view import VIEW, view_of
+from morphosort.engine.project import edits
 from morphosort.engine.project import store as stores
+from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.inputs.scale import with_scale
 from morphosort.engine.workflows.inputs.usable import usable_specimens
 from morphosort.engine.workflows.lots.sorting import sort_lot
@@ -233,3 +236,21 @@ def test_a_mended_outline_is_described_and_answered_anew_and_no_other_is(tmp_pat
     scores = dict(zip(after.ids, after.scores.tolist(), strict=True))
     before = zip(lot.answers.ids, lot.answers.scores.tolist(), strict=True)
     assert [each for each, row in before if row != scores[each]] == [first.id]
+
+
+def test_a_trays_specimens_are_described_while_the_next_is_split(tmp_path, no_network, described, monkeypatch):
+    nuts = api.split(api.read(write_tray(tmp_path / "taught.png", 12)))
+    labelled = [replace(each, label="ab"[each.place % 2]) for each in nuts.project.specimens]
+    model = api.train(replace(nuts, project=edits.with_specimens(nuts.project, labelled)))
+    lot, find = api.read(*(write_tray(tmp_path / f"{n}.png", 6, n) for n in (1, 2))), trays.found_on
+
+    def held_back(kind, picture, *others):
+        deadline = time.monotonic() + 20
+        while picture.name == "2" and "1 no. 06" not in described["view"]:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return find(kind, picture, *others)
+
+    monkeypatch.setattr(trays, "found_on", held_back)
+    described.clear()
+    assert len(api.sort(model, lot).answers.ids) == len(described["view"]) == 12
