@@ -32,7 +32,7 @@ def pytest_collection():
 @pytest.fixture(scope="session", autouse=True)
 def shared_cache(tmp_path_factory):
     """The tests describe each specimen once, and leave the user's own cache and data alone."""
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, remembering_passes():
         patch.setenv("MORPHOSORT_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
         patch.setenv("MORPHOSORT_HOME", str(tmp_path_factory.mktemp("home")))
         yield folder
@@ -62,8 +62,7 @@ def network():
 
     if reason := DINOV2.missing() or SAM2.missing():
         (pytest.fail if os.environ.get("MORPHOSORT_REQUIRE_WEIGHTS") else pytest.skip)(reason)
-    with remembering_passes():
-        yield DINOV2.path.parent
+    return DINOV2.path.parent
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Small simulated specimens, written as the files that a lab would bring."""
 
 import csv
+from functools import cache
 
 import tifffile
 from PIL import Image
@@ -10,11 +11,16 @@ from morphosort.engine.examples.hazelnuts import hazelnut_tray, hazelnuts
 from morphosort.engine.examples.leaves import leaves
 
 
+@cache
+def _simulated(simulate, *arguments, seed):
+    return list(simulate(*arguments, seed=seed))
+
+
 def write_xrays(folder, seed=0, *, labelled=True, counts=(24, 12, 12)):
-    for reading in hazelnuts(counts, seed=seed):
+    for reading in _simulated(hazelnuts, counts, seed=seed):
         path = folder / (reading.fields["class"] if labelled else "") / f"{reading.name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(reading.data).save(path)
+        Image.fromarray(reading.data).save(path, compress_level=0)
     return folder
 
 
@@ -32,7 +38,7 @@ def write_leaves(folder, seed=0, *, labelled=True, plants=16, change=lambda numb
 
 
 def write_cells(folder, seed=0, *, labelled=True, per_class=6):
-    for reading in cells(per_class, seed):
+    for reading in _simulated(cells, per_class, seed=seed):
         path = folder / (reading.fields["class"] if labelled else "") / f"{reading.name}.tif"
         path.parent.mkdir(parents=True, exist_ok=True)
         tifffile.imwrite(path, reading.data, imagej=True, metadata={"axes": "ZYX"})
@@ -41,7 +47,7 @@ def write_cells(folder, seed=0, *, labelled=True, per_class=6):
 
 def write_tray(path, count=6, seed=0):
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(hazelnut_tray(count, seed).data).save(path)
+    Image.fromarray(hazelnut_tray(count, seed).data).save(path, compress_level=0)
     return path
 
 

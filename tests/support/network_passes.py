@@ -6,6 +6,8 @@ from unittest import mock
 
 from cachetools import LRUCache, cached
 
+import morphosort.engine  # noqa: F401  It switches the runtime's telemetry off.
+
 _MOST_BYTES = 2**29
 
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
 
 from morphosort.widgets.common.theme import colour
@@ -13,6 +13,15 @@ from morphosort.widgets.common.theme import colour
 @cache
 def _glyph(name: str, tint: str) -> QIcon:
     return QIcon(icon_font().icon(f"mdi6.{name}", color=tint))
+
+
+@cache
+def _pixmap(name: str, tint: str, width: int, height: int) -> QPixmap:
+    pixmap = QPixmap(width, height)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        _glyph(name, tint).paint(painter, pixmap.rect())
+    return pixmap
 
 
 @cache
@@ -30,16 +39,15 @@ class _Themed(QIconEngine):
         super().__init__()
         self._name, self._role = name, role
 
-    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+    def _tint(self, mode: QIcon.Mode, state: QIcon.State) -> str:
         role = "faint" if mode == QIcon.Mode.Disabled else "on_accent" if state == QIcon.State.On else self._role
-        _glyph(self._name, colour(role).name()).paint(painter, rect)
+        return colour(role).name()
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        _glyph(self._name, self._tint(mode, state)).paint(painter, rect)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        pixmap = QPixmap(size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            self.paint(painter, QRect(QPoint(), size), mode, state)
-        return pixmap
+        return _pixmap(self._name, self._tint(mode, state), size.width(), size.height())
 
     def clone(self) -> QIconEngine:
         return _Themed(self._name, self._role)

@@ -32,6 +32,8 @@ _FAR_BEYOND = 1.5
 _PLAINLY_MANY, _PIECES_TRIED, _MOST_TRIED = 5, 9, 20
 _BATCH = 4
 """Few, since Cancel waits for the batch in hand."""
+_LEAST_PIXELS = 32**2
+"""A smaller picture has no room to show many objects."""
 
 
 def split_if_trays(
@@ -141,7 +143,7 @@ def _strangeness(model: Model, specimens: Sequence[Specimen], store: Store) -> f
 def unsplit(model: Model, strange: Sequence[Specimen], store: Store) -> list[Finding]:
     """Find the `strange` specimens that are whole pictures of many objects, and so may be trays."""
     kind = kind_named(model.kind)
-    whole = [each for each in strange if not each.tray and kind.finder]
+    whole = [each for each in strange if not each.tray and kind.finder and math.prod(each.shape) >= _LEAST_PIXELS]
     # With more than these, the lot is so strange that a person will see the rest.
     whole = sorted(whole, key=lambda each: -math.prod(each.shape))[:_MOST_TRIED]
 

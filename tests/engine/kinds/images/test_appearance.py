@@ -43,7 +43,7 @@ def seed(colour=GREEN, *, angle=0, shift=(0, 0), spot=False, size=1.0):
 def written(folder, pictures):
     for name, picture in pictures.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        picture.save(folder / f"{name}.png")
+        picture.save(folder / f"{name}.png", compress_level=0)
     return api.read(folder)
 
 
