@@ -82,7 +82,8 @@ def prepare(arguments: Sequence[str]) -> list[str]:
             return [PYTHON, str(ROOT / "tests" / "benchmarks" / "run.py"), *rest]
         os.chdir(ROOT)
         # Only on Linux has each worker a display of its own; elsewhere they would take the focus from each other.
-        workers = ["-n", "logical", "--maxprocesses", "4", "--dist", "worksteal"] if sys.platform == "linux" else []
+        count = min((os.cpu_count() or 1) + 1, 4)  # The extra one works while another waits for its window or the disk.
+        workers = ["-n", str(count), "--dist", "worksteal"] if sys.platform == "linux" else []
         return [PYTHON, "-m", "pytest", *workers, *rest]
     opens_window = not task or Path(task).exists()
     # Only along with an installation, so that an ordinary start never goes online.

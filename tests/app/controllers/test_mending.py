@@ -28,7 +28,7 @@ def centres(network, user, tmp_path):
     """Of the peas on the first of two simulated trays, which is in view."""
     trays = [scenes.peas_and_a_coin(seed) for seed in range(2)]
     for number, (pixels, _) in enumerate(trays):
-        Image.fromarray(pixels).save(tmp_path / f"peas {number}.png")
+        Image.fromarray(pixels).save(tmp_path / f"peas {number}.png", compress_level=0)
     user.bring_in(*sorted(tmp_path.glob("*.png")))
     user.context.pick([user.project.specimens[0].id])
     user.step("find")

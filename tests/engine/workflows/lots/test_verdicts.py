@@ -184,11 +184,13 @@ def test_a_tray_at_another_zoom_is_split_and_small_nuts_are_not_lost(tmp_path):
 
 def test_a_large_picture_of_one_specimen_is_not_split():
     nuts = list(hazelnuts.hazelnuts((16, 8, 8), 40, seed=1))
-    pictures = [zoom(nut.data, 1 + number % 4 * 0.3, order=1) for number, nut in enumerate(nuts)]
+    pictures = [zoom(nut.data, 0.4 + number % 4 * 0.12, order=1) for number, nut in enumerate(nuts)]
     single = api.train(
-        project_of("image", pictures, [nut.fields["class"] for nut in nuts]), "histogram-svm", {"width": 40}
+        project_of("image", pictures, [nut.fields["class"] for nut in nuts]), "histogram-svm", {"width": 16}
     )
-    lot = api.sort(single, project_of("image", [zoom(nut.data, 4, order=1) for nut in nuts[::11]]))
+    large = project_of("image", [zoom(nut.data, 1.6, order=1) for nut in nuts[::11]])
+    assert len(api.split(project_of("image", [zoom(nuts[22].data, 1.6, order=1)])).project.specimens) > 5  # Mottles.
+    lot = api.sort(single, large)
     assert (lot.project.trays, len(lot.counted)) == ((), 3)
 
 

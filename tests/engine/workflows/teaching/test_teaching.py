@@ -162,7 +162,7 @@ def test_after_one_relabel_no_specimen_is_read_or_described_again(kind, monkeypa
     opened = simulated_project(kind, 12)
     before = taught(opened)
     monkeypatch.setattr(opened.store, "get", lambda key: pytest.fail("read again"))
-    monkeypatch.setattr(sample._BoundDescriber, "_made", lambda *_: pytest.fail("described again"))
+    monkeypatch.setattr(sample._Evaluation, "_compute", lambda *_: pytest.fail("described again"))
     after = taught(replace(opened, project=edits.change(opened.project, ["0000"], label="bad")))
     assert after.contents != before.contents
 
