@@ -5,7 +5,7 @@ from lab_files import WRITERS, write_cells, write_tray
 from PySide6.QtTest import QTest
 
 from morphosort.engine import api
-from morphosort.engine.core.problems import Finding
+from morphosort.engine.core.problems import Finding, MorphosortError
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows.inputs.preview import preview_file
 from morphosort.widgets.common.tables import DataTable
@@ -69,3 +69,8 @@ def test_a_long_finding_is_shown_whole(user, tmp_path):
     long, short = (checks.tree.visualItemRect(checks.tree.topLevelItem(row)) for row in (0, 1))
     lines = checks.fontMetrics().horizontalAdvance(message) // long.width() + 1
     assert long.height() >= lines * checks.fontMetrics().height() > short.height()
+
+
+def test_an_error_names_no_flag_of_the_command_line(user):
+    user.window.show_error(MorphosortError("Set the scale (--spacing)."))
+    assert user.notices == "Set the scale."

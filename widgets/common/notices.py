@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
-from morphosort.engine.core.problems import Problem, abbreviated_list, count_of
+from morphosort.engine.core.problems import Problem, abbreviated_list, count_of, without_flags
 from morphosort.widgets.common.controls import Placeholder, button, column, icon_tool, named, row, tool
 from morphosort.widgets.common.icons import icon
 
@@ -121,6 +121,7 @@ class Notices(QWidget):
 
         It leaves once `while_` is false, and a lasting one has no Dismiss.
         """
+        text = without_flags(text)
         if key in self._posted and self._posted[key].text == text and lasting:
             return
         self._posted.pop(key, None)
