@@ -1,5 +1,6 @@
 """Printing a PDF's pages, so that paper and file show the same."""
 
+import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QRect, Qt
@@ -18,6 +19,10 @@ _DOTS_PER_INCH = 300
 
 def print_pdf(window: Shell, title: str, make: Callable[[], bytes]) -> None:
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    # With no printer, the dialogs of Windows and macOS do not open, and say nothing.
+    if sys.platform in ("win32", "darwin") and printer.outputFormat() != QPrinter.OutputFormat.NativeFormat:
+        window.notices.post("error", "This computer has no printer. Add one, or save the report as a PDF.")
+        return
     printer.setDocName(title)
     printer.setFullPage(True)  # The pages have their own margins.
 

@@ -1,16 +1,19 @@
 """From a model to a signed report, and what happens to a lot afterwards."""
 
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtPrintSupport import QPrintDialog
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox
 from small_projects import picture, simulated_project, taught, write_specimens
 
+from morphosort.app.lots import printing
 from morphosort.engine import api
 from morphosort.engine.project.share_limits import Limit
 from morphosort.engine.project.storage import revisions
@@ -218,6 +221,16 @@ def test_a_watched_folder_feeds_only_the_open_sample_and_goes_on_after_a_restart
     assert [each.name for each in api.open_lot(second).project.specimens] == ["p4"]
 
 
+def test_printing_on_windows_with_no_printer_says_so(user, monkeypatch):
+    monkeypatch.setattr(printing, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setenv("CUPS_SERVER", "/no print server")
+    if QPrinter().outputFormat() == QPrinter.OutputFormat.NativeFormat:
+        pytest.skip("this computer has a printer")
+    printing.print_pdf(user.window, "Lot 1", bytes)
+    assert "has no printer" in user.notices
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the dialog is the system's own")
 def test_what_is_printed_is_the_signed_page(user, lot, tmp_path, monkeypatch):
     monkeypatch.setenv("CUPS_SERVER", str(tmp_path / "no print server"))
     sign(user)
