@@ -125,7 +125,7 @@ class Search:
     def _sweep_for(self, usual: Sort, progress: Progress) -> Sweep:
         sweep = next((each for sort, each in self._sweeps if sort.is_like(usual)), None)
         if sweep is None:
-            sweep = Sweep(self._levels, self._shape, usual, self._survey.candidates)
+            sweep = Sweep(self._levels, self._shape, usual)
             sweep.run(progress)
             self._sweeps.append((usual, sweep))
         self._sweep = sweep

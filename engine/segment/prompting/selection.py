@@ -142,7 +142,8 @@ class Selection:
         """
         usual, found = self.sweep.usual, self.objects.each
         backdrop = np.median([each.backdrop for each in usual.members], axis=0)
-        leaning = np.array([(each.colour - each.backdrop) @ (usual.colour - backdrop) for each in found])
+        towards = np.median([each.colour - each.backdrop for each in usual.members], axis=0)
+        leaning = np.array([(each.colour - each.backdrop) @ towards for each in found])
 
         def abruptness(each: Candidate) -> float:
             """Return how much of its rise in lightness comes at its very edge; 1 if it is not the lighter."""

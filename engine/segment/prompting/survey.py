@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,8 @@ class Sort:
     members: list[Candidate]
     """The most typical comes first."""
     evidence: float = 0
+    seen: Sequence[Candidate] = ()
+    """All that the survey looked at to choose it."""
 
     @cached_property
     def size(self) -> float:
@@ -95,7 +97,8 @@ class Survey:
 
     def usual(self, examples: Examples, progress: Progress) -> Sort | None:
         """Return the sort with the most evidence; None if the picture shows no object."""
-        best = None
+        best: Sort | None = None
+        seen: list[Candidate] = []
         for index, level in enumerate(progress.over(self._levels, "Looking at the tray")):
             if index not in self._spots:
                 self._spots[index] = spots_on(level, _SIGMAS[min(index, 2)])
@@ -107,10 +110,11 @@ class Survey:
             if index not in self._samples:
                 self._samples[index] = _sample(level, spots, min(index, 2))
             found, times = self._samples[index]
+            seen += found
             sort = _commonest(_distinct(found + self._large) if index == 0 else found, times, self._large, examples)
             if sort and (best is None or sort.evidence > best.evidence):
                 best = sort
-        return best
+        return replace(best, seen=seen + self._large) if best else None
 
 
 def large_objects(level: Level) -> list[Candidate]:

@@ -25,17 +25,15 @@ _LEAST_SIZE, _LEAST_WIDTH = 26, 19
 _STRETCH = 0.6
 """The finest levels take many times as long, so this share of those sizes will do on the level before."""
 _CELLS_ACROSS, _LARGEST_MAP = 16, 3072
-_ROUNDS, _MOST_LARGE, _MOST_MEMBERS, _MOST_CUTS = 3, 24, 60, 8
+_ROUNDS, _MOST_LARGE, _MOST_MEMBERS, _MOST_CUTS, _FAINT_TRIED = 3, 24, 60, 8, 400
 
 
 class Sweep:
     """Prompts until every spot, and every patch of the specimens' colours, has a sound outline or has been tried."""
 
-    def __init__(
-        self, levels: Sequence[Level], shape: tuple[int, ...], usual: Sort, known: Sequence[Candidate]
-    ) -> None:
+    def __init__(self, levels: Sequence[Level], shape: tuple[int, ...], usual: Sort) -> None:
         self.usual = usual
-        self.pool, self._levels = list(known), levels
+        self.pool, self._levels = list(usual.seen), levels
         needed = max(_LEAST_SIZE / usual.size, _LEAST_WIDTH / usual.width)
         index = next((n for n, level in enumerate(levels) if level.scale >= needed), len(levels) - 1)
         self.index = index - (index > 2 and levels[index - 1].scale >= _STRETCH * needed)
@@ -69,7 +67,7 @@ class Sweep:
         spots = self._off_backdrop(spots.above(self.faintest))
         spots = spots.where(~self._sound(level)[self.objects.at(spots.points)])
         # Where faint spots far outnumber the specimens, the faintest are scratches and noise.
-        self._prompt(level, spots.where(slice(4 * _MOST_LARGE + len(self.objects.each))))
+        self._prompt(level, spots.where(slice(max(_FAINT_TRIED, 4 * _MOST_LARGE + len(self.objects.each)))))
         self._prompt(level, spots.above(0.25 * usual.contrast).moved(0.25 * usual.width, 1))
         self._prompt(level, self._off_backdrop(spots_on(level, (small_sigma,)).above(self.faintest_small)))
         ringed = ringed_spots(level, sigma, enlarged(self.objects.labels, bare.shape) == 0).above(self.faintest)
