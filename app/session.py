@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from morphosort.app.controllers.context import Context
 from morphosort.app.document.autosave import Autosave
@@ -41,6 +41,7 @@ from morphosort.engine.project.storage.locks import try_edit_lock
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.registry.kinds import KIND_NAMES, kind_named
+from morphosort.engine.workflows.lots.arrivals import awaited_paths
 from morphosort.engine.workflows.lots.keeping import new_folder
 from morphosort.engine.workflows.lots.lab.library import read_library
 from morphosort.engine.workflows.lots.lot import new_lot, next_lot
@@ -62,7 +63,9 @@ class Session(QObject):
         self.hand_over = HandOverController(window)
         self.hand_over.deliver()
         self._autosave: Autosave | None = None
-        self._is_building = False
+        self._is_building, self._dropped = False, list[Path]()
+        self._retry = QTimer(self, singleShot=True, interval=50)
+        self._retry.timeout.connect(self._take_dropped)
         self._noted: tuple[Path, str] | None = None
         self._after_leaving: Callable[[], object] | None = None
         self.jobs.start("view", lambda progress: import_module("qtawesome"), lambda _: icon_font())
@@ -78,10 +81,17 @@ class Session(QObject):
             self.open(paths[0])
         elif models:
             self.sort_with(models[0], [path for path in paths if path not in models])
+        elif paths and (self._after_leaving or any(job.owner is self for job in self.jobs.active)):
+            self._dropped += paths  # They are meant for what is being opened.
+            self._retry.start()
         elif paths and isinstance(self.workspace, LotWorkspace):
-            self.workspace.take(paths)
+            self.workspace.importer.take(paths)
         elif paths:
             self._import(paths)
+
+    def _take_dropped(self) -> None:
+        paths, self._dropped = self._dropped, []
+        self.take(paths)
 
     def digitise(self) -> None:
         self.window.dialogs.folder("Choose a folder of photos", lambda path: self._import([path], photos=True))
@@ -131,7 +141,7 @@ class Session(QObject):
             add_model_tile(self.window.preferences, model, path)
             self.start_lot(replace(model, name=model.name or path.stem), specimens)
 
-        self.jobs.start("files", lambda progress: load_model(path), start, title=f"Opening {path.name}", key="open")
+        self.jobs.start("open", lambda _: load_model(path), start, title=f"Opening {path.name}", key="open", owner=self)
 
     def start_lot(self, model: Model | None, specimens: Sequence[Path] = (), last: Project | None = None) -> None:
         """Start an empty lot, to be tested as the `last` was, or else by the specification that was last chosen."""
@@ -173,7 +183,7 @@ class Session(QObject):
     def _bring(self, title: str, work: Callable[[Progress], LoadedProject], then: Then) -> None:
         """Load a project in the background and then show it. What is open stays open until then."""
         self.jobs.start(
-            "files", work, lambda loaded: self.show(loaded, then), title=title, key="open", failed=self._refuse
+            "open", work, partial(self.show, then=then), title=title, key="open", owner=self, failed=self._refuse
         )
 
     def _refuse(self, error: Exception) -> None:
@@ -197,7 +207,7 @@ class Session(QObject):
 
     def show(self, loaded: LoadedProject, then: Then) -> None:
         if self._is_building:
-            self.jobs.after("save", partial(self.show, loaded, then))
+            self.jobs.after("save", partial(self.show, loaded, then), self)
         elif self.workspace:
             self.leave(partial(self.show, loaded, then))
         else:
@@ -208,7 +218,7 @@ class Session(QObject):
         self._is_building = False  # It stays so if a stage fails.
         self._is_building = next(stages, False)
         if self._is_building:
-            self.jobs.after("save", partial(self._in_turns, stages))
+            self.jobs.after("save", partial(self._in_turns, stages), self)
 
     def _build(self, loaded: LoadedProject, then: Then) -> Iterator[bool]:
         """Build a project's panels in stages, as all at once would be a stall, and put them in the window."""
@@ -330,6 +340,7 @@ class Session(QObject):
 
     def _drop(self, then: Callable[[], object]) -> None:
         if self._autosave and self.workspace:
+            lacks_files = bool(awaited_paths(self.workspace.document.project)) and not self.workspace.document.frozen
             self.workspace.end()
             self._autosave.trouble.disconnect()
             self._autosave.finish()
@@ -339,8 +350,11 @@ class Session(QObject):
             self.window.commands.release(self)
             self.window.clear_notices()
             self.window.show_home()
+            if lacks_files and document.project.specimens:
+                text = f"{document.name} was closed before all its files were read."
+                self.window.notices.post("unfinished", text, {"Open it": partial(self.open, document.folder)})
         # After the folder has been let go, in case the next step opens it again.
-        self.jobs.after("save", then)
+        self.jobs.after("save", then, self)
 
     def _forget_document(self, document: Document) -> None:
         document.deleteLater()

@@ -47,7 +47,7 @@ class Context(QObject):
         super().__init__(window)
         self.window, self.jobs, self.document = window, window.jobs, document
         self.kind, self.teaches = kind_named(document.project.kind), document.project.lot is None
-        self.browser = Browser(f"Drop {self.kind.noun}s here.", "No class" if self.teaches else "To review")
+        self.browser = Browser(f"Drop {self.kind.noun}s here.", "No class" if self.teaches else "Not sure")
         self.checks = CheckPanel(
             [fix for fix in (*self.kind.checks.fixes, *FIXES) if self.teaches or not fix.changes_all]
         )
@@ -142,7 +142,7 @@ class Context(QObject):
         self.document.edit(text, edits.fix_settings(self.document.project, values))
 
     def show_findings(self, findings: Sequence[Finding], note: str = "", *, complete: bool = True) -> None:
-        count = f"{count_of(len(findings), 'thing')} to look at." if findings else "Nothing wrong was found."
+        count = "Select a line to see its specimens." if findings else "Nothing wrong was found."
         self.findings, summary = findings, f"{count} {note}".strip() if complete else "Checking…"
         self.checks.show_findings(findings, self.document.project.by_id, summary)
         self.window.steps.show_findings(self.checks.count)

@@ -91,7 +91,11 @@ def held_in(project: Project) -> str:
     """Return a phrase such as "45 specimens on 2 trays"."""
     kind = kind_named(project.kind)
     if project.trays:
-        return f"{count_of(len(project.included), 'specimen')} from {count_of(len(project.trays), kind.tray_noun)}"
+        whole = sum(not each.tray for each in project.included)
+        cut = (
+            f"{count_of(len(project.included) - whole, 'specimen')} from {count_of(len(project.trays), kind.tray_noun)}"
+        )
+        return f"{cut}, and {count_of(whole, f'whole {kind.noun}')}" if whole else cut
     return count_of(len(project.included), kind.noun)
 
 

@@ -51,8 +51,6 @@ class Presenter(QObject):
     """The kind's own part of the Settings panel."""
     has_outlines = True
     """False for landmarks, which are digitised and not found."""
-    find_advice = ""
-    """What the Find step says when nothing is doubtful."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -131,6 +129,11 @@ class Presenter(QObject):
 
     def first_specimen(self) -> Specimen | None:
         return next(iter(self.context.browser.rows.rows), None)
+
+    @property
+    def find_advice(self) -> str:
+        """What the Find step says when nothing is doubtful."""
+        return ""
 
     def unfinished_work(self) -> UnfinishedWork | None:
         """Return what is left to outline or digitise, if anything is."""

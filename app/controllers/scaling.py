@@ -45,6 +45,8 @@ class ScaleController(QObject):
         self._context, self._document, commands = context, context.document, context.window.commands
         self.ruler = Ruler()
         self._mentioned_for: object = None
+        self._offer_again: Callable[[], object] = lambda: None
+        context.imported.connect(lambda: self._offer_again())
         self.ruler.known_drawn.connect(self._ask_for_length)
         context.bind("set-spacing", self._ask_for_size, context.needs_selection)
         context.offer(_DRAW, self._start_line, context.needs_selection, Menu.SCALE)
@@ -98,11 +100,12 @@ class ScaleController(QObject):
         if unscaled:
             return f"Not set for {count_of(unscaled, 'specimen')}."
         sizes = {scale.scale_of(each) or () for each in specimens}
-        return (
-            "Set for each specimen."
-            if len(sizes) > 1
-            else f"{scale.length_text(*sizes.pop(), digits=3)} a {self._context.kind.element}."
-        )
+        if len(sizes) == 1:
+            text = scale.length_text(*sizes.pop(), digits=3)
+        else:
+            text = "From " + " to ".join(scale.length_text(end(sizes)[0], digits=3) for end in (min, max))
+        by_disc = " Each picture has it from its own coin or disc." * bool(self._document.project.examples.disc)
+        return f"{text} a {self._context.kind.element}.{by_disc}"
 
     @property
     def _scale(self) -> Spacing | None:
@@ -188,7 +191,7 @@ class ScaleController(QObject):
         def others() -> list[Specimen]:
             return [each for each in self._document.project.specimens if not scale.scale_of(each) and suits(each)]
 
-        notices = self._context.window.notices
+        notices, self._offer_again = self._context.window.notices, partial(self._offer_to_others, give, suits)
         notices.withdraw("scale")
         if give and not self._document.frozen and (count := len(others())):
             text = f"The scale is still not set for {count_of(count, 'other specimen')}."

@@ -41,7 +41,9 @@ class TrayController(QObject):
         add_shortcut(view, "", QKeySequence.StandardKey.Delete, self._remove)
         add_shortcut(view, "", QKeySequence.StandardKey.SelectAll, lambda: self._pick(None))
         context.bind(
-            "split-tray", self._split, lambda: "" if self._whole() else "Select one or more trays or scans first."
+            "split-tray",
+            lambda: self._split(self._whole()),
+            lambda: "" if self._whole() else "Select one or more trays or scans first.",
         )
         context.offer(
             _EXPORT, self._export, lambda: "" if self._document.project.trays else "Split a tray first.", Menu.EXPORT
@@ -180,9 +182,9 @@ class TrayController(QObject):
             self._context.pick([each.id for each in self._document.selected if each.tray == tray.picture.id])
             self._context.window.commands.run("remove")
 
-    def _split(self) -> None:
+    def _split(self, pictures: list[Specimen]) -> None:
         context, project = self._context, self._document.project
-        work = partial(trays.split_trays, context.kind, self._whole(), self._document.store, examples=project.examples)
+        work = partial(trays.split_trays, context.kind, pictures, self._document.store, examples=project.examples)
 
         def done(splits: list[trays.Split]) -> None:
             keep_place(
@@ -190,5 +192,10 @@ class TrayController(QObject):
             )
             context.window.steps.go(StepId.FIND)
             self._presenter.show_imported()
+            after = self._document.project
+            if others := [each for each in after.included if not each.tray]:
+                text = f"{count_of(len(others), f'other {context.kind.noun}')} not split."
+                remedy = {"Split them too": partial(self._split, others)}
+                context.window.notices.post("split", text, remedy, while_=lambda: self._document.project is after)
 
         context.run("files", work, done, title="Splitting trays", key="split")

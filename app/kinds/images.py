@@ -79,8 +79,6 @@ _VIEWS = {
 
 
 class ImagePresenter(Presenter):
-    find_advice = "No outline is in doubt."
-
     further_studies = (_OUTLINES.name,)
 
     def __init__(self, context: Context) -> None:
@@ -232,6 +230,12 @@ class ImagePresenter(Presenter):
         if not self.shows_many:
             state = is_subject, *specimen.assets.values(), *fixed.items()
             self.load("outline", state, work, show, "view" if specimen.key_of(MASK) else "checks")
+
+    @property
+    def find_advice(self) -> str:
+        if self.document.current and not self.document.current.tray:
+            return "This picture is taken as one specimen. If it holds many, split it."
+        return "No outline is in doubt."
 
     def unfinished_work(self) -> UnfinishedWork | None:
         return self.trays.unfinished_work()

@@ -60,7 +60,7 @@ class ShapePresenter(LandmarkPresenter):
         return takes_outlines(model) if model else any(each.points.closed for each in specimens[:1])
 
     @property
-    def find_advice(self) -> str:  # type: ignore[override]
+    def find_advice(self) -> str:
         return "" if self.has_outlines else "Drag a landmark to correct it."
 
     def end(self) -> None:

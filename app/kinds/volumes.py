@@ -102,7 +102,7 @@ class VolumePresenter(Presenter):
         DecompositionController(self.context, result_tabs)
 
     def show_specimen(self, specimen: Specimen) -> None:
-        settings, store, frames = self.context.settings, self.document.store, [specimen]
+        settings, store, frames = self.context.fixed_settings, self.document.store, [specimen]
         if tray := self.scans.in_view(specimen):
             self._show_whole(tray)
             return

@@ -52,7 +52,7 @@ class AssessmentController(QObject):
         self.page.show_settings(self._document.project, frozen=self._document.frozen)
 
         self._panel.blockers.setEnabled(not self._document.frozen)
-        if lot is None or not lot.project.included or self._open_lot.is_arriving:
+        if lot is None or not lot.project.included or self._open_lot.is_arriving:  # A part has no verdict.
             context.jobs.cancel(lambda job: job.key == "shares")
             self._show(None)
         elif lot is not self._open_lot.assessed_lot:

@@ -20,6 +20,7 @@ from morphosort.engine.workflows.lots.lab.settings import LabSettings, load_sett
 from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.engine.workflows.lots.record import with_details
 from morphosort.engine.workflows.lots.sorting import recorded_answers
+from morphosort.widgets.common.controls import finish_typing
 from morphosort.widgets.lots.details import LotForm
 
 
@@ -83,6 +84,8 @@ class OpenLot(QObject):
 
     def start_next(self, paths: Sequence[Path] = ()) -> None:
         """Close this lot, and start one that is tested in the same way."""
+        finish_typing()
+        self.window.setFocus()  # A barcode reader's next digits must not decide this lot's specimens.
         self.session.start_lot(self.model, paths, self.document.project)
 
     @property

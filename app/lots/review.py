@@ -149,7 +149,9 @@ class ReviewStep(QObject):
         answer = self.answers.get(document.selection[0]) if document.selection else None
         row = answer.row if answer else None
         self._presenter.show_scores(scores.scores[row] if scores and row is not None else None)
-        counts = Counter(each.final for each in self.answers.values())
+        lot = self._open_lot.assessed_lot
+        copies = lot.assessment.copies if lot else {}
+        counts = Counter(each.final for key, each in self.answers.items() if key not in copies)
         self.panel.classes.show_classes(self._context.marks, counts, {})
         self.panel.show_answer(answer, len(self._waiting()), self._open_lot.needs_answers())
         self._show_onward()

@@ -19,7 +19,6 @@ from morphosort.engine.workflows.lots.lab.library import Library, read_library
 from morphosort.engine.workflows.lots.lot import model_title
 from morphosort.engine.workflows.lots.register import require_unused_name
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.common.icons import icon
 from morphosort.widgets.lots.details import SampleForm
 from morphosort.widgets.lots.weighing import WeighingForm
 from morphosort.widgets.panels.step import StepPanel
@@ -83,8 +82,7 @@ class SampleStep(QObject):
         self.weighing.show_lot(details, project.classes, frozen=frozen)
         self._grading.setEnabled(not frozen)
         self._onward.setVisible(bool(project.specimens))
-        ui.restyle(self._importing, look="row" if project.specimens else "primary")
-        self._importing.setIcon(icon("file-plus-outline", "ink" if project.specimens else "on_accent"))
+        self._importing.set_primary(primary=not project.specimens)
         if self.specification.value != details.specification:
             self._list_specifications()
         if details.name != self._checked_name and details.revision == 1 and not frozen:

@@ -1,10 +1,8 @@
 """The window while a lot is being sorted. No training control is in sight."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.presenter import Presenter
@@ -12,6 +10,7 @@ from morphosort.app.document.loading import load
 from morphosort.app.lab.register import SUBFOLDERS, RegisterController
 from morphosort.app.lots.assessment import AssessmentController
 from morphosort.app.lots.decisions import add_to_training
+from morphosort.app.lots.importing import LotImporter
 from morphosort.app.lots.open_lot import OpenLot, SessionActions
 from morphosort.app.lots.reporting import ReportController
 from morphosort.app.lots.review import ReviewStep
@@ -24,13 +23,10 @@ from morphosort.app.shell.docks import Column, Dock
 from morphosort.app.shell.steps import Route, Step, StepId
 from morphosort.app.workspace import Workspace
 from morphosort.engine.core.codes import DRIFT_CODES, Code
-from morphosort.engine.core.problems import Problem, count_of
-from morphosort.engine.core.progress import Progress
+from morphosort.engine.core.problems import Problem
 from morphosort.engine.project import edits
-from morphosort.engine.workflows.lots import arrivals
 from morphosort.engine.workflows.lots import lot as lots
 from morphosort.engine.workflows.lots.assessment.assess import grades_of
-from morphosort.engine.workflows.lots.record import logged
 from morphosort.widgets.specimens.listing import Listing
 
 _SERIOUS = (*DRIFT_CODES, Code.DUPLICATE, Code.NEVER_SURE)
@@ -44,11 +40,7 @@ class LotWorkspace(Workspace):
         context = self.context
         self.open_lot = open_lot = OpenLot(context, session)
         self.model, self._being_sorted = open_lot.model, ""
-        self._is_fresh = not self.document.frozen
-        """Specimens have come in, and nobody has been led to them yet."""
         self._warned: list[Problem] = []
-        self._held: tuple[set[str], int] = set(), 0
-        """The files that its specimens came from, and how many specimens were removed, at the last refresh."""
         self.browser.add_menu([self.window.commands.actions[name] for name in ("exclude", "remove", "split-tray")])
         self.browser.as_gallery.setChecked(True)
         self.checking = SpotCheckController(open_lot, self.presenter)
@@ -71,9 +63,8 @@ class LotWorkspace(Workspace):
         context.bind("new-lot", lambda: self.watching.when_all_taken(open_lot.start_next))
         if model:
             self.presenter.add_lot_tabs(self.page)
-        open_lot.assessed.connect(self._follow_assessment)
-        self.window.steps.changed.connect(self._follow_assessment)
-        context.imported.connect(self._leave_sample_step)
+        open_lot.assessed.connect(self.window.steps.refresh)
+        self.importer = LotImporter(open_lot, self.finding, self.review, self.signing.revise)
         context.imported.connect(self.settled)
 
     def panels(self) -> dict[Dock, QWidget]:
@@ -128,33 +119,11 @@ class LotWorkspace(Workspace):
         else:
             super().remove_selected()
 
-    def _leave_sample_step(self) -> None:
-        """Go on from the Sample step after an import. A watched folder must not pull a person from any other step."""
-        if self.window.steps.current is StepId.SAMPLE:
-            self.window.steps.go(StepId.REVIEW if self.finding.is_done() else StepId.FIND)
-
-    def _follow_assessment(self) -> None:
-        self.window.steps.refresh()
-        if self._is_fresh and self.open_lot.assessed_lot and self.window.steps.current is StepId.REVIEW:
-            self._is_fresh = False
-            self.review.start()
-
     def refresh(self) -> None:
-        self._tell_of_undone_imports()
         self.review.list_answers()
         super().refresh()
         self.open_lot.refreshed.emit()
         self.review.show_current()
-
-    def _tell_of_undone_imports(self) -> None:
-        """An undo that was meant for a decision must not take a file out of the lot unnoticed."""
-        project = self.document.project
-        (sources, removed), now = self._held, {each.source for each in project.specimens}
-        self._held = now, len(self.open_lot.details.removed)
-        if (gone := sources - now) and self._held[1] <= removed and self.document.redo_text:
-            text = f"Undo took {count_of(len(gone), 'file')} out of this lot."
-            remedy = {"Put back": self.document.redo}
-            self.window.notices.post("undone", text, remedy, while_=lambda: gone.isdisjoint(self._held[0]))
 
     def follow_selection(self) -> None:
         super().follow_selection()
@@ -196,8 +165,7 @@ class LotWorkspace(Workspace):
             self.open_lot.scores = lot.answers
             self.document.amend(partial(edits.with_lot, model=lot.details.model, answers=lot.details.answers))
             self._show_warnings(lot)
-            if self._is_fresh and self.open_lot.is_arriving and self.window.steps.current is StepId.REVIEW:
-                self._is_fresh = not self.review.show_waiting()  # Whoever then begins to review is left to it.
+            self.importer.show_first_answers()
 
         work = partial(lots.sort, self.open_lot.model, project, store)
         job = self.context.run("analysis", work, done, title="Sorting" if self.model else "Counting", key="sort")
@@ -205,54 +173,6 @@ class LotWorkspace(Workspace):
         job.on_cancel = job.on_failure = lambda: self.window.notices.post(
             "sort", "The lot is not fully sorted.", {"Sort again": self.settled}, lasting=True
         )
-
-    def take(self, paths: Sequence[Path]) -> None:
-        def revise() -> None:
-            self.signing.revise()
-            self._import(paths)
-
-        self.window.notices.withdraw("error")
-        if self.document.frozen:
-            answers: dict[str, Callable[[], object]] = {
-                "Start a new lot": partial(self.open_lot.start_next, paths),
-                "Add to a new revision": revise,
-            }
-            self.window.dialogs.choice("This lot is signed off. Where should these files go?", answers)
-        else:
-            self._import(paths)
-
-    def _import(self, paths: Sequence[Path]) -> None:
-        """Read files into the lot as one edit. Trays join it as they are searched."""
-        document, like = self.document, self.document.project
-
-        def work(progress: Progress) -> None:
-            for arrival in arrivals.arrivals_in_turn(self.model, paths, document.store, progress, like):
-                relay(arrival)
-
-        def add(arrival: arrivals.Arrival) -> None:
-            if arrival.awaited:
-                document.amend(lambda project: logged(project, arrival.added_to(project)))
-            else:
-                project = arrivals.named_after(arrival.added_to(document.project), paths)
-                self._is_fresh = True
-                document.edit("Import", project)
-                if arrival.specimens:
-                    self._lead_to_new_specimens()
-            self.open_lot.tell_of(arrival)
-
-        def done(_: None) -> None:
-            if self._is_fresh and self.window.steps.current is StepId.REVIEW:
-                self._lead_to_new_specimens()
-            self.refresh()
-
-        relay = self.context.jobs.relay(lambda: job, add)
-        job = self.open_lot.arriving = self.context.run("files", work, done, title="Reading the files")
-        job.on_cancel = job.on_failure = partial(QTimer.singleShot, 0, self, self.refresh)
-        self.refresh()
-
-    def _lead_to_new_specimens(self) -> None:
-        self.checking.close()
-        self.window.steps.go(StepId.REVIEW if self.finding.is_done() else StepId.FIND)
 
     def _needs_decisions(self) -> str:
         return "" if any(each.decision for each in self.document.project.included) else "Review some specimens first."

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QPushButton
 
-from morphosort.widgets.common.controls import finish_typing, tip, without_mnemonic
+from morphosort.widgets.common.controls import finish_typing, restyle, tip, without_mnemonic
 from morphosort.widgets.common.icons import icon
 
 
@@ -136,16 +136,20 @@ class Binding:
     obstacle: Callable[[], str]
 
 
-class _CommandButton(QPushButton):
+class CommandButton(QPushButton):
     def __init__(self, action: QAction, picture: str, *, primary: bool) -> None:
-        super().__init__(icon(picture, "on_accent" if primary else "ink"), without_mnemonic(action.iconText()))
-        self._action = action
-        self.setProperty("look", "primary" if primary else "row")
+        super().__init__(without_mnemonic(action.iconText()))
+        self._action, self._picture = action, picture
+        self.set_primary(primary=primary)
         self.setAccessibleName(action.iconText())
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # The keys stay with the specimens.
         self.clicked.connect(action.trigger)
         action.changed.connect(self._follow)
         self._follow()
+
+    def set_primary(self, *, primary: bool) -> None:
+        restyle(self, look="primary" if primary else "row")
+        self.setIcon(icon(self._picture, "on_accent" if primary else "ink"))
 
     def _follow(self) -> None:
         self.setEnabled(self._action.isEnabled())
@@ -193,9 +197,9 @@ class Commands(QObject):
         if command.name not in self.actions:
             self.menus[menu].addAction(self._action(command))
 
-    def button(self, name: str, *, primary: bool = False) -> QPushButton:
+    def button(self, name: str, *, primary: bool = False) -> CommandButton:
         """Return a button for a command, which follows its enabled state, tooltip and visibility."""
-        return _CommandButton(self.actions[name], self._icons[name], primary=primary)
+        return CommandButton(self.actions[name], self._icons[name], primary=primary)
 
     def bind(
         self, owner: object, name: str, run: Callable[[], object], obstacle: Callable[[], str] = lambda: ""

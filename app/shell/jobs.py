@@ -14,7 +14,7 @@ from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Cancelled, Progress
 
 T = TypeVar("T")
-Lane = Literal["analysis", "files", "checks", "ahead", "view", "save", "export", "hand-over"]
+Lane = Literal["analysis", "open", "files", "checks", "ahead", "view", "save", "export", "hand-over"]
 """Each lane runs its jobs in order, so that a long analysis never holds up the viewer or a save."""
 
 _FULL_COLLECTION_SECONDS = 20

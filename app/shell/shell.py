@@ -105,9 +105,9 @@ class Shell(QMainWindow):
         self.jobs.start("export", work, done, title=title, failed=failed)
 
     def clear_notices(self) -> None:
-        """Clear the notices when the project changes, but for those of a failed export or hand-over."""
+        """Clear the notices when the project changes, but for those of work that was left unfinished."""
         unread = self._unread_failures()
-        self.notices.clear(but="hand-over")
+        self.notices.clear(but=("hand-over", "unfinished"))
         if unread:
             self.notices.post("export", " ".join(unread))
 

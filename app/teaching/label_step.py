@@ -11,7 +11,7 @@ from morphosort.app.controllers.exports import save_figure
 from morphosort.app.shell.steps import StepId
 from morphosort.app.teaching.advisor import Advisor
 from morphosort.app.teaching.labelling import LabelController
-from morphosort.engine.core.problems import count_of
+from morphosort.engine.core.problems import abbreviated_list, count_of
 from morphosort.engine.learning.doubt.conformal import specimens_needed
 from morphosort.engine.project import edits
 from morphosort.engine.project.types import AUTO, Specimen
@@ -55,9 +55,8 @@ class LabelStep(QObject):
             self._teach_good_only,
             style="primary",
         )
-        below = ui.column(self._asking, self._accepting, self.score, self._validating, self._good_only)
-        below.setSpacing(6)
-        self.panel = StepPanel(self.classes, primary=below)
+        parts = self.classes, self._asking, self._accepting, self.score
+        self.panel = StepPanel(*parts, primary=ui.column(self._validating, self._good_only))
         self.panel.keep_room(lines=4)
         self.classes.chosen.connect(labelling.give)
         self.classes.new_wanted.connect(partial(context.window.commands.run, "new-class"))
@@ -118,15 +117,14 @@ class LabelStep(QObject):
         self._good_only.setVisible(has_one)
         self._validating.setVisible(not has_one)
         needed = specimens_needed(project.confidence)
-        fewest = min(named, key=given.__getitem__, default="")
-        shortfall = f" A model needs {needed:,} or more of each class; “{fewest}” has {given[fewest]:,}."
-        is_short = bool(fewest) and given[fewest] < needed
+        few = abbreviated_list([f"“{name}”" for name in named if given[name] < needed], 3)
+        shortfall = f"To be called sure, a class needs {needed:,} labels. Label more of {few}."
         sure = len(self._sure())
         self._accepting.setText(
             f"Accept {count_of(sure, 'sure suggestion')}" if sure else "No sure suggestions to accept"
         )
         if advice := advisor.advice:
-            self.score.show_score(advice.score, advice.sentence + (shortfall if is_short and advice.score else ""))
+            self.score.show_score(advice.score, shortfall if few and advice.score else advice.sentence)
         else:
             self.score.show_score(None, self._why_no_advice())
         self.map.show_map(advisor.specimen_map, self._browser.rows.listing, self._why_no_advice())

@@ -17,7 +17,6 @@ from morphosort.app.shell.steps import Step, StepId
 from morphosort.app.teaching.choices import TeachingChoices
 from morphosort.engine.learning.model import Model
 from morphosort.widgets.common import controls as ui
-from morphosort.widgets.common.icons import icon
 from morphosort.widgets.common.limits import LimitsEditor
 from morphosort.widgets.panels.step import StepPanel
 
@@ -43,12 +42,13 @@ class TeachingSteps(QObject):
         self.limits.changed.connect(
             lambda limits: self._document.edit("Set the limits", replace(self._document.project, limits=limits))
         )
+        self._save, self._sort = button("save-model", primary=True), button("sort")
         self.saving = StepPanel(
-            *map(button, ("report", "score", "sort")),
+            *map(button, ("report", "score")),
             ui.label("Pass or fail", style="lead"),
             ui.label("A lot passes if its shares meet these limits. They are saved with the model.", style="quiet"),
             self.limits,
-            primary=button("save-model", primary=True),
+            primary=ui.column(self._save, self._sort),
         )
         self._bar.changed.connect(self.refresh)
 
@@ -155,8 +155,12 @@ class TeachingSteps(QObject):
         classes = result.value.classes if result and validated else project.classes
         self.limits.show_limits(classes, project.limits or (), max(classes, key=sizes.__getitem__, default=""))
         self._to_saving.setVisible(validated)
-        ui.restyle(self._validate, look="row" if validated else "primary")
-        self._validate.setIcon(icon("school-outline", "ink" if validated else "on_accent"))
+        for each, is_main in (
+            (self._validate, not validated),
+            (self._save, not self._saved()),
+            (self._sort, self._saved()),
+        ):
+            each.set_primary(primary=is_main)
         if not context.jobs.is_running(MODEL):
             self.validating.say(*self._validating_words())
         if self._saved():
@@ -166,7 +170,7 @@ class TeachingSteps(QObject):
             self.saving.say("The model cannot sort alone yet", advice)
         elif validated:
             self.saving.say(
-                "The model is ready", "It is saved as one file, which sorts lots on any computer with Morphosort."
+                "The model is ready", "Save it as one file, which sorts lots on any computer with Morphosort."
             )
         else:
             self.saving.say(

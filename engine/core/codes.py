@@ -186,6 +186,7 @@ class Code(StrEnum):
     SMALL_SAMPLE = "small-sample"
     SPOT_CHECK = "spot-check"
     TOO_CLOSE = "too-close"
+    STOPPED = "stopped"
     TAKEN_OUT = "taken-out"
     UNREAD = "unread"
     UNSPLIT = "unsplit"

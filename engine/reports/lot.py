@@ -89,7 +89,7 @@ def summary(lot: SortedLot) -> str:
     sentences = [f"{count_of(size, 'specimen')}: {listed}." if listed else f"{count_of(size, 'specimen')}."]
     if copies := len(lot.assessment.copies):
         sentences.append(f"{count_of(copies, 'copy is', 'copies are')} not counted again.")
-    if unread := sum(each.code == Code.UNREAD for each in find_uncounted(lot.project, lot.answers)):
+    if unread := sum(each.code in (Code.UNREAD, Code.STOPPED) for each in find_uncounted(lot.project, lot.answers)):
         sentences.append(f"{count_of(unread, 'file or specimen', 'files or specimens')} could not be read.")
     return " ".join(sentences)
 

@@ -18,7 +18,6 @@ from morphosort.engine.reports.pictures import fullest_slice, tray_picture
 from morphosort.engine.workflows.lots.answers import Answer
 from morphosort.engine.workflows.lots.assessment.accounting import find_uncounted
 from morphosort.engine.workflows.lots.lot import SortedLot, model_title
-from morphosort.engine.workflows.lots.record import undone_files
 from morphosort.engine.workflows.trays import layout_of
 
 UNREVIEWED = "awaiting review"
@@ -100,8 +99,6 @@ def uncounted_blocks(lot: SortedLot) -> Iterator[Table]:
     ]
     rows += [[s.name, "Excluded by the operator."] for s in project.specimens if s.excluded and (s.place or not s.tray)]
     rows += [[name, "Removed by the operator."] for name in lot.details.removed]
-    if undone := undone_files(project):
-        rows.append([abbreviated_list(undone, _MOST_NAMED), "Imported, and taken out again with Undo."])
     if rows:
         yield Table("Not counted", ["Name", "Cause"], rows)
 

@@ -37,9 +37,9 @@ def obstacle_to_signing(lot: SortedLot) -> str:
     """Return why the lot cannot be signed off, or ''."""
     if not lot.verdicts:
         return "The lot is empty."
-    if not lot.details.name or not lot.details.operator:
-        return "Give the sample's number and your name before signing off."
-    return ""
+    wanted = {"the sample's number": lot.details.name, "your name": lot.details.operator}
+    missing = " and ".join(what for what, given in wanted.items() if not given)
+    return f"Give {missing} before signing off." if missing else ""
 
 
 def sign_off(

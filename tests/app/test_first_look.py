@@ -31,8 +31,11 @@ def test_a_tray_is_recognised_and_the_user_has_the_last_word(user, tmp_path):
     assert [each.name for each in user.project.specimens] == ["tray"]
 
 
-@pytest.mark.parametrize(("pattern", "expected"), [("images/trays/*", True), ("landmarks/fly-wings/**/*.*g", False)])
-def test_real_trays_are_told_from_single_specimens(real_data, pattern, expected):
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [("images/trays/*", True), ("images/counted/roast-coffee/*.jpg", True), ("landmarks/fly-wings/**/*.*g", False)],
+)
+def test_real_trays_are_told_from_single_specimens(network, real_data, pattern, expected):
     opened = api.read(min(real_data.glob(pattern)))
     assert preview_file(kind_named("image"), opened.project.specimens[0], opened.store, search=True).is_tray is expected
 

@@ -24,12 +24,11 @@ class _Row(QWidget):
         self._percent.setKeyboardTracking(False)
         self._percent.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self._label = ui.Choice(f"Class of limit {number}")
-        self._label.setMinimumContentsLength(2)
         remove = ui.icon_tool(f"Remove limit {number}", "close", "Remove this limit", self.removed.emit)
         for choice in (self._side, self._label):
             choice.on_pick(self.edited.emit)
         self._percent.valueChanged.connect(lambda _: self.edited.emit())
-        self.setLayout(ui.row(self._side, self._percent, self._label, remove, grow=self._label))
+        self.setLayout(ui.column(ui.row(self._side, self._percent, remove, grow=self._percent), self._label))
 
     @property
     def limit(self) -> Limit:
@@ -54,6 +53,7 @@ class LimitsEditor(QWidget):
         self._good = ""
         self._rows: list[_Row] = []
         self._list = ui.column()
+        self._list.setSpacing(12)
         self.warning = ui.label(style="warning")
         self.warning.hide()
         self.add = ui.button("Add a limit", "Lots then pass or fail, by a rule such as “at most 5% empty”.", self._add)

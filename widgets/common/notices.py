@@ -154,8 +154,8 @@ class Notices(QWidget):
         """Withdraw the error and the good news that answered the user's last action."""
         self.withdraw("error", *(key for key, notice in self._posted.items() if notice.level is Level.GOOD))
 
-    def clear(self, but: str = "") -> None:
-        self.withdraw(*self._posted.keys() - {but})
+    def clear(self, but: Sequence[str] = ()) -> None:
+        self.withdraw(*self._posted.keys() - set(but))
 
     def _show(self, position: int = 0) -> None:
         self._slot.put(self._frame(position) if self._posted else None)

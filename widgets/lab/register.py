@@ -38,7 +38,8 @@ def _listing(register: Register) -> Table:
         )
     columns = ["Lot", "Started", "Status", "Verdict", "Specimens", *classes, "1,000 seeds (g)", "Operator"]
     columns += "Species", "Supplier", "Description", "Model"
-    return Table("Lots", columns, rows)
+    kept = [n for n in range(len(columns)) if any(row[n] not in (None, "") for row in rows)]
+    return Table("Lots", [columns[n] for n in kept], [[row[n] for n in kept] for row in rows])
 
 
 class RegisterPanel(QWidget):

@@ -15,7 +15,7 @@ from morphosort.widgets.plots.canvas import BACKGROUND
 from morphosort.widgets.plots.pane import Viewport
 
 OUTLINE_COLOUR, _DOUBT_COLOUR, _LEFT_OUT_COLOUR = "#2ee6d6", "#ff9500", (255, 255, 255, 150)
-_RING = 11
+_RING, _MOST_MOVED = 11, 120
 _SMALLEST_TAG, _LARGEST_TAG = 11, 18
 """Heights on the screen."""
 
@@ -86,19 +86,23 @@ class Outlines:
     def tag_areas(self, viewport: Viewport, chosen: Collection[int] = ()) -> dict[int, QRectF]:
         """Return where each number is drawn on the screen.
 
-        One with no room beside its specimen lies on its edge, unless it would hide much of it and is not `chosen`.
+        One that would be too small to read grows away from its specimen. Where that leaves no room, it lies on the
+        specimen's edge, unless it would hide much of it and is not `chosen`.
         """
-        tracing, areas = self.tracing(viewport), {}
-        for number, line in tracing.lines.items():
+        tracing, to_screen = self.tracing(viewport), viewport.to_screen
+        areas: dict[int, QRectF] = {}
+        bounds = {number: to_screen.map(polygon_of(line)).boundingRect() for number, line in tracing.lines.items()}
+        bounds = {number: own for number, own in bounds.items() if own.intersects(viewport.area)}
+        for number, own in bounds.items():
             area = _area(tracing.tags[number], viewport) if number in tracing.tags else QRectF()
             if area.height() < _SMALLEST_TAG:
                 area = QRectF(0, 0, 0.6 * _SMALLEST_TAG * len(self._texts[number]) + 2, _SMALLEST_TAG)
-                area.moveCenter(viewport.to_screen.map(QPointF(*line[line[:, 1].argmin()])))
-                size = np.ptp(line, axis=0) * abs(viewport.to_screen.m11())
-                if size.prod() < 3 * area.width() * area.height() and number not in chosen:
+                area.moveCenter(QPointF(own.center().x(), own.top()))
+                if len(bounds) <= _MOST_MOVED and (free := _beside(area, own, [*bounds.values(), *areas.values()])):
+                    area = free
+                elif own.width() * own.height() < 3 * area.width() * area.height() and number not in chosen:
                     continue
-            if area.intersects(viewport.area):
-                areas[number] = area
+            areas[number] = area
         return areas
 
     def draw_tags(self, painter: QPainter, viewport: Viewport, marks: OutlineMarks) -> None:
@@ -127,6 +131,14 @@ def _stroke(
     for own, own_width in [((0, 0, 0, 170), width + 1.2)] * edged + [(colour, width)]:
         painter.setPen(pg.mkPen(own, width=own_width, style=style))
         painter.drawPolyline(line)
+
+
+def _beside(area: QRectF, specimen: QRectF, taken: Sequence[QRectF]) -> QRectF | None:
+    """Return an area moved above, below or beside a specimen, wherever it first covers nothing."""
+    across, down = (specimen.width() + area.width()) / 2 + 2, (specimen.height() + area.height()) / 2 + 2
+    steps = QPointF(0, -down), QPointF(0, down), QPointF(across, 0), QPointF(-across, 0)
+    moved = (area.translated(specimen.center() + step - area.center()) for step in steps)
+    return next((each for each in moved if not any(map(each.intersects, taken))), None)
 
 
 def _area(tag: Tag, viewport: Viewport) -> QRectF:

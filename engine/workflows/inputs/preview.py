@@ -11,7 +11,8 @@ from morphosort.engine.features.pictures import resized
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Kind
-from morphosort.engine.segment.layout import Layout, outlines, places
+from morphosort.engine.segment.found import Found
+from morphosort.engine.segment.layout import outlines, places
 from morphosort.engine.workflows.trays import found_on, seen_in
 
 _SIDE = 640
@@ -50,16 +51,16 @@ def preview_file(
     picture = _small(seen_in(specimen, store))
     if not (search and kind.finder):
         return FilePreview(specimen.name, picture)
-    layout = found_on(kind, specimen, store, progress).layout
+    found = found_on(kind, specimen, store, progress)
     scale = np.divide(picture.shape[:2], specimen.shape)[::-1]
     return FilePreview(
-        specimen.name, picture, None, tuple(line * scale for line in outlines(layout)), _is_tray(picture, layout)
+        specimen.name, picture, None, tuple(line * scale for line in outlines(found.layout)), _is_tray(picture, found)
     )
 
 
-def _is_tray(picture: Array, layout: Layout) -> bool:
+def _is_tray(picture: Array, result: Found) -> bool:
     """Return whether the objects found are separate specimens. The finder also cuts a single one into parts."""
-    sizes, found = [place.cells for place in places(layout) if not place.cut_off], layout.labels > 0
+    sizes, found = [place.cells for place in places(result.layout) if not place.cut_off], result.layout.labels > 0
     if len(sizes) < _FEWEST_ON_A_TRAY or found.all():
         return False
     grey = resized(picture.mean(axis=2) if picture.ndim == 3 else picture, (found.shape[0], found.shape[1]))
@@ -67,7 +68,8 @@ def _is_tray(picture: Array, layout: Layout) -> bool:
     contrast = abs(np.median(grey[found]) - backdrop) / (high - low + 1)
     lie_apart = ndimage.label(found)[1] >= len(sizes) / 2
     even = np.quantile(sizes, 0.9) <= _MOST_UNEVEN * np.quantile(sizes, 0.25)
-    return bool(even and contrast > (_CONTRAST_APART if lie_apart else _CONTRAST_TOUCHING))
+    is_sure = lie_apart and not result.doubt and len(result.doubtful) <= len(sizes) / 10
+    return bool(even and (is_sure or contrast > (_CONTRAST_APART if lie_apart else _CONTRAST_TOUCHING)))
 
 
 def _small(image: Array) -> Array:

@@ -20,9 +20,37 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.workflows import placing, tracing, trays
+from morphosort.engine.workflows.lots.assessment.accounting import gaps_in
 from morphosort.engine.workflows.lots.splitting import scaled_as_taught, split_if_trays
 
-_STOPPED = "The import was stopped before this was searched."
+
+class NothingThereError(MorphosortError):
+    """The files hold no specimen for the lot, and no file that may hold any."""
+
+
+def _awaited(name: str, path: str) -> Skipped:
+    return Skipped(Problem(Code.STOPPED, "The import was stopped before this was read.", (name,)), (path,))
+
+
+def awaiting(project: Project, paths: Sequence[Path]) -> Project:
+    """Record that these files or folders are to be read, so that the lot cannot pass if they never are."""
+    return edits.note_import(project, (), [_awaited(path.name, str(path.resolve())) for path in paths])
+
+
+def no_longer_awaiting(project: Project, paths: Sequence[Path]) -> Project:
+    """Forget that these paths, or any files in them, were to be read."""
+    roots = {path.resolve() for path in paths}
+
+    def is_kept(each: Skipped) -> bool:
+        return each.problem.code != Code.STOPPED or roots.isdisjoint((path := Path(each.roots[0]), *path.parents))
+
+    return replace(project, skipped=tuple(filter(is_kept, project.skipped)))
+
+
+def awaited_paths(project: Project) -> set[Path]:
+    """Return what is still to be read, unless a person has said that it holds no specimen of the lot."""
+    stopped = (each for each in project.skipped if each.problem.code == Code.STOPPED)
+    return {Path(each.roots[0]) for each in stopped if all(g.waiver not in project.waivers for g in gaps_in(each))}
 
 
 def named_after(project: Project, paths: Sequence[Path]) -> Project:
@@ -48,11 +76,28 @@ class Arrival:
     """Those of an earlier arrival's `to_follow` that this one brings."""
 
     def added_to(self, project: Project) -> Project:
-        """Return the lot with the arrival in it. One that is awaited joins only a lot that awaits it."""
+        """Return the lot with the arrival in it, less any tray that it has already.
+
+        An arrival that is awaited joins only a lot that awaits it.
+        """
         if self.awaited and set(self.awaited).isdisjoint(project.skipped):
             return project
         noted = edits.note_import(project, self.specimens, (*self.skipped, *self.to_follow))
-        return trays.with_splits(edits.add(noted, self.specimens), self.splits)
+        repeated = {each.id for each in self._repeated(project)}
+        return trays.with_splits(edits.add(noted, [s for s in self.specimens if s.id not in repeated]), self.splits)
+
+    def repeated_in(self, project: Project) -> list[str]:
+        """Return the names of the trays that `added_to` leaves out."""
+        return [each.name for each in self._repeated(project)]
+
+    def _repeated(self, project: Project) -> Iterator[Specimen]:
+        # Once one of two copies of a tray is mended, their specimens are no longer known for copies.
+        present = {each.tray for each in project.specimens}
+        known = {each.picture.data for each in project.trays if each.picture.id in present}
+        for picture in (each.tray.picture for each in self.splits):
+            if picture.data in known:
+                yield picture
+            known.add(picture.data)
 
 
 def read_arrival(
@@ -76,7 +121,7 @@ def arrivals_in_turn(
     if not are_trays or len(pictures) < 2:
         yield _searched(whole, model, store, searching, like)
         return
-    unread = tuple(Skipped(Problem(Code.UNREAD, _STOPPED, (each.name,)), (each.source,)) for each in pictures)
+    unread = tuple(_awaited(each.name, each.source) for each in pictures)
     for start, end in pairwise([0, *range(1, len(pictures), max(2, math.ceil(len(pictures) / 8))), len(pictures)]):
         part = Arrival(pictures[start:end], awaited=unread[start:end])
         part = part if start else replace(whole, specimens=pictures[:1], to_follow=unread[1:])
@@ -122,6 +167,6 @@ def require_specimens(arrival: Arrival, model: Model | None) -> Arrival:
     """Refuse an arrival that neither holds specimens nor may do so."""
     if not arrival.specimens and not any(each.may_hold_specimens for each in arrival.skipped):
         if model is None:
-            raise MorphosortError("Nothing to count was found there.")
-        raise MorphosortError(f"This model sorts {kind_named(model.kind).noun}s, and none was found there.")
+            raise NothingThereError("Nothing to count was found there.")
+        raise NothingThereError(f"This model sorts {kind_named(model.kind).noun}s, and none was found there.")
     return arrival

@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from morphosort.engine.core.case import Names
+from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.learning.model import Model
 from morphosort.engine.project import edits
@@ -111,7 +112,8 @@ def undone_files(project: Project) -> list[str]:
 def _files_of(project: Project) -> set[str]:
     """Return the paths of the files that were read into the lot, and the names of those that could not be."""
     specimens = (*project.specimens, *(tray.picture for tray in project.trays))
-    unread = (name for each in project.skipped if each.may_hold_specimens for name in each.problem.specimens)
+    skipped = (each for each in project.skipped if each.may_hold_specimens)
+    unread = (name for s in skipped for name in (s.roots if s.problem.code == Code.STOPPED else s.problem.specimens))
     return {*(each.source for each in specimens), *unread} - {""}
 
 

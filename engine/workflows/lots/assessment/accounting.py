@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import abbreviated_list, count_of
+from morphosort.engine.project.lot import Skipped
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.assessment.result import Blocker, Remedy
+from morphosort.engine.workflows.lots.record import undone_files
 from morphosort.engine.workflows.lots.sorting import Answers
 from morphosort.engine.workflows.trays import DOUBTS, empty_trays
 
@@ -15,6 +17,7 @@ _ADVICE: dict[Code, tuple[str, str]] = {
         "Not read, so it is not known how many specimens are missing",
         "Mend and import what was not read, or say that it holds no specimen of this lot.",
     ),
+    Code.STOPPED: ("The import was stopped before it had read", "Read the rest, or say that it is not of this lot."),
     Code.NOTHING_FOUND: (
         "Nothing was found on a tray",
         "Mark its specimens by hand, or say that it holds none.",
@@ -56,13 +59,17 @@ class Uncounted:
         return f"{self.code} {self.size or ''} {self.name} {self.cause if self.code == Code.UNREAD else ''}"
 
 
+def gaps_in(skipped: Skipped) -> list[Uncounted]:
+    code, names = Code.STOPPED if skipped.problem.code == Code.STOPPED else Code.UNREAD, skipped.problem.specimens
+    return [Uncounted(code, name, skipped.problem.message) for name in names or ("",) if skipped.may_hold_specimens]
+
+
 def find_uncounted(project: Project, answers: Answers) -> Iterator[Uncounted]:
     """Yield every gap, whether or not a person has dismissed it."""
     for skipped in project.skipped:
-        if skipped.may_hold_specimens:
-            yield from (
-                Uncounted(Code.UNREAD, name, skipped.problem.message) for name in skipped.problem.specimens or ("",)
-            )
+        yield from gaps_in(skipped)
+    for name in undone_files(project):
+        yield Uncounted(Code.TAKEN_OUT, name, "Imported, and taken out again with Undo.")
     for problem in empty_trays(project):
         yield from (Uncounted(Code.NOTHING_FOUND, name, problem.message) for name in problem.specimens)
     for finding in answers.findings:
@@ -93,7 +100,7 @@ def uncounted_blockers(gaps: list[Uncounted]) -> list[Blocker]:
     blockers = []
     for code, (message, next_step) in _ADVICE.items():
         if own := [gap for gap in gaps if gap.code == code]:
-            named = [gap.name + (f" ({gap.size:,})" if gap.size else "") for gap in own]
+            named = [f"{gap.name} ({gap.size:,})" if gap.size else f"“{gap.name}”" for gap in own]
             ids = tuple(each for gap in own for each in gap.ids)
             text = f"{message}: {abbreviated_list(named, 3)}."
             blockers.append(Blocker(code, text, next_step, Remedy.DISMISS, ids, tuple(gap.waiver for gap in own)))
