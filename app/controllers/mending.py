@@ -75,9 +75,8 @@ class MendingController(QObject):
 
         def change(project: Project, progress: Progress) -> Project:
             if tray := trays.tray_named(project, current.tray):
-                return trays.with_splits(
-                    project, [trays.recut(project, tray, edit(trays.layout_of(tray, store)), store)]
-                )
+                split = trays.recut(project, tray, edit(trays.layout_of(tray, store)), store)
+                return tray_clicks.with_mended(project, split, store)
             if (specimen := project.by_id.get(current.id)) is None:
                 return project
             mask = outline_of(project, store, specimen, fixed)
@@ -106,7 +105,7 @@ class MendingController(QObject):
             if teaches:
                 return tray_clicks.taught(project, tray, point, is_wanted, store)
             mend = tray_clicks.added_at if is_wanted else tray_clicks.removed_at
-            return trays.with_splits(project, [mend(project, tray, point, store)])
+            return tray_clicks.with_mended(project, mend(project, tray, point, store), store)
 
         def only_this_one() -> None:
             self._document.undo()

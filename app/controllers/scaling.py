@@ -95,6 +95,8 @@ class ScaleController(QObject):
     def summary(self) -> str:
         specimens = self._document.project.included
         unscaled = sum(not each.main.millimetres for each in specimens)
+        if unscaled and unscaled == len(units.without_unit(specimens)):
+            return f"Its unit is not known for {count_of(unscaled, 'specimen')}."
         if unscaled == len(specimens):
             return "Not set, so sizes are not in millimetres."
         if unscaled:

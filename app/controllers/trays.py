@@ -20,6 +20,7 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.tables import add_shortcut
 from morphosort.widgets.trays.outlines import OutlineMarks, Outlines
 from morphosort.widgets.trays.tools import Mode, OutlineTools
+from morphosort.widgets.trays.view import TrayView
 
 _EXPORT = Command("export-cutouts", "The c&ut-outs and masks…", "Save each specimen of a tray or scan as TIFF")
 _PREVIOUS = Command(
@@ -40,20 +41,16 @@ class TrayController(QObject):
         tools.picked.connect(self._pick)
         add_shortcut(view, "", QKeySequence.StandardKey.Delete, self._remove)
         add_shortcut(view, "", QKeySequence.StandardKey.SelectAll, lambda: self._pick(None))
-        context.bind(
-            "split-tray",
-            lambda: self._split(self._whole()),
-            lambda: "" if self._whole() else "Select one or more trays or scans first.",
-        )
-        context.offer(
-            _EXPORT, self._export, lambda: "" if self._document.project.trays else "Split a tray first.", Menu.EXPORT
-        )
         for command, step in ((_PREVIOUS, -1), (_NEXT, 1)):
             context.offer(command, partial(self._turn, step), self._needs_trays_in_view, Menu.VIEW)
         self._which, button = ui.label(), context.window.commands.button
         self._turning = ui.container(ui.row(button(_PREVIOUS.name), button(_NEXT.name)))
         self._splitting = ui.container(ui.column(button("split-tray")))
-        presenter.find_controls.addLayout(ui.column(self._which, self._turning, tools.panel, self._splitting))
+        self.controls = ui.container(ui.column(self._which, self._turning, tools.panel, self._splitting))
+        presenter.find_controls.addWidget(self.controls)
+        if context.kind.finder:  # Outlines have no pixels of their own to split or to save.
+            context.bind("split-tray", lambda: self._split(self._whole()), self._needs_whole)
+            context.offer(_EXPORT, self._export, self._needs_trays, Menu.EXPORT)
         context.window.steps.changed.connect(self._follow_step)
 
     def _follow_step(self) -> None:
@@ -63,6 +60,12 @@ class TrayController(QObject):
 
     def _whole(self) -> list[Specimen]:
         return [each for each in self._document.selected if not each.tray]
+
+    def _needs_whole(self) -> str:
+        return "" if self._whole() else "Select one or more trays or scans first."
+
+    def _needs_trays(self) -> str:
+        return "" if self._document.project.trays else "Split a tray first."
 
     def _on(self, key: str) -> list[Specimen]:
         return [specimen for specimen in self._document.project.specimens if specimen.tray == key]
@@ -86,6 +89,17 @@ class TrayController(QObject):
             number = [each.picture.id for each in every].index(tray.picture.id) + 1
             place = f"{self._context.kind.tray_noun.capitalize()} {number} of {len(every)}"
             self._which.setText(f"{place}: {count_of(len(own), 'specimen')}" + f", {cut:,} cut by the edge" * bool(cut))
+
+    def show_picture(self, tray: Tray, view: TrayView) -> None:
+        """Show a flat tray with its outlines."""
+        picture, store, (low, _, high) = tray.picture, self._document.store, tray.picture.pixels.levels
+        self._presenter.load(
+            "tray",
+            picture.data,
+            lambda progress: trays.seen_in(picture, store),
+            lambda values: view.show_picture(values, (low, high) if values.ndim == 2 else (0, 255)),
+        )
+        self.show_outlines(tray)
 
     def show_outlines(self, tray: Tray) -> None:
         project, store, context, key = self._document.project, self._document.store, self._context, tray.picture.id

@@ -40,7 +40,7 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.segment.outlines.planar import planar_sizes
 from morphosort.engine.workflows.measuring.outlines import outline_of
 from morphosort.engine.workflows.tracing import outline_project
-from morphosort.engine.workflows.trays import seen_in, tray_named
+from morphosort.engine.workflows.trays import tray_named
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.view_switch import ViewSwitch
 from morphosort.widgets.kinds.images.crop import CropControls
@@ -207,8 +207,7 @@ class ImagePresenter(Presenter):
         self.trays.follow(shows_tray=self.shows_many)
         self._show_outline(specimen)
         if self.shows_many and (tray := tray_named(self.document.project, specimen.tray)):
-            self._show_tray(tray.picture)
-            self.trays.show_outlines(tray)
+            self.trays.show_picture(tray, self.tray)
 
     def _show_outline(self, specimen: Specimen) -> None:
         """Draw the outline, with the length and width where sizes are the subject."""
@@ -242,15 +241,6 @@ class ImagePresenter(Presenter):
 
     def show_doubtful(self) -> None:
         self.trays.show_doubtful()
-
-    def _show_tray(self, picture: Specimen) -> None:
-        store, (low, _, high) = self.document.store, picture.pixels.levels
-        self.load(
-            "tray",
-            picture.data,
-            lambda progress: seen_in(picture, store),
-            lambda values: self.tray.show_picture(values, (low, high) if values.ndim == 2 else (0, 255)),
-        )
 
     def _show_crop(self) -> None:
         specimen = self.document.current

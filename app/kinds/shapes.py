@@ -1,7 +1,7 @@
 """The presenter of landmarks: adds 3D, curves, studies and a lot's residuals to `LandmarkPresenter`."""
 
 from collections.abc import Hashable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
 from morphosort.app.controllers.context import Context
+from morphosort.app.controllers.presenter import UnfinishedWork
 from morphosort.app.controllers.result_tabs import ResultTabs, Work
+from morphosort.app.controllers.trays import TrayController
 from morphosort.app.document.results import MODEL
 from morphosort.app.kinds.curves import CurveController
 from morphosort.app.kinds.landmarks import LandmarkPresenter
@@ -17,7 +19,7 @@ from morphosort.app.kinds.landmarks_3d import Landmarks3D
 from morphosort.app.kinds.shape_studies import ShapeStudies
 from morphosort.app.shell.steps import StepId
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.progress import SILENT, Progress
+from morphosort.engine.core.progress import SILENT
 from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.landmarks.geometry import shapes
 from morphosort.engine.kinds.landmarks.geometry.curves import Scheme, curves_of
@@ -28,15 +30,15 @@ from morphosort.engine.learning.model import Model
 from morphosort.engine.project.types import Project, Specimen, Tray
 from morphosort.engine.registry.parts import Study
 from morphosort.engine.workflows.tracing import takes_outlines
-from morphosort.engine.workflows.trays import layout_of, left_out_of, seen_in, tray_named
+from morphosort.engine.workflows.trays import tray_named
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.landmarks.curves import CurveMarks
 from morphosort.widgets.kinds.landmarks.drawing import Drawing
 from morphosort.widgets.kinds.landmarks.residuals import residual_figure
 from morphosort.widgets.kinds.landmarks.studies.page import ShapePage
 from morphosort.widgets.results.page import ResultPage
-from morphosort.widgets.trays.outlines import OutlineMarks, Outlines
-from morphosort.widgets.trays.view import TracedTrayView
+from morphosort.widgets.trays.tools import OutlineTools
+from morphosort.widgets.trays.view import TrayView
 
 
 class ShapePresenter(LandmarkPresenter):
@@ -49,8 +51,13 @@ class ShapePresenter(LandmarkPresenter):
         self.studies = ShapeStudies(context)
         self.curves, self.curve_marks = CurveController(self), CurveMarks(self.view)
         self.controls = ui.container(ui.column(self.curves.controls, self.curves.outline_controls))
+        self.tray, self.trays = TrayView(), None
+        self.tray.setParent(self.viewer)
+        self.tray.hide()
+        if self.document.project.trays or (context.lot_model and self.has_outlines):
+            self.trays = TrayController(self, self.tray, OutlineTools(self, 2))
+            self.tray.pane.use(self.trays.tools, self.scaling.ruler)
         if not context.teaches:
-            context.window.steps.changed.connect(self.refresh)
             self.controls.setParent(self.viewer)
             self.controls.hide()
 
@@ -76,14 +83,17 @@ class ShapePresenter(LandmarkPresenter):
 
     def show_specimen(self, specimen: Specimen) -> None:
         is_3d, tray = specimen.shape[1] == 3, self._tray_in_view
-        view = self._tray_view if tray else self.three_d.view if is_3d else self.view
+        view = self.tray if tray else self.three_d.view if is_3d else self.view
         if self.viewer.widget(1) is not view:
             if other := self.viewer.widget(1):
                 self.viewer.removeWidget(other)
             self.viewer.insertWidget(1, view)
             self.viewer.setCurrentIndex(1)
-        if tray:
-            self._show_tray(tray)
+        if self.trays:
+            self.trays.controls.setVisible(tray is not None)
+            self.trays.follow(shows_tray=tray is not None)
+        if self.trays and tray:
+            self.trays.show_picture(tray, self.tray)
             return
         curves, semilandmarks = curves_of(specimen, self.document.store), self.curves.semilandmarks(specimen)
         if specimen.points.closed:
@@ -101,28 +111,16 @@ class ShapePresenter(LandmarkPresenter):
         current, is_finding = self.document.current, self.context.window.steps.current is StepId.FIND
         return tray_named(self.document.project, current.tray) if current and is_finding else None
 
-    @cached_property
-    def _tray_view(self) -> TracedTrayView:
-        view = TracedTrayView(self.view, self.scaling.ruler)
-        view.tools.picked.connect(self._pick_places)
-        return view
+    @property
+    def shows_many(self) -> bool:
+        return self._tray_in_view is not None
 
-    def _show_tray(self, tray: Tray) -> None:
-        store, view = self.document.store, self._tray_view
+    def unfinished_work(self) -> UnfinishedWork | None:
+        return self.trays.unfinished_work() if self.trays else super().unfinished_work()
 
-        def load(progress: Progress) -> tuple[Array, Outlines]:
-            return seen_in(tray.picture, store), Outlines(layout_of(tray, store), left_out_of(tray, store))
-
-        self.load("tray", tray.picture.id, load, lambda loaded: view.show_tray(*loaded))
-        own = [each for each in self.document.project.included if each.tray == tray.picture.id]
-        colours = {each.place: self.context.marks.colour(name) for each in own if (name := self.context.class_of(each))}
-        chosen = {each.place for each in self.document.selected if each.tray == tray.picture.id}
-        view.tools.show_marks(OutlineMarks(colours, chosen, {s.place for s in own if s.doubtful}, tray.possible))
-
-    def _pick_places(self, places: list[int]) -> None:
-        if (tray := self._tray_in_view) and places:
-            specimens = self.document.project.specimens
-            self.context.pick([each.id for each in specimens if each.tray == tray.picture.id and each.place in places])
+    def show_doubtful(self) -> None:
+        if self.trays:
+            self.trays.show_doubtful()
 
     def add_results(self, result_tabs: ResultTabs) -> None:
         super().add_results(result_tabs)

@@ -12,7 +12,7 @@ from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.features.vectors import evenly_spaced
 from morphosort.engine.learning.model import Model
-from morphosort.engine.project.assets import MASK
+from morphosort.engine.project.assets import MASK, PIXELS
 from morphosort.engine.project.photos import put_photo, with_photo
 from morphosort.engine.project.specimens import with_points
 from morphosort.engine.project.storage.folders import Opened
@@ -21,7 +21,7 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.segment.outlines.outline import Outline
 from morphosort.engine.workflows.measuring.outlines import outline_settings
-from morphosort.engine.workflows.trays import seen_in
+from morphosort.engine.workflows.trays import Split, seen_in
 
 OUTLINE_KIND: KindName = "landmarks"
 PICTURE_KIND: KindName = "image"
@@ -82,6 +82,13 @@ def traced(
         return with_photo(specimen, put_photo(pixels, into))
 
     return in_parallel(trace, pictures, progress, "Tracing the outlines")
+
+
+def traced_split(split: Split, store: Store) -> Split:
+    """Return a tray with an outline in place of each specimen that is still a picture."""
+    pictures = [each for each in split.listed if PIXELS in each.assets]
+    outlines = {each.id: each for each in traced(pictures, store, store, {})}
+    return replace(split, specimens=tuple(outlines.get(each.id, each) for each in split.listed))
 
 
 def outline_project(project: Project, store: Store, into: Store, progress: Progress = SILENT) -> Project:

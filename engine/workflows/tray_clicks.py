@@ -22,7 +22,7 @@ from morphosort.engine.segment.blobs import Blob, blobs_of
 from morphosort.engine.segment.finding.search import Search
 from morphosort.engine.segment.layout import Layout, number_at, remove
 from morphosort.engine.segment.relabelling import with_object
-from morphosort.engine.workflows import trays
+from morphosort.engine.workflows import tracing, trays
 
 Point = Sequence[float]
 
@@ -36,12 +36,22 @@ def can_teach(project: Project) -> bool:
     return len(kind_named(project.kind).axes) == 2 and SAM2.installed()
 
 
+def _can_search(picture: Specimen) -> bool:
+    return len(picture.shape) == 2 and SAM2.installed()
+
+
+def with_mended(project: Project, split: trays.Split, store: Store) -> Project:
+    """Return the project with a tray that a person has mended. In a project of outlines, new specimens are traced."""
+    is_traced = project.kind == tracing.OUTLINE_KIND
+    return trays.with_splits(project, [tracing.traced_split(split, store) if is_traced else split])
+
+
 def _key_of(picture: Specimen) -> str:
     return picture.key_of(COLOUR) or picture.data
 
 
 def _search_of(project: Project, picture: Specimen, store: Store) -> Search:
-    if len(kind_named(project.kind).axes) != 2:
+    if PIXELS not in picture.assets or len(picture.shape) != 2:
         raise MorphosortError(
             f"Examples can be given only on pictures, and these are {kind_named(project.kind).noun}s."
         )
@@ -55,7 +65,7 @@ def _search_of(project: Project, picture: Specimen, store: Store) -> Search:
 
 def prepare(project: Project, picture: Specimen, store: Store, progress: Progress = SILENT) -> None:
     """Do the slow work beforehand, so that clicks on this picture answer at once."""
-    if can_teach(project):
+    if _can_search(picture):
         _search_of(project, picture, store).prepare(project.examples, progress)
 
 
@@ -64,14 +74,15 @@ def outline_at(project: Project, tray: Tray, point: Point, store: Store) -> Blob
     left_out = trays.left_out_of(tray, store)
     if left_out and (number := number_at(left_out, *point)):
         return next(blobs_of((left_out.labels == number).astype(int)))
-    if not can_teach(project):
+    if not _can_search(tray.picture):
         return None
     return _search_of(project, tray.picture, store).outline_at(point, trays.layout_of(tray, store))
 
 
 def added_at(project: Project, tray: Tray, point: Point, store: Store) -> trays.Split:
     """Return the tray with the object at a point taken in. It teaches nothing."""
-    layout, finder = trays.layout_of(tray, store), kind_named(project.kind).finder
+    layout = trays.layout_of(tray, store)
+    finder = kind_named(project.kind).finder or kind_named(tracing.PICTURE_KIND).finder
     if finder and not number_at(layout, *point):
         blob = outline_at(project, tray, point, store)
         if blob and (blob.mask & (layout.labels[blob.window] == 0)).sum() > blob.area / 2:

@@ -47,6 +47,11 @@ class Split:
     tray: Tray
     specimens: tuple[Specimen, ...]
 
+    @property
+    def listed(self) -> tuple[Specimen, ...]:
+        """Its specimens. A tray with none is listed as an excluded picture, to be marked by hand."""
+        return self.specimens or (replace(self.tray.picture, tray=self.tray.picture.id, excluded=True),)
+
 
 def tray_named(project: Project, key: str) -> Tray | None:
     """Return the tray whose picture has this id, as a specimen's `tray` gives it."""
@@ -79,6 +84,13 @@ def _tray_of(picture: Specimen, found: Found, store: Store) -> Tray:
 
 def _scaled(picture: Specimen, found: Found) -> Specimen:
     return picture.with_main(spacing=(found.pixel_size,) * 2, unit="") if found.pixel_size else picture
+
+
+def _at_scale_of(specimen: Specimen, picture: Specimen) -> Specimen:
+    """Return a tray's picture with the scale that one of its specimens has by now. An outline's is a single number."""
+    step, is_same = specimen.main.step, specimen.main.step == picture.main.step
+    spacing = specimen.spacing or (picture.spacing if is_same else (step, step) if step else None)
+    return picture.with_main(spacing=spacing, unit=specimen.main.unit)
 
 
 def cut_tray(picture: Specimen, found: Found, store: Store, progress: Progress = SILENT) -> Split:
@@ -167,10 +179,7 @@ def split_trays(
 
 
 def with_splits(project: Project, splits: Sequence[Split]) -> Project:
-    """Each tray's specimens take the place of its picture, or of those cut from it before.
-
-    A tray with nothing found on it stays in the list as an excluded picture, to be marked by hand.
-    """
+    """Each tray's specimens take the place of its picture, or of those cut from it before."""
     new = {split.tray.picture.id: split for split in splits}
     waiting, specimens = dict(new), []
     for specimen in project.specimens:
@@ -178,8 +187,7 @@ def with_splits(project: Project, splits: Sequence[Split]) -> Project:
         if key not in new:
             specimens.append(specimen)
         elif key in waiting:
-            split = waiting.pop(key)
-            specimens += split.specimens or [replace(split.tray.picture, tray=key, excluded=True)]
+            specimens += waiting.pop(key).listed
     trays = {tray.picture.id: tray for tray in project.trays} | {k: s.tray for k, s in new.items() if k not in waiting}
     return replace(edits.with_specimens(project, specimens), trays=tuple(trays.values()))
 
@@ -218,8 +226,8 @@ def confirmed(project: Project, tray: Tray) -> Project:
 def _recut(project: Project, tray: Tray, found: Found, store: Store) -> Split:
     """Specimens keep their ids, classes and decisions, and removed ones stay out."""
     before = {specimen.place: specimen for specimen in project.specimens if specimen.tray == tray.picture.id}
-    scaled = _scaled(next(iter(before.values()), tray.picture), found).main
-    picture, old = tray.picture.with_main(spacing=scaled.spacing, unit=scaled.unit), layout_of(tray, store)
+    picture = _scaled(_at_scale_of(next(iter(before.values()), tray.picture), tray.picture), found)
+    old = layout_of(tray, store)
     cutter = _cutter(picture, found.layout, store)
     unchanged = {(place.point, place.cells): place.number for place in places(old)}
     specimens = []

@@ -5,9 +5,7 @@ from PySide6.QtWidgets import QWidget
 from morphosort.engine.core.arrays import Array
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.plots.canvas import PictureBox, dark_canvas
-from morphosort.widgets.plots.pane import Tool, pane_over
-from morphosort.widgets.trays.outlines import Outlines
-from morphosort.widgets.trays.tools import OutlineTools
+from morphosort.widgets.plots.pane import pane_over
 
 
 class TrayView(QWidget):
@@ -26,20 +24,3 @@ class TrayView(QWidget):
         """Show the whole tray, and go on doing so as the panel changes size, until the user zooms."""
         self.view.setDefaultPadding(0.01)
         self.view.enableAutoRange()
-
-
-class TracedTrayView(TrayView):
-    """A tray whose outlines can be seen and selected, but not mended."""
-
-    def __init__(self, parent: QWidget, ruler: Tool) -> None:
-        super().__init__()
-        self.setParent(parent)
-        self.tools = OutlineTools(self, 2)
-        self.tools.panel.setParent(self)
-        self.tools.panel.hide()
-        self.tools.work_on(tray=True)
-        self.pane.use(self.tools, ruler)
-
-    def show_tray(self, picture: Array, outlines: Outlines) -> None:
-        self.show_picture(picture, (picture.min(), picture.max()) if picture.ndim == 2 else (0, 255))
-        self.tools.show_outlines(outlines)

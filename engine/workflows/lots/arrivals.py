@@ -159,7 +159,7 @@ def _outlined(arrival: Arrival, splits: Sequence[trays.Split], store: Store) -> 
     return replace(
         arrival,
         specimens=tuple(each if each.id in on_trays else next(alone) for each in arrival.specimens),
-        splits=tuple(replace(s, specimens=tuple(tracing.traced(s.specimens, store, store, {}))) for s in splits),
+        splits=tuple(tracing.traced_split(each, store) for each in splits),
     )
 
 

@@ -14,7 +14,6 @@ from morphosort.engine import api
 from morphosort.engine.project.formats.outputs import Output, require_free
 from morphosort.widgets.kinds.landmarks.studies.asymmetry import DesignDialog
 from morphosort.widgets.plots.figure import Figure
-from morphosort.widgets.trays.view import TracedTrayView
 
 
 def studied(user, name):
@@ -159,9 +158,14 @@ def test_a_model_of_outlines_sorts_a_lot_of_photos_and_trays(user, tmp_path):
     user.context.pick([user.project.specimens[-1].id])
     user.step("find")
     user.settle()
-    (view,) = user.showing(TracedTrayView)
-    user.stroke(view.pane, view.tools.outlines.places[1].point)
+    pane, point = user.presenter.tray.pane, user.presenter.trays.tools.outlines.places[1].point
+    user.stroke(pane, point)
     assert user.document.current.name == "tray no. 02"
+    for tool, count in ("This is not", 10), ("This is one", 11):
+        user.press(tool)
+        user.stroke(pane, point)
+        user.settle()
+        assert [each.best for each in user.workspace.open_lot.lot.verdicts] == ["four"] * 6 + ["three"] * count
     before = user.project
     user.reopen(user.document.folder)
     assert user.project == before

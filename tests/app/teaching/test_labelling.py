@@ -47,7 +47,7 @@ def test_each_label_brings_the_next_question_and_new_suggestions(kind, user, tmp
     assert user.document.selection == advice.questions
     shown = {each.id: guess.name for each in browser.rows.rows if (guess := browser.rows.listing.guess_of(each))}
     assert shown == {each: found.label for each, found in advice.suggestions.items()} != {}
-    assert advice.sentence in user.workspace.label_step.score.sentence.text()
+    assert "a class needs 9 labels" in user.workspace.label_step.score.sentence.text()
     assert [each.id for each in browser.rows.rows] == order
 
 
