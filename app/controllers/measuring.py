@@ -73,7 +73,11 @@ class MeasureStep(QObject):
             ui.container(ui.column(self._report, self._exporting)),
         )
         self.panel = StepPanel(self._list, primary=self._saving)
-        self.panel.say("Table and studies" if context.teaches else "Measurements")
+        if context.teaches:
+            self.panel.say("Table and studies")
+        else:  # A lot has no studies to choose among.
+            self.panel.say("Measurements", "Click a row to see its specimen.")
+            self._views[_MEASURE].hide()
         self.page.installEventFilter(self)
         self.page.picked.connect(context.pick)
         self.page.save_wanted.connect(partial(exports.save_figure, context))

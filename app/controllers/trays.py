@@ -160,6 +160,8 @@ class TrayController(QObject):
             self._context.pick([max(self._on(tray.picture.id), key=lambda each: each.doubtful).id], quietly=True)
 
     def _confirm(self, tray: Tray) -> None:
+        if self.tools.on_tray and self.tools.outlines is None:  # They are not drawn yet, so nobody has seen them.
+            return
         self._document.edit("Confirm the outlines", trays.confirmed(self._document.project, tray))
         self.show_doubtful()
 

@@ -185,12 +185,14 @@ class Docks(QObject):
     def _lay_out(self) -> None:
         self._arranging = True
         self._changed.stop()
-        stored = self._preferences.state(self._key)
+        stored, focused = self._preferences.state(self._key), self._window.focusWidget()
         if stored.isEmpty() or not self._window.restoreState(stored):
             self._lay_out_as_usual()
         for name, dock in self.docks.items():
             if name not in self._in_use:
                 dock.hide()
+        if focused and focused.isVisible():  # Moving its dock has handed the keyboard to the step bar.
+            focused.setFocus()
         self._arranging = False
 
     def _lay_out_as_usual(self) -> None:

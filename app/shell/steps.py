@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolBar, QToolButton
 
 from morphosort.app.shell.commands import Commands
 from morphosort.app.shell.docks import Arrangement, Column, Dock, Docks, docks_in
+from morphosort.engine.core.problems import count_of
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.icons import icon
 
@@ -118,7 +119,7 @@ class StepBar(QToolBar):
         self._docks.empty()
 
     def show_findings(self, count: int) -> None:
-        self.findings.setText(f"{count:,} to check")
+        self.findings.setText(count_of(count, "warning"))
         self.findings.setVisible(count > 0)
 
     @property

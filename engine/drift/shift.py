@@ -36,7 +36,7 @@ class Shift:
         symptoms = [trait for trait in self.traits if trait is not _DISTANCE] or list(self.traits)
         if named := (causes or ([] if explained else symptoms))[:3]:
             words = "; ".join(trait.words(self.traits[trait]) for trait in named)
-            checks = "; ".join(dict.fromkeys(trait.check for trait in named))
+            checks = ", and ".join(dict.fromkeys(trait.check for trait in named))
             return [Finding(named[0].code, f"The lot differs from what was taught: {words}. Check {checks}.")]
         if explained or self.severity <= 1:
             return []

@@ -31,9 +31,13 @@ def grade_table(lot: SortedLot) -> Table:
     for limit, results in rows.items():
         name = limit.title + limit.subject.removeprefix(limit.label) if limit.title else limit.subject
         name += f" ({limit.label})" if limit.title and range_of(limit, lot.classes) else ""
-        own = (results.get(grade.name) for grade in grades)
-        figures = (f"{each.limit.figure}: {_WORDS[each.outcome]}" if each else "no limit" for each in own)
-        cells.append([f"{name}, at {limit.side}", _found(next(iter(results.values())), lot), *figures])
+        name, first = f"{name}, at {limit.side}", next(iter(results.values()))
+        if len(grades) == 1:
+            cells.append([f"{name} {first.limit.figure}", _found(first, lot), _WORDS[first.outcome]])
+        else:  # Each grade has its own figure.
+            own = (results.get(grade.name) for grade in grades)
+            figures = (f"{each.limit.figure}: {_WORDS[each.outcome]}" if each else "no limit" for each in own)
+            cells.append([name, _found(first, lot), *figures])
     title = f"Specification: {specification.name} (version {specification.identity})" if specification else "Limits"
     return Table(title, ["Limit", "Found", *(grade.name or "Result" for grade in grades)], cells)
 

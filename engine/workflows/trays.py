@@ -1,6 +1,7 @@
 """Turning tray pictures into specimens that remember their tray and place."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -189,7 +190,18 @@ def with_splits(project: Project, splits: Sequence[Split]) -> Project:
         elif key in waiting:
             specimens += waiting.pop(key).listed
     trays = {tray.picture.id: tray for tray in project.trays} | {k: s.tray for k, s in new.items() if k not in waiting}
-    return replace(edits.with_specimens(project, specimens), trays=tuple(trays.values()))
+    return replace(edits.with_specimens(_with_losses(project, splits), specimens), trays=tuple(trays.values()))
+
+
+def _with_losses(project: Project, splits: Sequence[Split]) -> Project:
+    """Record as removed the specimens that a lot's trays are about to lose, so that erasing the bad ones is no pass."""
+    if project.lot is None:
+        return project
+    before, lost = Counter(each.tray for each in project.specimens if each.place), list[str]()
+    for split in splits:
+        picture = split.tray.picture
+        lost += [f"an outline on {picture.name}"] * (before[picture.id] - sum(each.place > 0 for each in split.listed))
+    return edits.with_lot(project, removed=(*project.lot.removed, *lost)) if lost else project
 
 
 def recut(project: Project, tray: Tray, layout: Layout, store: Store) -> Split:
@@ -224,22 +236,28 @@ def confirmed(project: Project, tray: Tray) -> Project:
 
 
 def _recut(project: Project, tray: Tray, found: Found, store: Store) -> Split:
-    """Specimens keep their ids, classes and decisions, and removed ones stay out."""
+    """Unchanged specimens keep their ids, mended ones their classes and decisions, and removed ones stay out."""
     before = {specimen.place: specimen for specimen in project.specimens if specimen.tray == tray.picture.id}
     picture = _scaled(_at_scale_of(next(iter(before.values()), tray.picture), tray.picture), found)
     old = layout_of(tray, store)
     cutter = _cutter(picture, found.layout, store)
     unchanged = {(place.point, place.cells): place.number for place in places(old)}
-    specimens = []
+    origins = {place.number: number_at(old, *place.point) or -1 for place in cutter.places}
+    parts, specimens = Counter(origins.values()), []
     for place in cutter.places:
         same = unchanged.get((place.point, place.cells), 0)
         specimen = replace(_placed(picture, place, len(cutter.places)), doubtful=place.number in found.doubtful)
         if same in before:
             specimens.append(replace(_scaled(before[same], found), name=specimen.name, place=place.number))
         elif not same:
-            if was := before.get(number_at(old, *place.point) or -1):
+            if was := before.get(origins[place.number]):
                 specimen = replace(
-                    specimen, label=was.label, suggested=was.suggested, group=was.group, excluded=was.excluded
+                    specimen,
+                    label=was.label,
+                    suggested=was.suggested,
+                    group=was.group,
+                    excluded=was.excluded,
+                    decision=was.decision if parts[was.place] == 1 else "",  # The parts of a clump may differ.
                 )
             specimens.append(_with_cutout(specimen, cutter.cut(place), store))
     return Split(replace(_tray_of(picture, found, store), confirmed=tray.confirmed), tuple(specimens))

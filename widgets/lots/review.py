@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
+from morphosort.engine.core.problems import sentence
 from morphosort.engine.workflows.lots.answers import Answer
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.labelling.classes import ClassButtons
@@ -58,5 +59,8 @@ class ReviewPanel(StepPanel):
         )
         text = f"Sure: {text}" if answer.state == "sure" else text[:1].upper() + text[1:] or "Counted, with no class"
         headline = f"You decided: {decision}" if decision else text
-        self.say(headline, f"{waiting:,} left to review." if waiting else obstacle or "Nothing doubtful is left.")
+        advice = f"{waiting:,} left to review." if waiting else obstacle or "Nothing doubtful is left."
+        if answer.state == "unlike" and answer.reason and not decision:  # The reason is too long for a headline.
+            headline, advice = "No score", f"{sentence(answer.reason).rstrip('.')}. {advice}"
+        self.say(headline, advice)
         self.classes.show_held({decision or answer.best})

@@ -96,7 +96,7 @@ class HomePage(QStackedWidget):
                 partial(self._ask, True),
             ),
             way_in(
-                "Measure and study", "Count and measure, or study shapes", "ruler-square", partial(self._ask, False)
+                "Measure and study", "Get a table of sizes, or study shapes", "ruler-square", partial(self._ask, False)
             ),
             way_in(
                 "Past lots",

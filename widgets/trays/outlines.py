@@ -86,8 +86,8 @@ class Outlines:
     def tag_areas(self, viewport: Viewport, chosen: Collection[int] = ()) -> dict[int, QRectF]:
         """Return where each number is drawn on the screen.
 
-        One that would be too small to read grows away from its specimen. Where that leaves no room, it lies on the
-        specimen's edge, unless it would hide much of it and is not `chosen`.
+        One that would be too small to read is enlarged, and moves to a free place beside its specimen. If there is
+        none, or if the view is crowded, it waits for a closer zoom unless it is `chosen`.
         """
         tracing, to_screen = self.tracing(viewport), viewport.to_screen
         areas: dict[int, QRectF] = {}
@@ -97,10 +97,10 @@ class Outlines:
             area = _area(tracing.tags[number], viewport) if number in tracing.tags else QRectF()
             if area.height() < _SMALLEST_TAG:
                 area = QRectF(0, 0, 0.6 * _SMALLEST_TAG * len(self._texts[number]) + 2, _SMALLEST_TAG)
-                area.moveCenter(QPointF(own.center().x(), own.top()))
+                area.moveCenter(QPointF(own.center().x(), own.top() - _SMALLEST_TAG / 2))
                 if len(bounds) <= _MOST_MOVED and (free := _beside(area, own, [*bounds.values(), *areas.values()])):
                     area = free
-                elif own.width() * own.height() < 3 * area.width() * area.height() and number not in chosen:
+                elif number not in chosen:
                     continue
             areas[number] = area
         return areas

@@ -77,7 +77,8 @@ def next_step(validation: Validation, confidence: float) -> str:
     confusion, (low, high) = validation.confusion, validation.interval
     scored = np.flatnonzero(confusion.sizes)
     weakest, rarest = scored[confusion.recall[scored].argmin()], scored[confusion.sizes[scored].argmin()]
-    if any(each.code == Code.BACKDROP for each in validation.problems):
+    codes = {each.code for each in validation.problems}
+    if Code.BACKDROP in codes:
         return "Mask the backdrop, or take all pictures alike, before you trust this figure."
     if validation.good_only and validation.knows_misses and confusion.recall[1] < confidence:
         return "There are defects enough to teach with, which usually finds more of them. Try “All classes”."
@@ -94,6 +95,10 @@ def next_step(validation: Validation, confidence: float) -> str:
             f"“{validation.classes[weakest]}” is most often taken for “{validation.classes[taken]}”. "
             "To do better, look at Mistakes, and label more of these two."
         )
+    if codes & {Code.UNREPRESENTATIVE, Code.NOT_RANDOM}:
+        return "Before you trust this figure, go back to Label and press “Ask me what helps most”."
+    if Code.CONFOUNDED in codes:
+        return "Before you trust this figure, add each class from more trays, lots or individuals."
     return "Save the model, or label more to make this figure firmer." if high - low > 0.1 else "Save the model."
 
 

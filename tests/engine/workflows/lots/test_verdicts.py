@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,10 @@ from small_projects import codes, command, project_of, refusal, settled, simulat
 from morphosort.engine import api
 from morphosort.engine.examples import hazelnuts
 from morphosort.engine.project.storage import folders
+from morphosort.engine.segment.layout import numbered, places
+from morphosort.engine.segment.painting import Region, painted
+from morphosort.engine.workflows import trays
+from morphosort.engine.workflows.lots import lot as lots
 
 pytestmark = pytest.mark.usefixtures("no_network")
 
@@ -158,16 +163,39 @@ def test_a_model_that_goes_by_the_backdrop_passes_nothing(tmp_path):
     assert settled(confounded, opened, truth)[0].assessment.outcome == "fail"
 
 
-def test_a_tray_at_another_zoom_is_split_and_small_nuts_are_not_lost(tmp_path):
-    def save(path, values):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(values).save(path)
-        return path
+def save(path, values):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(values).save(path)
+    return path
 
+
+@pytest.fixture
+def on_trays(tmp_path):
     for number, (label, share) in enumerate([("good", 0), ("bad", 1)] * 3):
         save(tmp_path / "teach" / label / f"t{number}.png", hazelnuts.hazelnut_tray(12, number, share, 76).data)
-    trays = api.split(api.read(tmp_path / "teach"))
-    on_trays = api.train(trays, "histogram-svm", {"width": 40}, limits=["at least 80% good"])
+    taught = api.split(api.read(tmp_path / "teach"))
+    return api.train(taught, "histogram-svm", {"width": 40}, limits=["at least 80% good"])
+
+
+def test_rubbing_out_the_bad_specimens_is_no_pass_and_mending_one_keeps_its_decision(on_trays, tmp_path):
+    def mended(lot, edit):
+        (tray,) = lot.project.trays
+        split = trays.recut(lot.project, tray, edit(trays.layout_of(tray, lot.store)), lot.store)
+        return lots.sort(on_trays, trays.with_splits(lot.project, [split]), lot.store)
+
+    opened = api.read(save(tmp_path / "tray.png", hazelnuts.hazelnut_tray(12, 50, 0, 76).data))
+    lot = api.sort(on_trays, opened, decisions={f"tray no. {n:02}": "bad" if n < 5 else "good" for n in range(1, 13)})
+    x, y = places(trays.layout_of(lot.project.trays[0], lot.store))[0].point
+    painted_lot = mended(lot, partial(painted, region=Region(np.array([(x, y), (x, y + 95)]), 8)))
+    assert painted_lot.project.specimens[0].data != lot.project.specimens[0].data
+    assert [each.decision for each in painted_lot.project.specimens] == ["bad"] * 4 + ["good"] * 8
+    assert painted_lot.assessment.outcome == "fail"
+    rubbed = mended(lot, lambda layout: numbered(layout.labels * (layout.labels > 4), layout.shape))
+    assert [each.decision for each in rubbed.project.specimens] == ["good"] * 8
+    assert (rubbed.assessment.outcome, codes(rubbed.assessment.blockers)) == ("undecided", {"taken-out"})
+
+
+def test_a_tray_at_another_zoom_is_split_and_small_nuts_are_not_lost(on_trays, tmp_path):
     far = save(tmp_path / "far.png", zoom(hazelnuts.hazelnut_tray(18, 52, 1, 76).data, 0.35, order=1))
     lot = api.sort(on_trays, api.read(far), trust_model=True)
     assert (len(lot.counted), lot.assessment.outcome != "pass") == (18, True)
