@@ -170,7 +170,8 @@ class Patches:
             self.doubtful.append(blob)
 
     def _leave_out(self, blob: Blob) -> None:
-        if self._share(blob) > (_SPECK if self._is_faint(blob) else _DUST):
+        is_smudge = self._is_faint(blob) and not self._is_compact(blob)  # A small seed is faint on an x-ray too.
+        if self._share(blob) > (_SPECK if is_smudge else _DUST):
             self.specks.append(blob)
 
     def _cut(self, blob: Blob) -> list[Blob]:
