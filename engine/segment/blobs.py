@@ -49,6 +49,11 @@ class Blob:
         rim: Array = (np.argwhere(boundary_of(self.mask)) - np.argwhere(self.mask).mean(axis=0)) @ (1j, 1)
         return rim
 
+    @property
+    def direction(self) -> float:
+        """The angle of a flat blob's long axis, in radians."""
+        return float(np.angle((self._rim**2).sum()) / 2)
+
     @cached_property
     def squareness(self) -> float:
         """Its share of the smallest rectangle around it: 0.79 for an ellipse, and near 1 for a card."""

@@ -83,6 +83,16 @@ def card_and_ruler(seed=0):
     return scene.done()
 
 
+def numbered_beside_a_ruler(seed=0):
+    scene = Scene(PAPER, seed)
+    for n in range(52):
+        scene.box(15 * n + 10, 470, 2, 70 if n % 5 == 0 else 45, CLOTH)
+    for n, (x, y) in enumerate(scene.places(170, 160, 3, 1, 230)):
+        scene.specimen(x, y, 80, 55, TAN)
+        scene.text(x - 15, y + 70, "257"[n], 64, INK)
+    return scene.done()
+
+
 def dish_with_glare(seed=0):
     scene = Scene((50, 50, 55), seed)
     for radius, colour in (285, (150, 150, 155)), (277, (60, 62, 66)), (268, (120, 120, 125)), (264, (72, 76, 80)):
@@ -201,6 +211,6 @@ def empty_dish(seed=0):
 
 
 SCENES = (
-    writing, packet, card_and_ruler, dish_with_glare, eyepiece, packed_eggs, leaves, larvae, squared_paper, defects,
-    large_and_small, peas_and_a_coin, one_seed_and_a_label, wells, empty_shells, empty_dish,
+    writing, packet, card_and_ruler, numbered_beside_a_ruler, dish_with_glare, eyepiece, packed_eggs, leaves, larvae,
+    squared_paper, defects, large_and_small, peas_and_a_coin, one_seed_and_a_label, wells, empty_shells, empty_dish,
 )  # fmt: skip

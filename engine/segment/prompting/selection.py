@@ -2,6 +2,7 @@
 
 Defects are the unusual ones, so being unlike the rest leaves nothing out. An unusual object counts if it lies on the
 same backdrop as the others, unless it is a speck, looks made, or is like something that a person has turned down.
+What is left out and could be a specimen is `possible`, and a lot's verdict allows for it.
 """
 
 from collections.abc import Sequence
@@ -15,12 +16,18 @@ from scipy.spatial import KDTree
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.project.examples import Examples, Look
-from morphosort.engine.segment.prompting.candidates import ROUND, SQUARE, Candidate
+from morphosort.engine.segment.prompting.candidates import Candidate
 from morphosort.engine.segment.prompting.likeness import AKIN, ALIKE, looks_of, nearest, unlikeness
+from morphosort.engine.segment.prompting.made import (
+    chips_among,
+    discs_among,
+    letters_among,
+    squares_among,
+    writing_among,
+)
 from morphosort.engine.segment.prompting.objects import LARGEST, PART, Objects
 from morphosort.engine.segment.prompting.survey import Sort
 from morphosort.engine.segment.prompting.sweep import Sweep
-from morphosort.engine.segment.prompting.writing import writing_among
 
 _HUGE, _SPECK, _DUST = 8, 0.35, 0.12
 """Times the usual size: an object is left out above the first and below the second, and not listed below the last."""
@@ -51,21 +58,24 @@ class Selection:
 
     @cached_property
     def counted(self) -> Array:
-        counted = (self.alike | (self._unusual & ~self._of_light)) & ~self._made
-        if counted.any():
-            counted &= self._size > _SPECK * min(np.median(self._size[counted]), 1)
+        counted = (self.alike | (self._unusual & ~self._of_light & ~self._lines)) & ~self._made
+        # Where most are small, so is a speck. Dust of another colour has no say in that.
+        if (kin := counted & (self.alike | self._own_colour)).any():
+            counted &= self._size > _SPECK * min(np.median(self._size[kin]), 1)
         return np.asarray((counted & ~self._refused) | self.taught)
 
     @cached_property
     def left_out(self) -> Array:
         listed = self._plain & (self._around.on_backdrop | (self._distance < AKIN) | (self._size > LARGEST))
-        return np.asarray(~self.counted & (listed | self._refused | self._made))
+        return np.asarray(~self.counted & (listed | self.possible | self._refused | self._made))
 
     @cached_property
     def possible(self) -> Array:
-        """Left out, and yet it could be a specimen."""
-        could = self._whole & self._around.on_backdrop & (self._size < _HUGE) & ~self._refused & ~self._made
-        return np.asarray(self.left_out & could)
+        """Left out, and yet it could be a specimen: anything sound of a specimen's size is, wherever it lies."""
+        sound = self._plain & ((self._quality > 0.8) | (self._distance < AKIN)) & (self._size > PART) & (self._size < 2)
+        lying = self._plain & self._around.on_backdrop & (self._size < _HUGE) & ~self._made
+        known = self._refused | chips_among(self.objects, self._squares) | (self._writing & ~self._own_colour)
+        return np.asarray((sound | lying) & self._whole & ~(self.counted | known))
 
     @cached_property
     def doubtful(self) -> Array:
@@ -79,7 +89,7 @@ class Selection:
         """About what share of the count may be wrong."""
         gaps, counted = self.sweep.bare_gaps(), self.counted & self._whole
         beside = np.asarray(KDTree(self.objects.centres[counted]).query(gaps.points)[0]) < 1.5 * self.sweep.usual.length
-        near_misses = self.possible & (self._size > _SPECK / 2)
+        near_misses = self.possible & self._around.on_backdrop & (self._size > _SPECK / 2) & ~(self._made | self._lines)
         wrong = (self.doubtful & counted).sum() + near_misses.sum() / 2 + beside.sum() + self._rivals / 2
         return float(wrong / counted.sum() if counted.any() else self.counted.any() or wrong)
 
@@ -114,8 +124,8 @@ class Selection:
     @cached_property
     def _refused(self) -> Array:
         reach = np.where(self.alike, 0.7 * self._distance, np.minimum(self._distance + 0.3, _REACH))
-        # Small things all look much the same, so turning one down says little of the others.
-        reach = np.where(self._size < PART, reach / 3, reach)
+        # Small things all look much the same, so turning one down says little of the others, or of fragments.
+        reach = reach / np.where(self._size < PART, np.where(self._own_colour, 3, 1.8), 1)
         return np.asarray((self._unwanted < np.minimum(self._wanted, reach)) | self._on_disc)
 
     @cached_property
@@ -125,14 +135,14 @@ class Selection:
         ovalness = np.array([each.shape.ovalness for each in self.objects.each])
         lying = self._plain & around.on_backdrop & (ovalness > min(usual.ovalness - 0.15, 0.8)) & (self._size < _HUGE)
         lying &= self._whole | (distance < AKIN)  # The rim of a dish or of a scanner's glass runs off the picture.
-        reach = np.where(self._quality > 0.85, 0.8, 0.4)  # Shadows and neighbours may hide the backdrop around one.
         clutter = self._plain & ~self.alike & ~around.on_backdrop & ~self._made
         # Among machinery or print, something would always seem to lie on the backdrop.
         if clutter.sum() > max(4, (lying & ~self.alike).sum()) and (
             np.minimum(self._size[clutter] ** 2, 2).sum() > 0.5 * (self._size[self.alike] ** 2).sum()
         ):
             return np.asarray(lying & (distance < 2))
-        return np.asarray(lying | (self._plain & (distance < AKIN) & (np.abs(np.log(self._size)) < reach)))
+        # Shadows and neighbours may hide the backdrop around one.
+        return np.asarray(lying | (self._plain & (distance < 2.4) & (np.abs(np.log(self._size)) < 0.8)))
 
     @cached_property
     def _of_light(self) -> Array:
@@ -161,7 +171,7 @@ class Selection:
         """Plainly an object: not dust, the cloth's weave, a gap between specimens or an awn of one."""
         sweep, around = self.sweep, self._around
         faintest = np.where((self._size > PART) & (self._quality > 0.8), sweep.faintest, sweep.faintest_small)
-        awn = np.array(list(map(self._is_awn, self.objects.each)), bool)
+        awn = np.array([self._sticks_out(each, 0.25) for each in self.objects.each], bool)
         return np.asarray(
             (self._contrast > faintest)
             & ~(around.gap | awn)
@@ -169,10 +179,24 @@ class Selection:
             & (self._quality > np.where(self._distance < AKIN, 0.5, 0.65))
         )
 
-    def _is_awn(self, found: Candidate) -> bool:
-        """Whether it is thin, and reaches a usual specimen."""
+    @cached_property
+    def _lines(self) -> Array:
+        """Drawn in thin lines among stout specimens: a numeral, a tick, a streak of glare or a root."""
+        usual = self.sweep.usual
+
+        def is_line(found: Candidate) -> bool:
+            grey = np.linalg.norm((found.colour - found.backdrop)[1:]) < 0.15 * found.contrast
+            thin = found.shape.elongation > max(4.5, 2 * usual.length / usual.width)
+            return bool(grey and thin) or self._sticks_out(found, 0.5)
+
+        lines = np.array(list(map(is_line, self.objects.each)), bool) & (self._distance > AKIN)
+        unlike = self._plain & (self._distance > ALIKE) & ~self._own_colour
+        return np.asarray(lines | letters_among(self.objects, unlike, usual))
+
+    def _sticks_out(self, found: Candidate, widest: float) -> bool:
+        """Whether it is long, reaches a usual specimen, and has at most a share of that one's width."""
         width = self.sweep.usual.width
-        if found.width > min(0.25 * width, found.length / 3):
+        if found.width > min(widest * width, found.length / 3):
             return False
         points = found.corner + (np.argwhere(found.logits > 0)[:, ::-1] + 0.5) * found.cell
         near = points[:, None] + 0.35 * width * (np.indices((5, 5)).reshape(2, -1).T - 2)
@@ -180,23 +204,17 @@ class Selection:
 
     @cached_property
     def _made(self) -> Array:
-        """Writing, or a true rectangle or disc among specimens that are not."""
-        usual = self.sweep.usual
+        discs = discs_among(self.objects, self._distance > AKIN, self.sweep.usual)
+        return np.asarray(self._writing | self._squares | discs)
 
-        def is_made(found: Candidate, distance: float) -> bool:
-            if found.size < (1.1 if found.sides else 0.5) * usual.size:
-                return False
-            if found.squareness > SQUARE:
-                return usual.squareness < SQUARE - 0.05
-            unlike = distance > AKIN or usual.roughness > 2 * ROUND
-            return found.roughness < ROUND and unlike and found.size > 1.2 * usual.size
-
-        return np.asarray(np.array(list(map(is_made, self.objects.each, self._distance)), bool) | self._writing)
+    @cached_property
+    def _squares(self) -> Array:
+        """One of the specimens' own colour and size is a misshapen specimen."""
+        return np.asarray(squares_among(self.objects, self.sweep.usual) & ~(self._own_colour & (self._size < 1 / PART)))
 
     @cached_property
     def _writing(self) -> Array:
-        unlike = self._plain & (self._distance > ALIKE)
-        return writing_among(self.objects, unlike, self.sweep.usual.width)
+        return writing_among(self.objects, self._plain & (self._distance > ALIKE), self.sweep.usual)
 
     @cached_property
     def _around(self) -> _Surroundings:
@@ -233,6 +251,11 @@ class Selection:
     @cached_property
     def _on_disc(self) -> Array:
         return self.disc.covers(self.objects.centres) if self.disc else np.zeros(len(self.objects.each), bool)
+
+    @cached_property
+    def _own_colour(self) -> Array:
+        usual = self.sweep.usual
+        return np.asarray(np.linalg.norm(self.objects.looks.colours - usual.colour, axis=1) < 0.3 * usual.contrast)
 
     @cached_property
     def _size(self) -> Array:

@@ -180,6 +180,13 @@ def _are_marks(found: list[Candidate], times: float, large: list[Candidate]) -> 
     return marks
 
 
+def _are_ticks(found: list[Candidate]) -> Array:
+    """Return whether each is one of several thin lines that are exactly parallel, as on a ruler or in a bar code."""
+    angles = np.array([each.shape.direction if each.shape.elongation > 4 else np.nan for each in found])
+    parallel = np.abs(np.sin(angles[:, None] - angles)) < 0.03
+    return np.asarray(parallel.sum(axis=1) >= max(5, np.isfinite(angles).sum() / 3))
+
+
 def _could_be_one(found: Candidate) -> bool:
     """Whether it is more than noise, a stretch of a rim, the dish itself or a corner of the backdrop."""
     arc = found.shape.elongation > 10 and (found.shape.ovalness < 0.9 or found.quality < 0.85)
@@ -196,7 +203,7 @@ def _commonest(found: list[Candidate], times: float, large: list[Candidate], exa
     sizes = np.minimum([each.size for each in found], [each.level.span / (6 if each.sides else 3) for each in found])
     weights = _weight(sizes, np.array([each.contrast for each in found]))
     weights *= [each.quality**3 * min(each.shape.ovalness, 1) ** 4 * 0.3**each.sides for each in found]
-    weights *= [0.1 if each.squareness > SQUARE or each.stroked else 1 for each in found]
+    weights *= np.where(_are_ticks(found) | [each.squareness > SQUARE or each.stroked for each in found], 0.1, 1)
     wanted = nearest(looks, examples.wanted, 0.5)
     weights *= np.where(_are_marks(found, times, large) & (wanted > AKIN), 0.1, 1)
     unwanted = nearest(looks, examples.unwanted, 0.5)

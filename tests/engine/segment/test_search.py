@@ -94,6 +94,19 @@ def test_the_quick_way_leaves_a_tray_with_anything_foreign_to_the_network(networ
     assert tidy_tray(Image.fromarray(scene.done()[0])) is None
 
 
+def test_an_object_of_a_specimens_size_is_counted_or_told_of(network):
+    scene = thirty_seeds()
+    scene.box(664, 84, 32, 32, TAN)
+    scene.box(664, 204, 32, 32, (60, 120, 220))
+    scene.disc(680, 340, 23, (190, 190, 195))
+    scene.box(640, 457, 80, 7, PAPER)
+    found = Search(scene.done()[0]).find()
+    assert number_at(found.layout, 680, 100)
+    assert found.layout.labels.max() == 31
+    told = sorted(found.possible, key=lambda point: point[1])
+    assert np.array(told) == pytest.approx(np.array([(680, 220), (680, 340), (680, 460)]), abs=4)
+
+
 def test_a_click_on_a_faint_insect_keeps_the_flies_and_brings_in_no_dust(network, real_data):
     with Image.open(real_data / "images/counted/sticky-traps/08038ade-2020-09-17-16-09-13.jpg") as photo:
         search = Search(np.asarray(photo))
