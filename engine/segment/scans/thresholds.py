@@ -29,9 +29,10 @@ def best_trial(values: Array, sides: Array, progress: Progress) -> Trial:
     trials = [_trial(values, each, sides) for each in progress.over(_thresholds(values), "Looking at the scan")]
     best = max(trial.score for trial in trials)
     lowest, *higher = (trial for trial in trials if trial.score >= 0.85 * best)
-    if lowest.pieces.each and higher and _removes_only_stalks(lowest.pieces.each, values, higher[0].threshold):
-        return higher[0]
-    return lowest
+    if not (lowest.pieces.each and higher):
+        return lowest
+    only_stalks = _removes_only_stalks(lowest.pieces.each, values, higher[0].threshold)
+    return higher[0] if only_stalks or _removes_only_blur(lowest, higher[0], values) else lowest
 
 
 def otsu(values: Array) -> float:
@@ -60,6 +61,18 @@ def _trial(values: Array, threshold: float, sides: Array) -> Trial:
     # One rounded thing may be the block that the objects are set in, so many count for more.
     score = share * len(rounded) / (len(rounded) + 1)
     return Trial(threshold, pieces if share > 0.2 else Pieces([], [], pieces.matter), score)
+
+
+def _removes_only_blur(low: Trial, high: Trial, values: Array) -> bool:
+    """Return whether a threshold below Otsu's shows no more in a holder than the next one does.
+
+    It takes the blur of the wall for wall, and so cuts a slice off each object that lies on it.
+    """
+    size = typical_size(low.pieces.each)
+    before, after = (sum(is_plausible(piece, size) for piece in each.pieces.each) for each in (low, high))
+    same = before == after and high.pieces.matter > 0.7 * low.pieces.matter
+    has_holder = low.pieces.matter < (values > low.threshold).sum()
+    return bool(same and has_holder and low.threshold < otsu(values))
 
 
 def _removes_only_stalks(pieces: Sequence[Blob], values: Array, threshold: float) -> bool:

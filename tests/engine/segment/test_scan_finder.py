@@ -107,6 +107,14 @@ def test_seeds_are_parted_from_a_holder_as_dense_as_they_are(tmp_path, holder):
     assert [(row["volume"], row["note"]) for row in rows] == [(pytest.approx(4 / 3 * np.pi * 512, rel=0.1), "")] * 4
 
 
+def test_a_seed_that_lies_flat_on_a_floor_keeps_its_underside(tmp_path):
+    z, y, x = np.indices((40, 92, 92))
+    seeds = ((x % 40 - 30) / 9) ** 2 + ((y % 40 - 26) / 13) ** 2 + ((z - 14) / 6) ** 2 < 1
+    floor = (z >= 5) & (z < 10) & (np.maximum(abs(y - 46), abs(x - 46)) < 43)
+    volumes = [row["volume"] for row in in_holder(tmp_path, seeds, floor)]
+    assert volumes == pytest.approx([seeds.sum() / 4] * 4, rel=0.06)
+
+
 def test_a_seed_that_keeps_a_lump_of_a_dish_s_rim_is_marked(tmp_path):
     z, y, x = np.indices((40, 110, 110)) + 0.5
     radius = np.hypot(y - 55, x - 55)
