@@ -1,12 +1,13 @@
 """Each specimen's outline in its class's colour, with its tag beside it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.segment.layout import Layout, Place, outlines, places
@@ -46,7 +47,7 @@ class Outlines:
     """The traced outlines of one tray or scan. Making them is slow, so do it in a job."""
 
     def __init__(self, layout: Layout, left_out: Layout | None = None) -> None:
-        self.layout, self.places = layout, places(layout)
+        self.layout, self.places, self._cell = layout, places(layout), float(layout.cell.max())
         self._texts, is_flat = tag_texts(self.places), len(layout.shape) == 2
         # Each slice of a scan has a tracing of its own.
         self._kept: dict[tuple[int, float | None], Tracing] = (
@@ -62,12 +63,17 @@ class Outlines:
             self._kept[key] = traced(slice_of(self.layout, viewport.across, viewport.depth), self._texts)
         return self._kept[key]
 
+    def _on_screen(self, line: Array, viewport: Viewport) -> QPolygonF:
+        """Return a closed line with points about two screen pixels apart. Qt is slow to draw a thick line with more."""
+        step = np.clip(int(2.4 / abs(self._cell * viewport.to_screen.m11())), 1, len(line) // 8 or 1)
+        return viewport.to_screen.map(polygon_of(np.concatenate([line[::step], line[-1:]])))
+
     def draw(self, painter: QPainter, viewport: Viewport, marks: OutlineMarks) -> None:
         """Draw the outlines and the rings round possible specimens, dark-edged so that they show on any picture."""
         for line in self._left_out:
-            _stroke(painter, viewport.to_screen.map(polygon_of(line)), _LEFT_OUT_COLOUR, 1, Qt.PenStyle.DotLine)
+            _stroke(painter, self._on_screen(line, viewport), _LEFT_OUT_COLOUR, 1, Qt.PenStyle.DotLine)
         for number, line in sorted(self.tracing(viewport).lines.items(), key=lambda each: each[0] in marks.chosen):
-            polygon = viewport.to_screen.map(polygon_of(line))
+            polygon = self._on_screen(line, viewport)
             if (bounds := polygon.boundingRect()).intersects(viewport.area):
                 width = min(max(bounds.width() / 30, 1.5), 2) + (number in marks.doubtful)
                 if number in marks.chosen:
@@ -122,15 +128,21 @@ class Outlines:
 def _stroke(
     painter: QPainter,
     line: QPolygonF,
-    colour: object,
+    colour: Hashable,
     width: float,
     style: Qt.PenStyle = Qt.PenStyle.SolidLine,
     *,
     edged: bool = True,
 ) -> None:
     for own, own_width in [((0, 0, 0, 170), width + 1.2)] * edged + [(colour, width)]:
-        painter.setPen(pg.mkPen(own, width=own_width, style=style))
+        painter.setPen(_pen(own, round(own_width, 1), style))
         painter.drawPolyline(line)
+
+
+@cache
+def _pen(colour: Hashable, width: float, style: Qt.PenStyle) -> QPen:
+    pen: QPen = pg.mkPen(colour, width=width, style=style)
+    return pen
 
 
 def _beside(area: QRectF, specimen: QRectF, taken: Sequence[QRectF]) -> QRectF | None:

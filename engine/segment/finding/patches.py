@@ -29,6 +29,8 @@ from morphosort.engine.segment.trays.contacts import split_at_necks
 _LARGEST, _ONE, _HALF, _SMALLEST, _SPECK, _DUST = 1.6, 1.25, 0.55, 0.3, 0.12, 0.015
 """Times the usual area. The most: of a specimen, and of one that cannot be two. The least: of one cut from a clump,
 of one beyond doubt, of one that is counted, and of a speck that is listed."""
+_FAINT_DUST = 0.035
+"""The least area, in the same measure, of a faint speck that is listed because it has a specimen's shape."""
 _MOST_CUT = 5
 """A larger clump is parted only at its necks."""
 _FAINT = 0.4
@@ -170,8 +172,8 @@ class Patches:
             self.doubtful.append(blob)
 
     def _leave_out(self, blob: Blob) -> None:
-        is_smudge = self._is_faint(blob) and not self._is_compact(blob)  # A small seed is faint on an x-ray too.
-        if self._share(blob) > (_SPECK if is_smudge else _DUST):
+        faint_floor = _FAINT_DUST if self._is_compact(blob) else _SPECK  # A small seed is faint on an x-ray too.
+        if self._share(blob) > (faint_floor if self._is_faint(blob) else _DUST):
             self.specks.append(blob)
 
     def _cut(self, blob: Blob) -> list[Blob]:
