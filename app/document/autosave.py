@@ -14,7 +14,7 @@ from morphosort.app.shell.preferences import is_unnamed
 from morphosort.engine.core.files import WriteError
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.progress import Progress
-from morphosort.engine.project.formats.layout import DATA, MANIFEST, SPARE_MANIFEST
+from morphosort.engine.project.formats.layout import DATA, MANIFEST, SPARE_MANIFEST, has_manifest
 from morphosort.engine.project.storage import folders
 from morphosort.engine.project.storage.locks import Lock, save_lock, try_edit_lock
 from morphosort.engine.project.storage.revisions import copy_records, kept_keys, revision_numbers
@@ -102,6 +102,8 @@ class Autosave(QObject):
         if self._lock is None:
             raise WriteError(f"{self._folder} is read-only, or its disk is full.")
         if self._folder.is_dir():  # Copying tools drop empty subfolders; a vanished drive is not made anew.
+            if self._saved and not has_manifest(self._folder):  # On Windows, our lock keeps a deleted folder.
+                raise WriteError(f"The files of {self._folder} have been deleted.")
             folders.make_folders(self._folder)
         with save_lock(self._folder):
             self._write_parts(project, waiting)

@@ -108,9 +108,12 @@ def test_a_full_disk_gives_a_lasting_notice_and_keeps_the_good_copy(user, saved,
     assert open_project(tmp_path / "elsewhere.morphosort").project == user.project != good
 
 
-def test_a_vanished_drive_is_noticed_and_the_work_saved_elsewhere(user, saved, tmp_path):
+@pytest.mark.parametrize("folder_stays", [False, True])
+def test_a_vanished_drive_is_noticed_and_the_work_saved_elsewhere(user, saved, tmp_path, folder_stays):
     user.settle()
     shutil.rmtree(saved, ignore_errors=True)
+    if folder_stays:
+        saved.mkdir(exist_ok=True)
     user.key("x")
     user.settle()
     assert "not being saved" in user.notices
