@@ -131,9 +131,12 @@ def places(layout: Layout) -> list[Place]:
 def _is_cut_off(mask: Array, corner: Array, shape: tuple[int, ...]) -> bool:
     """It reaches the edge, or ends in a straight line close to it, where a frame or a header hides it."""
     gaps = np.concatenate([corner, shape - corner - mask.shape])
+    near = gaps < 0.06 * max(shape)
+    if not near.any():
+        return False
     straight = np.array([mask.take(end, axis).mean() > 0.6 for end in (0, -1) for axis in range(mask.ndim)])
     drawn_as_rectangle = straight.sum() > mask.ndim
-    return bool((gaps == 0).any() or (not drawn_as_rectangle and (gaps[straight] < 0.06 * max(shape)).any()))
+    return bool((gaps == 0).any() or (not drawn_as_rectangle and near[straight].any()))
 
 
 def outlines(layout: Layout) -> list[Array]:

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.project.examples import Examples, Look
-from morphosort.engine.segment.prompting.candidates import Candidate
+from morphosort.engine.segment.prompting.candidates import ROUND, SQUARE, Candidate
 from morphosort.engine.segment.prompting.likeness import AKIN, ALIKE, looks_of, nearest, unlikeness
 from morphosort.engine.segment.prompting.made import (
     chips_among,
@@ -91,6 +91,8 @@ class Selection:
         beside = np.asarray(KDTree(self.objects.centres[counted]).query(gaps.points)[0]) < 1.5 * self.sweep.usual.length
         near_misses = self.possible & self._around.on_backdrop & (self._size > _SPECK / 2) & ~(self._made | self._lines)
         wrong = (self.doubtful & counted).sum() + near_misses.sum() / 2 + beside.sum() + self._rivals / 2
+        usual = self.sweep.usual
+        wrong += len(usual.members) == 1 and usual.roughness < ROUND and not self.taught.any()  # It may be a coin.
         return float(wrong / counted.sum() if counted.any() else self.counted.any() or wrong)
 
     def takes_in(self, sort: Sort, wanted: Sequence[Look]) -> bool:
@@ -106,7 +108,8 @@ class Selection:
         others = self._plain & self._whole & ~(self.counted | self._made | self._refused) & (self._size > _SPECK)
         found = list(compress(self.objects.each, others & (self._quality > 0.8)))
         if self.counted.sum() < 3:  # What was taken for marks on a specimen may be the specimens, on a leaf or a hand.
-            found += [each for each in self.sweep.pool if each.quality > 0.93 and each.size < self.sweep.usual.size / 2]
+            small = [each for each in self.sweep.pool if each.quality > 0.93 and each.size < self.sweep.usual.size / 2]
+            found += [each for each in small if each.squareness < SQUARE - 0.05]
         looks = looks_of(found)
         most = int((unlikeness(looks, looks) < ALIKE).sum(axis=1).max(initial=0))
         return most if most >= 5 else 0

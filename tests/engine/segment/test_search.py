@@ -107,6 +107,12 @@ def test_an_object_of_a_specimens_size_is_counted_or_told_of(network):
     assert np.array(told) == pytest.approx(np.array([(680, 220), (680, 340), (680, 460)]), abs=4)
 
 
+def test_a_tray_with_nothing_but_a_coin_is_in_doubt(network):
+    scene = scenes.Scene(scenes.CLOTH, 0)
+    scene.disc(500, 300, 52, (190, 190, 195))
+    assert Search(scene.done()[0]).find().doubt == Code.DOUBTFUL_TRAY
+
+
 def test_a_click_on_a_faint_insect_keeps_the_flies_and_brings_in_no_dust(network, real_data):
     with Image.open(real_data / "images/counted/sticky-traps/08038ade-2020-09-17-16-09-13.jpg") as photo:
         search = Search(np.asarray(photo))
