@@ -68,10 +68,8 @@ class MeasureStep(QObject):
         self.page = MeasurePage()
         self._shown = _MEASURE
         self._views = {_MEASURE: ui.button("Measurements", "A row for each specimen", self.show_table, style="row")}
-        self._list, self._saving = (
-            ui.column(self._views[_MEASURE]),
-            ui.container(ui.column(self._report, self._exporting)),
-        )
+        self._list = ui.column(self._views[_MEASURE])
+        self._saving = ui.container(ui.column(self._report, self._exporting))
         self.panel = StepPanel(self._list, primary=self._saving)
         if context.teaches:
             self.panel.say("Table and studies")

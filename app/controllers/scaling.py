@@ -216,6 +216,7 @@ class ScaleController(QObject):
         self._context.window.dialogs.text("Scale", prompt, "", partial(self._take, apply))
 
     def _ask_for_size(self) -> None:
+        """Ask for the pixel size, offering the present one if the chosen specimens share it."""
         specimens, axes = self._chosen(), self._context.kind.axes
         known = set(map(scale.scale_of, specimens))
         spacing = (scale.scale_of(specimens[0]) or ()) if len(known) == 1 and specimens[0].main.millimetres else ()

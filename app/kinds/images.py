@@ -99,7 +99,8 @@ class ImagePresenter(Presenter):
         self._result_tabs: ResultTabs | None = None
         self._shown: tuple[str, tuple[int, int]] = ("", (0, 0))
         """The data key of the image in view, and its centre were the crop not placed by hand."""
-        self._looks: tuple[object, list[Any]] = (None, [])
+        # Three caches, each with what it was computed from and then its value.
+        self._assets: tuple[object, list[Any]] = (None, [])
         self._gain: tuple[object, float] = (None, 1)
         self._proposed: tuple[object, Settings, Settings] = (None, {}, {})
         if context.teaches:
@@ -132,13 +133,13 @@ class ImagePresenter(Presenter):
         if self.context.lot_model or not project.specimens:
             return seeing.VIEW.own({}) | fixed
         specimens = project.included or project.specimens
-        if self._looks[0] is not specimens:
-            self._looks = specimens, [each.assets for each in specimens]  # A new label changes none.
-        looks = self._looks[1]
-        if self._proposed[:2] != (looks, fixed):
+        if self._assets[0] is not specimens:
+            self._assets = specimens, [each.assets for each in specimens]  # A new label changes none.
+        assets = self._assets[1]
+        if self._proposed[:2] != (assets, fixed):
             grey = cropping.propose_grey(specimens) | fixed
             crop = cropping.shared_place(specimens) | {"aspect": cropping.own_aspect(specimens[:500])}
-            self._proposed = looks, fixed, crop | seeing.propose_without_pixels(specimens, grey) | grey
+            self._proposed = assets, fixed, crop | seeing.propose_without_pixels(specimens, grey) | grey
         return self._proposed[2]
 
     @property
@@ -253,14 +254,11 @@ class ImagePresenter(Presenter):
         self.crop.show_crop(self.context.settings, specimen, box)
         self.image.locked_aspect = self.crop.locked_aspect
         self._show_turned(specimen)
-        page = (
-            self._result_tabs.pages.get(CROP_STUDY.name)
-            if self._result_tabs and self._result_tabs.is_shown(CROP_STUDY.name)
-            else None
-        )
+        tabs = self._result_tabs
+        page = tabs.pages.get(CROP_STUDY.name) if tabs and tabs.is_shown(CROP_STUDY.name) else None
         place = page.study.place if isinstance(page, CropStudyPage) else None
-        nest = [page.study.crops[each] for each in page.nest] if isinstance(page, CropStudyPage) else []
-        self.image.show_nest([crop_box(specimen.shape, place or centre, *crop) for crop in nest])
+        studied = [page.study.crops[each] for each in page.same_aspect] if isinstance(page, CropStudyPage) else []
+        self.image.show_nest([crop_box(specimen.shape, place or centre, *crop) for crop in studied])
 
         def filtered(progress: Progress) -> dict[str, Array]:
             if image is None or not box.fits(image.shape) or min(box.height, box.width) < 3:
@@ -271,6 +269,7 @@ class ImagePresenter(Presenter):
             self.load("filters", (specimen.data, box), filtered, self.filters.show_views)
 
     def _show_turned(self, specimen: Specimen) -> None:
+        """Draw the rotated box that the model sees, if specimens lie at any angle."""
         sample, settings = Sample((specimen,), self.document.store), seeing.VIEW.own({}) | self.settings
 
         def corners(progress: Progress) -> Array | None:
@@ -284,6 +283,7 @@ class ImagePresenter(Presenter):
         self.load("frame", (specimen.data, specimen.main.centre, *settings.items()), corners, self.image.show_turned)
 
     def _take_crop(self, box: Box, finished: bool) -> None:
+        """Follow a drag of the crop. At its end, the size goes in the recipe and the centre in the specimen."""
         self.crop.show_size(box)
         specimen, project = self.document.current, self.document.project
         if not finished or specimen is None or specimen.data != self._shown[0]:

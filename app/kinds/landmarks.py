@@ -115,6 +115,7 @@ class LandmarkPresenter(Presenter):
             self.refresh()
 
         def guide(progress: Progress) -> tuple[Array | None, Array | None]:
+            """Return the points with the missing ones estimated, if enough are placed, and the mean shape."""
             count, points = len(store.get(specimen.data)), store.get(specimen.data)
             reference = complete_shapes(project, store, count) if taught is None else taught
             if not len(reference) or reference.shape[1] != count:
@@ -162,13 +163,10 @@ class LandmarkPresenter(Presenter):
 
         def work(progress: Progress) -> Array | None:
             key = specimen.key_of(PHOTO)
-            return (
-                snapped(
-                    curve, store.cache.get(("outline on photo", key), lambda: outline_on_photo(get_photo(key, store)))
-                )
-                if snap
-                else curve
-            )
+            if not snap:
+                return curve
+            outline = store.cache.get(("outline on photo", key), lambda: outline_on_photo(get_photo(key, store)))
+            return snapped(curve, outline)
 
         def done(stretch: Array | None) -> None:
             if now := self.document.project.by_id.get(specimen.id):

@@ -20,6 +20,7 @@ from morphosort.widgets.kinds.landmarks.three_d.view import LandmarkView3D
 
 _CANVAS = "morphosort.widgets.kinds.landmarks.three_d.napari_canvas"
 _ENOUGH_FOR_A_MEAN = 30
+"""The mean shape is computed again as specimens are added, until there are so many."""
 
 
 class Landmarks3D(QObject):

@@ -36,6 +36,8 @@ _Outcome = tuple[TaughtPlacer | None, list[Specimen]]
 
 
 class _WorkLeft:
+    """A project's photos by their state, counted once for each version of the project."""
+
     def __init__(self, project: Project, store: Store) -> None:
         self.project, self.examples = project, digitised(project, store)
         self.waiting = [
@@ -160,6 +162,8 @@ class PlacingController(QObject):
             self.context.pick([first.id], quietly=True)
 
     def _work(self, specimens: Sequence[Specimen], project: Project, unplaced: bool, progress: Progress) -> _Outcome:
+        """Teach a placer, unless the lot's model has one, and place the specimens' points. This runs in a job."""
+        # Teaching takes about as long as placing twelve photos.
         store, share = self.document.store, 12 / (12 + len(specimens))
         placer = self._models_placer or teach_placer(project, store, progress.part(0, share))
         if placer is None:

@@ -67,6 +67,7 @@ class SurfaceController(QObject):
         return str(choice.value)
 
     def _draw(self) -> None:
+        """Give the canvas the meshes, each numbered by its specimen's place and coloured as chosen; or show voxels."""
         canvas, current, context = self._view.canvas, self._presenter.document.current, self._presenter.context
         if canvas is None:
             return

@@ -29,10 +29,12 @@ from morphosort.widgets.kinds.volumes.view import VolumeView
 from morphosort.widgets.results.page import ResultPage
 
 _RENDERED_SIDE = 256
+"""The 3D view shows a copy with at most so many voxels a side."""
 _MOST_PLAYED_VOXELS = 2**28
 
 
 def _load_frames(frames: list[Specimen], store: Store) -> VolumeData:
+    """Stack the frames for the viewer, with a coarse copy for 3D, their range, and a white that ignores outliers."""
     data = store.get(frames[0].data)[None] if len(frames) == 1 else np.array([store.get(each.data) for each in frames])
     steps = tuple(slice(None, None, math.ceil(side / _RENDERED_SIDE)) for side in data.shape[1:])
     low, high = min(each.pixels.levels[0] for each in frames), max(each.pixels.levels[2] for each in frames)
@@ -102,6 +104,7 @@ class VolumePresenter(Presenter):
         DecompositionController(self.context, result_tabs)
 
     def show_specimen(self, specimen: Specimen) -> None:
+        """Show the specimen's whole scan, or its sequence if that is small enough to play, or else itself."""
         settings, store, frames = self.context.fixed_settings, self.document.store, [specimen]
         if tray := self.scans.in_view(specimen):
             self._show_whole(tray)

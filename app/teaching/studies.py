@@ -54,10 +54,8 @@ def offer_studies(context: Context, tabs: ResultTabs, presenter: Presenter, step
 
 
 def _report(context: Context, study: Study, page: ResultPage, result: StudyResult) -> None:
-    title, pictures = (
-        f"Study: {study.title} of {context.document.name}",
-        list(map(exports.report_picture, page.figures)),
-    )
+    title = f"Study: {study.title} of {context.document.name}"
+    pictures = list(map(exports.report_picture, page.figures))
     stale = "The project has changed since this study was run." if context.document.is_stale(study.name) else ""
     notes = [Note(page.verdict.text(), lead=True), *map(Note, filter(None, (stale, page.advice.text(), *page.notes)))]
 

@@ -193,6 +193,7 @@ class ProjectWorkspace(Workspace):
             page.redraw()
 
     def settled(self) -> None:
+        """Run the checks, unless this state has been checked, and add the labels that the model disputes."""
         document = self.document
         project, result = document.project, document.results.get(MODEL)
         state = project.contents, project.recipe, project.confidence, id(result)

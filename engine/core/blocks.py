@@ -13,6 +13,7 @@ NO_CLASS = "#8a8a8a"
 INK, RULE = "#1d2329", "#d8dee3"
 """The colours of a report's text, and of its faint lines."""
 _GOLDEN_TURN = 0.381966
+"""The golden angle as a share of a turn. Its multiples keep any number of hues apart."""
 
 
 def nth_colour(position: int) -> str:

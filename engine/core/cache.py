@@ -12,6 +12,7 @@ from cachetools import LRUCache
 T = TypeVar("T")
 
 _ENTRY_OVERHEAD = 400
+"""The bytes that are counted for each entry's key and Python objects."""
 
 
 def _size_of(value: object) -> int:

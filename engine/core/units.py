@@ -8,6 +8,7 @@ from morphosort.engine.core.problems import MorphosortError
 UNKNOWN = "?"
 """Stands for the unit of a scale that its file gives as a bare number."""
 UNKNOWN_IN_WORDS = "unknown unit"
+MM_PER_INCH = 25.4
 _SPELLINGS = {
     1e-9: "pm",
     1e-7: "Å angstrom angstroms",
@@ -15,7 +16,7 @@ _SPELLINGS = {
     1e-3: "µm um µ micron microns micrometer micrometers micrometre micrometres",
     1.0: "mm millimeter millimeters millimetre millimetres",
     10.0: "cm centimeter centimeters centimetre centimetres",
-    25.4: "in inch inches",
+    MM_PER_INCH: "in inch inches",
     100.0: "dm",
     1000.0: "m meter meters metre metres",
 }

@@ -21,19 +21,21 @@ def cells(per_class: int = 20, seed: int = 0) -> Iterator[RawSpecimen]:
     spacing = (VOXEL_MICRONS / 1000,) * 3
     for number, name in enumerate(shuffled_classes(rng, list(CLASSES), [per_class] * len(CLASSES)), 1):
         inside = _cell(rng, float(np.clip(rng.normal(CLASSES[name], 0.21), -1, 1)))
+        # A dim background and a slightly uneven dye, then photon noise at three photons to a grey level.
         glow = 12 + rng.normal(170, 10) * inside * (1 + 0.05 * smooth_noise(rng, inside.shape, 2))
         volume = as_bytes(rng.poisson(3 * glow) / 3)
         yield RawSpecimen("volume", f"cell-{number:03}", SOURCE, volume, spacing, bits=8, fields={"class": name})
 
 
 def _cell(rng: np.random.Generator, stage: float) -> Array:
-    """Return the share of each voxel that lies inside the cell."""
+    """Return the share of each voxel that lies inside a cell at this `stage`, from −1 (cup) to 1 (spiky)."""
     cup, spiky = max(-stage, 0), max(stage, 0)
     rotation = np.linalg.qr(rng.standard_normal((3, 3))).Q
     voxels = np.moveaxis(np.indices((SIDE,) * 3), 0, -1) - rng.normal((SIDE - 1) / 2, 0.6, 3)
     points = VOXEL_MICRONS * voxels @ rotation / rng.normal(1, 0.035, 3)
 
     distance = np.linalg.norm(points, axis=-1, keepdims=True)
+    # A spike is a narrow bump of up to 45% of the radius. This is the cosine of the angle to the nearest.
     nearest_spike = (points / distance @ _spike_directions(rng).T).max(axis=-1, keepdims=True)
     points /= 1 + 0.45 * spiky * np.exp(70 * (nearest_spike - 1))
 
@@ -43,6 +45,7 @@ def _cell(rng: np.random.Generator, stage: float) -> Array:
     within = np.minimum(r2, 1)
     resting = 0.5 + 3.9 * within - 2.2 * within**2
     half_thickness = (1 - spiky) * resting + 2.6 * spiky + 0.6 * cup
+    # A cup is a disc whose middle plane is bent into a paraboloid.
     height = points[..., 0] - 2.6 * cup * (within - 0.55)
     return soft_step(1 - np.sqrt(r2 + (height / half_thickness) ** 2), 0.07)
 

@@ -68,7 +68,11 @@ def _expose(rng: np.random.Generator, attenuation: Array) -> Array:
 
 
 def _attenuation(rng: np.random.Generator, name: str, defect_width: int) -> Array:
-    """Return the integral of the attenuation coefficient along each pixel's ray."""
+    """Return the integral of the attenuation coefficient along each pixel's ray.
+
+    Shell and kernel are nested ellipsoids. `x` and `y` are in millimetres, and `u` and `v` in half widths and half
+    lengths. The numbers only set the look of a simulated nut and how much nuts vary.
+    """
     down, across = (np.arange(n, dtype=np.float32) - n // 2 - rng.normal(0, 1.2) for n in SHAPE)
     tilt = rng.normal(0, 0.06)
     x = PIXEL_MM * (math.cos(tilt) * across + math.sin(tilt) * down[:, None])
@@ -80,6 +84,7 @@ def _attenuation(rng: np.random.Generator, name: str, defect_width: int) -> Arra
     v = y / half_length
     v /= 1 + 0.09 * (v < 0) * np.exp(-4 * np.abs(u))
     radius2 = (u * u + v * v) * (1 + 0.008 * smooth_noise(rng, SHAPE, 14))
+    # The shell is hollow from 0.89 of its radius, and thicker at the scar.
     inner = rng.normal(0.89, 0.002) - 0.04 * soft_step(v - 0.72, 0.1)
     shell = half_depth * (_chord(radius2, 1) - _chord(radius2, inner))
 
@@ -87,6 +92,7 @@ def _attenuation(rng: np.random.Generator, name: str, defect_width: int) -> Arra
     u, v = u - rng.normal(0, 0.012), v - rng.normal(0, 0.012)
     radius2 = (u * u + v * v) * (1 + 0.03 * smooth_noise(rng, SHAPE, 9))
     kernel = half_depth * _chord(radius2, 0.8)
+    # Every kernel loses some millimetres of depth to its grain, a curved cleft and a central hollow.
     grain = 0.4 * smooth_noise(rng, SHAPE, 3.5)
     bend = x - rng.normal(0, 0.25) - rng.normal(0, 0.02) * y * y
     cleft = rng.uniform(0.8, 3.5) * np.exp(-((bend / 0.3) ** 2) - (y / 4.5) ** 4)
@@ -94,6 +100,7 @@ def _attenuation(rng: np.random.Generator, name: str, defect_width: int) -> Arra
     lost = cleft + hollow + grain
     if name != "good":
         half = PIXEL_MM * defect_width / 2
+        # The defect fills a rectangle with round corners (a superellipse).
         region = soft_step(1.06 - ((x / half) ** 6 + (y / (DEFECT_ASPECT * half)) ** 6) ** (1 / 6), 0.1)
         lost += region * _defect(rng, name)
     kernel -= lost * np.minimum(kernel / 6, 1)

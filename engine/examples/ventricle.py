@@ -35,6 +35,7 @@ def _anatomy(contraction: float) -> Array:
     radius, length = 27 - 8.5 * contraction, 72 - 11 * contraction
     # The apex stays where it is and the valves move towards it.
     z = z - (40 - length)
+    # The place within a slice, as a complex number. The ventricle leans a little, and twists as it contracts.
     across = (x + 0.06 * z + 1j * (1.08 * y - 0.04 * z)) * np.exp(0.25j * contraction * z / length)
     outer_length = length + 8
     # Muscle keeps its volume, so the wall thickens as the cavity shrinks.
@@ -47,5 +48,6 @@ def _anatomy(contraction: float) -> Array:
     for angle in (0.5, 2.4):
         papillary_muscle = np.hypot(np.abs(across - 0.65 * radius * np.exp(1j * angle)), 0.25 * (z - length / 2))
         blood *= soft_step(papillary_muscle - 5, 1)
+    # Grey levels: 8 outside, 70 more in the wall, and 125 more again in the blood. It ends at the valves.
     signal: Array = 8 + soft_step(z + 12, 2) * (70 * half_ellipsoid(outer_radius, outer_length) + 125 * blood)
     return signal

@@ -26,6 +26,7 @@ from morphosort.engine.io.walk import is_clutter, walk
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _HEADER_SHARE = 0.3
+"""The share of a DICOM file's progress that reading its header takes."""
 _READ_AHEAD, _SMALL_PIXELS = 32, 2**21
 
 
@@ -80,6 +81,7 @@ class _InputReader:
     done: float = 0
 
     def read(self) -> Iterator[Reading]:
+        """Recognise every file, find the sets of files that make one specimen, and then read folder by folder."""
         for path in (path for files in self.folders for path in files):
             self.progress(0, f"Looking in {path.parent.name}")
             yield from _read_or_report(path, formats.name_of(path), partial(self._recognise, path))

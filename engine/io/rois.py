@@ -36,6 +36,7 @@ def read_rois(path: Path, shape: tuple[int, ...]) -> tuple[Array, int]:
     labels, numbers = np.zeros(shape, np.int32), {"": 1} if len(shape) == 3 else {}
     areas = [each for each in rois if each[2]]
     for position, (name, roi, polygons) in enumerate(areas):
+        # A selection may overhang the picture by a tenth.
         if not (np.abs(np.vstack(polygons) / shape[:-3:-1] - 0.5) < 0.6).all():
             raise MorphosortError("its selections lie outside the picture, so they were made on another")
         plane, key = labels, str(position)
@@ -64,6 +65,7 @@ def _polygons(roi: Any) -> list[Array]:
 def _fill(plane: Array, polygons: Sequence[Array], number: int) -> None:
     """Number the pixels whose middles lie inside, by the even-odd rule, as ImageJ does."""
     starts, ends = np.vstack(polygons), np.vstack([np.roll(ring, -1, axis=0) for ring in polygons])
+    # A scanline fill: list each row that each edge crosses, toggle the pixel there, and accumulate along the rows.
     first, last = np.sort(np.clip(np.floor([starts[:, 1] + 0.5, ends[:, 1] + 0.5]), 0, len(plane)).astype(int), axis=0)
     counts, top = last - first, first.min()
     edges = np.repeat(np.arange(len(starts)), counts)

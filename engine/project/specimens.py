@@ -12,6 +12,7 @@ from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Specimen
 
 _ROUNDS = 4
+"""Of Ridler and Calvard's iteration, which moves a threshold to halfway between the means of its two sides."""
 
 
 def with_points(specimen: Specimen, points: Array, store: Store) -> Specimen:

@@ -52,6 +52,7 @@ def _paint_picture(painter: QPainter, area: QRectF, picture: Array, outlines: tu
     painter.scale(scale, scale)
     painter.drawImage(0, 0, image_of(picture))
     painter.setPen(QPen(QColor(OUTLINE_COLOUR), 1.5 / scale))
+    # Points are skipped so that about 4,000 are drawn in all.
     for line in outlines:
         painter.drawPolygon([QPointF(*point) for point in line[:: 1 + len(line) * len(outlines) // 4000].tolist()])
 

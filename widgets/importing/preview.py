@@ -32,17 +32,21 @@ from morphosort.widgets.importing.file_view import FileView
 from morphosort.widgets.importing.name_parts import NamePartPicker
 
 _NAME_PART, _BROWSE = 0, 1
+"""The values of the options “Part of the name…” and “Choose a file…”."""
 _ROLES: dict[Role, tuple[str, str, str]] = {
     "label": ("Class", "None yet", "What the model is to tell apart."),
     "group": ("Group", "None", "Specimens from one plant, animal or tray. Validation keeps each group on one side."),
     "lot": ("Lot", "None", "The batch or day of imaging, to check that classes do not coincide with lots."),
     "name": ("Name", "As read", "What each specimen is called."),
 }
+"""Each role's title, its text when no column fills it, and its tooltip."""
 _MOST_ROWS = 3000
 
 
 @dataclass(frozen=True)
 class ImportPlan:
+    """What the preview shows: the files as read, the columns that could label them, and any sheet joined to them."""
+
     batch: Batch
     columns: Columns
     guesses: Mapping[Role, Source]
@@ -122,12 +126,12 @@ class ImportPreview(QDialog):
         for axis, box in zip("ZYX", self.spacing, strict=True):
             box.setDecimals(5)
             box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
-            box.valueChanged.connect(self._show_rows)
+            box.valueChanged.connect(self._refresh)
             box.setPrefix(f"{axis} ")
             box.setSpecialValueText(f"{axis}: not known")
         self._spacing_row = ui.container(ui.row(*self.spacing))
         units = [("Not known", UNKNOWN), *((title, unit) for unit, title in COMMON_UNITS.items())]
-        self.unit = ui.Choice("Unit of the scale", units).on_pick(self._show_rows)
+        self.unit = ui.Choice("Unit of the scale", units).on_pick(self._refresh)
         self._unit_hint = ui.label(style="quiet")
         self._form = ui.form(
             ("Read the files as", self.kind), ("Channel", self.channel), ("", self.y_down), ("", self.trays)
@@ -152,7 +156,7 @@ class ImportPreview(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.more = ui.tool(
-            "More choices", "Take names and labels from a sheet, or from the files' names", self._show_rows, toggle=True
+            "More choices", "Take names and labels from a sheet, or from the files' names", self._refresh, toggle=True
         )
         options = ui.scroll_area(ui.column(self._form, ui.row(self.more, ui.STRETCH), ui.STRETCH, margin=2))
         options.setFixedWidth(440)
@@ -264,7 +268,7 @@ class ImportPreview(QDialog):
             self.show_file(plan.first)
         if plan.first and plan.first.is_tray and not self._trays_guessed:
             self.trays.setChecked(True)
-        self._show_rows()
+        self._refresh()
 
     def show_file(self, file: FilePreview | None) -> None:
         self.picture.show_file(file, outlined=self.as_trays)
@@ -272,7 +276,7 @@ class ImportPreview(QDialog):
     def _follow_trays(self, *_: object) -> None:
         self._trays_guessed, shown = True, self.picture.file
         self.show_file(shown)
-        self._show_rows()
+        self._refresh()
         if shown and shown.outlines is None and self.as_trays:
             self.file_wanted.emit(self._row)
 
@@ -293,17 +297,17 @@ class ImportPreview(QDialog):
 
     def _pick_source(self, role: Role) -> None:
         self._offer_parts(role)
-        self._show_rows()
+        self._refresh()
 
     def _offer_parts(self, role: Role) -> None:
         names = [entry.specimen.name for entry in self.plan.batch.entries] if self.plan else []
         picker = NamePartPicker(names) if self.sources[role].value == _NAME_PART and names else None
         if picker:
-            picker.changed.connect(self._show_rows)
+            picker.changed.connect(self._refresh)
         self.pickers[role].put(picker)
         self._form.setRowVisible(self.pickers[role], picker is not None)
 
-    def _show_rows(self, *_: object) -> None:
+    def _refresh(self, *_: object) -> None:
         if self.plan is None:
             return
         batch, chosen = self.plan.batch, self.chosen
@@ -313,24 +317,29 @@ class ImportPreview(QDialog):
         if copies := len(batch.entries) - len({entry.specimen.data for entry in batch.entries}):
             read += f", of which {copies:,} repeat another exactly"
         self.summary.setText(read + (f"; {skipped:,} skipped, for the reasons below." if skipped else "."))
-        labels = chosen.get("label", ())
         has_labels = self._to_teach or self.more.isChecked() or bool(chosen or self.plan.join)
         self.more.setVisible(not has_labels)
         for field in (self.sheet, *self.sources.values()):
             self._form.setRowVisible(field, has_labels)
         self._form.setRowVisible(self.keep_case, self.keep_case.isChecked() or "label" in chosen)
+        self._show_classes(batch, chosen, has_labels=has_labels)
+        self._show_table(batch, chosen, has_labels=has_labels)
+        self.confirm.setEnabled(bool(batch.entries))
+        self.confirm.setDefault(True)
+
+    def _show_classes(self, batch: Batch, chosen: Mapping[Role, Column], *, has_labels: bool) -> None:
+        labels = chosen.get("label", ())
         merged = {} if self.keep_case.isChecked() else case_variants(labels)
         classes = Counter(merged.get(label, label) for label in labels)
         listed = ", ".join(f"{name or 'no class'} ({count:,})" for name, count in classes.most_common(6))
         groups = f" {count_of(len(set(chosen['group']) - {''}), 'group')}." if "group" in chosen else ""
         found = count_of(len(classes.keys() - {""}), "class", "classes")
-        self._classes.setText(
-            f"{found}: {listed}{'…' if len(classes) > 6 else '.'}{groups}"
-            if classes
-            else (
-                "No classes yet. That is fine: the Label step helps you give them." if batch.kind and has_labels else ""
-            )
+        advice = (
+            "No classes yet. That is fine: the Label step helps you give them." if batch.kind and has_labels else ""
         )
+        self._classes.setText(f"{found}: {listed}{'…' if len(classes) > 6 else '.'}{groups}" if classes else advice)
+
+    def _show_table(self, batch: Batch, chosen: Mapping[Role, Column], *, has_labels: bool) -> None:
         typed = self.typed_spacing
         rows = [
             [
@@ -349,5 +358,3 @@ class ImportPreview(QDialog):
             table.view.setColumnHidden(column, True)
         table.rows_picked.connect(self._pick_rows)
         self._table.put(table)
-        self.confirm.setEnabled(bool(batch.entries))
-        self.confirm.setDefault(True)

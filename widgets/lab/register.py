@@ -130,9 +130,8 @@ class RegisterPanel(QWidget):
         panel = figure.panel(x="Lots, oldest first", y="Estimated share (%)")
         names = [self._one_class.value] if self._one_class.value else self.shown.classes[:_MOST_CURVES]
         for number, name in enumerate(names):
-            aside = places + (number - (len(names) - 1) / 2) * min(
-                0.06, 0.5 / len(names)
-            )  # Or intervals would overlap.
+            # The classes stand side by side, or their intervals would overlap.
+            aside = places + (number - (len(names) - 1) / 2) * min(0.06, 0.5 / len(names))
             share, low, high = 100 * np.array([shares_of(line.entry, name) for line in lines], float).T
             counted = 100 * np.array([_plain_share(line.entry, name) for line in lines], float)
             share = np.where(np.isnan(share), counted, share)

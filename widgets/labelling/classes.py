@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.class_styles import CLASS_KEYS, ClassStyles
-from morphosort.widgets.common.dragging import TAKES_SPECIMENS
 from morphosort.widgets.common.icons import icon
 from morphosort.widgets.common.theme import colour
+from morphosort.widgets.specimens.dragging import TAKES_SPECIMENS
 
 _SIDE, _MANY = 18, 8
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter

@@ -56,6 +56,7 @@ class SimilarityMap(QStackedWidget):
         self._draw()
 
     def _draw(self) -> None:
+        """Plot the specimens, or only recolour them if the map is the same. Suggested classes are drawn hollow."""
         specimen_map, listing = self._map, self._listing
         if specimen_map is None or not self.isVisible():
             return

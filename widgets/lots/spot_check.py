@@ -68,6 +68,7 @@ class _Sheet(QWidget):
 
     def arrange(self) -> None:
         count = max(len(self.tiles), 1)
+        # The side of a tile for each number of columns.
         sides = {
             n: min(self.width() // n, self.height() // math.ceil(count / n), _LARGEST) for n in range(1, count + 1)
         }

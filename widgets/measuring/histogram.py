@@ -18,6 +18,7 @@ class Histogram(Figure):
     rows_picked = Signal(object)
 
     def __init__(self, column: Column, rows: Array, keys: Sequence[str], marks: ClassStyles, none: str) -> None:
+        """Plot these `rows` of a column. `keys` has every row's class, and `none` names the rows without one."""
         super().__init__(f"Histogram of {column.quantity.title.lower()}")
         self._values = column.values * (100 if column.quantity.share else 1)
         self.plot = panel = self.panel(x=column.axis_title, y="Specimens")
@@ -28,6 +29,7 @@ class Histogram(Figure):
             x, y, colour = np.repeat(edges, 2), np.pad(np.repeat(counts, 2), 1), marks.colour(key)
             panel.box.addItem(pg.PlotCurveItem(x, y, pen=None, fillLevel=0, brush=faded(colour, 0.22)))
             panel.curve(x, y, colour, key or (none if len(present) > 1 else ""))
+            # An export gives the counts, not the corners of the steps.
             panel.series[-1] = key or none, middles, counts
         panel.show_grid_lines()
         panel.box.setMouseEnabled(False, False)

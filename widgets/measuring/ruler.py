@@ -56,14 +56,15 @@ class Ruler(QWidget):
 
     @property
     def reading(self) -> str:
-        return self._said(self._length(self._line.viewport, self._line.points)) if self._line else ""
+        return self._length_text(self._length(self._line.viewport, self._line.points)) if self._line else ""
 
     def _length(self, viewport: Viewport, points: Sequence[tuple[float, float]]) -> float:
+        """Return the distance from the first point to the last, by the scale or else in pixels."""
         start, end = viewport.to_coordinates(points[0]), viewport.to_coordinates(points[-1])
         sizes = (self._scale or (1,))[::-1] * len(start)
         return math.hypot(*((a - b) * size for a, b, size in zip(start, end, sizes, strict=False)))
 
-    def _said(self, length: float) -> str:
+    def _length_text(self, length: float) -> str:
         number = float(f"{length:.4g}")
         noun = "unit" if self._scale else self.element
         return length_text(length) if self._in_millimetres else f"{number:g} {noun}{'' if number == 1 else 's'}"
@@ -84,7 +85,10 @@ class Ruler(QWidget):
             drawn = viewport.to_screen.map(QLineF(*line.points[0], *line.points[-1]))
             _draw_span(painter, drawn, ACCENT)
             _write(
-                painter, self._said(self._length(viewport, line.points)), drawn.p2() + QPointF(8, -22), viewport.area
+                painter,
+                self._length_text(self._length(viewport, line.points)),
+                drawn.p2() + QPointF(8, -22),
+                viewport.area,
             )
         elif self.measuring.isChecked():
             text = "Drag along something of known length" if self._asking else "Drag to measure"
@@ -100,7 +104,7 @@ class Ruler(QWidget):
         start = viewport.area.bottomLeft() + QPointF(_MARGIN + 2, -_MARGIN - 8)
         end = start + QPointF(length / per_screen_pixel, 0)
         _draw_span(painter, QLineF(start, end), "white")
-        _write(painter, self._said(length), end + QPointF(6, -9), viewport.area)
+        _write(painter, self._length_text(length), end + QPointF(6, -9), viewport.area)
 
 
 def _draw_span(painter: QPainter, line: QLineF, colour: str) -> None:

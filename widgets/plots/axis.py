@@ -12,7 +12,9 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from morphosort.widgets.common.theme import colour, ink, on_white
 
 _LONGEST_BESIDE, _LONGEST_UPRIGHT, _NARROWEST_LEVEL, _GAP = 140, 84, 56, 5
+"""Pixels: the most for a name at the left and for an upright one, the least for a level one, and the gap."""
 _FEW = 8
+"""More names than this lose the first words that all share."""
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
@@ -51,6 +53,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             self._make_room()
 
     def _make_room(self) -> None:
+        """Size the axis for its names, and decide whether those along the bottom stand upright."""
         title = self.label.boundingRect().height() * 0.8 * self.label.isVisible()
         if self.orientation == "left":
             self._room = self._widest if self._exporting else min(self._widest, _LONGEST_BESIDE)
@@ -72,6 +75,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         length = self.size().height() if beside else self.size().width()
         painter.setPen(self.textPen())
         painter.setFont(self.font())
+        # Skip names where they are closer than three quarters of a line.
         for number in range(0, len(self._names), 1 + int(0.75 * line / max(abs(pitch), 1e-3))):
             if not 0 <= (place := start + number * pitch) <= length:
                 continue

@@ -24,6 +24,7 @@ _MOST_BESIDE = 0.25
 """The share of a figure's width that a legend may take, if it would take less room below."""
 _WRAPPED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _FEW_CELLS, _SMALLEST_TYPE = 36, 0.55
+"""Up to so many cells show their zeros. Text that would shrink below this share of its size is left out."""
 
 
 class Title(QGraphicsWidget):
@@ -82,6 +83,7 @@ class Legend(QGraphicsWidget):
         self._column, count = (widest if full_names else min(widest, _WIDEST_NAME)) + _SAMPLE_WIDTH, len(self._shown)
         width, height = max(figure.width() - 12, self._column), max(figure.height() - 12, self._pitch)
         columns, rows = math.ceil(count / (height // self._pitch)), math.ceil(count / (width // self._column))
+        # The share of the figure that each place would take.
         beside, below = columns * self._column / width, rows * self._pitch / height
         self.is_below = beside > _MOST_BESIDE and below < (0.6 if full_names else beside)  # A saved one can grow.
         self._rows = max(rows if self.is_below else math.ceil(count / (columns or 1)), 1)

@@ -8,6 +8,7 @@ import numpy as np
 from morphosort.engine.project.types import Specimen
 
 _MOST_VALUES, _RANGES = 48, 5
+"""The most values that a column may have, and the quantile ranges into which a column of numbers is cut."""
 
 
 def attributes_of(specimen: Specimen) -> dict[str, str]:

@@ -12,12 +12,12 @@ from PySide6.QtGui import QBrush, QColor, QImage, QPageSize, QPaintDevice, QPain
 from PySide6.QtSvg import QSvgGenerator
 
 from morphosort.engine.core.files import MAKER
+from morphosort.engine.core.units import MM_PER_INCH
 from morphosort.widgets.common.theme import on_white
 from morphosort.widgets.plots.figure import Figure
 from morphosort.widgets.plots.groups import GroupShape
 
 PRINT_DPI = 600
-_MM_PER_INCH = 25.4
 _TYPE_SIZES = (85, 170), (6.5, 8)
 """The widths of one and of two columns of a journal, and the points of type that suit them."""
 
@@ -65,7 +65,7 @@ class Sheet:
 
     @property
     def millimetres(self) -> QSizeF:
-        return self.area.size() * (_MM_PER_INCH / self.dpi)
+        return self.area.size() * (MM_PER_INCH / self.dpi)
 
     def resize(self, width: float, height: float) -> None:
         """Lay the figure out at a size in pixels of the screen. An axis learns its width by being drawn."""
@@ -81,7 +81,7 @@ class Sheet:
         image.setDevicePixelRatio(scale)
         self._paint(image, scale)
         for set_resolution in (image.setDotsPerMeterX, image.setDotsPerMeterY):
-            set_resolution(round(1000 * dpi / _MM_PER_INCH))
+            set_resolution(round(1000 * dpi / MM_PER_INCH))
         return image
 
     def svg(self) -> bytes:
@@ -131,7 +131,7 @@ class Sheet:
 def laid_out(figure: Figure, options: ExportOptions) -> Iterator[Sheet]:
     """Yield the figure as it is saved, and afterwards put it back as it was on the screen."""
     sheet = Sheet(figure, float(np.interp(options.width, *_TYPE_SIZES)))
-    per_mm = sheet.dpi / _MM_PER_INCH
+    per_mm = sheet.dpi / MM_PER_INCH
     screen, width = sheet.area, options.width * per_mm
     height = options.height * per_mm if options.height else width * min(max(screen.height() / screen.width(), 0.4), 0.8)
     try:

@@ -82,9 +82,9 @@ class Figure(QWidget):
         self.colour_by = ui.Choice("Colour by", tooltip="Colour the specimens by a column of their sheet")
         self.colour_by.setMinimumContentsLength(12)
         self.colour_by.on_pick(self.recolour).hide()
-        self._mount = _AspectFrame(self.canvas)
+        self._frame = _AspectFrame(self.canvas)
         top = ui.row(*tools, self.colour_by, self.readout, save, grow=self.readout, margin=1)
-        self.setLayout(ui.column(top, self._mount, grow=self._mount))
+        self.setLayout(ui.column(top, self._frame, grow=self._frame))
 
     def panel(
         self, row: int = 0, column: int = 0, *, title: str = "", x: str = "", y: str = "", rows: int = 1
@@ -96,15 +96,15 @@ class Figure(QWidget):
         panel = self.panels[-1]
         panel.on_scatter = self._offer_colourings
         panel.name_of = lambda each: specimen.name if (specimen := self.specimens().get(each)) else ""
-        self._mount.grid = max(self._mount.grid[0], row + rows), max(self._mount.grid[1], column + 1)
+        self._frame.grid = max(self._frame.grid[0], row + rows), max(self._frame.grid[1], column + 1)
         if x or y:
-            self._mount.tallest = _TALLEST
+            self._frame.tallest = _TALLEST
         return panel
 
     def share_view(self, places: Array) -> None:
         """Show (n, 2) places in every panel at one scale, and keep the panels near the shape of those."""
         width, height = np.ptp(places, axis=0)
-        self._mount.tallest = height / width + 0.25 if width else None
+        self._frame.tallest = height / width + 0.25 if width else None
         for panel in self.panels:
             panel.box.setRange(QRectF(*places.min(axis=0), *np.ptp(places, axis=0)), padding=0.04)
 
@@ -113,7 +113,7 @@ class Figure(QWidget):
         is_done = next(drawing, True)
         self.setUpdatesEnabled(bool(is_done))
         if is_done:
-            self._mount.fit()
+            self._frame.fit()
         else:
             QTimer.singleShot(0, self, lambda: self.draw_in_turns(drawing))
 
@@ -171,7 +171,7 @@ class Figure(QWidget):
         """Give the legend a column or a row of its own, so that it covers no data."""
         if self._legend is None:
             return
-        legend, layout, (rows, columns) = self._legend, self.canvas.ci.layout, self._mount.grid
+        legend, layout, (rows, columns) = self._legend, self.canvas.ci.layout, self._frame.grid
         shown, was_below = self._exporting or self.legend_for_classes or bool(self.colour_by.value), legend.is_below
         legend.arrange(self.canvas.ci.size(), shown=shown, full_names=self._exporting)
         if legend.parentLayoutItem() is None or legend.is_below != was_below:

@@ -24,6 +24,7 @@ from morphosort.widgets.plots.groups import GroupShape, enclosure
 Numbers = Sequence[float] | Array
 LASSO_HINT = "Draw round specimens to select them."
 _PICK_PIXELS, _MOST_WRITTEN, _MOST_DOTS = 12, 40, 6000
+"""A click's reach; the longest side of a heat map whose cells are written in; the most dots drawn."""
 
 
 def faded(colour: str | QColor, opacity: float) -> QColor:
@@ -71,6 +72,7 @@ class Panel:
         x: str,
         y: str,
     ) -> None:
+        """`item` is the pyqtgraph layout to fill. `x` and `y` title the axes: "" leaves one out, and " " its title."""
         self._add_to_legend, self._read_out, self.title = add_to_legend, read_out, title or y
         self.series: list[tuple[Any, ...]] = []
         self.on_click: Callable[[float, float], object] = lambda x, y: None

@@ -23,6 +23,7 @@ class ComparisonPage(ResultPage):
         self.lay_out(comparison.verdict, tabs, notes=notes, problems=comparison.problems)
 
     def _boxes(self) -> QWidget:
+        """Draw a box plot of macro F1 for each method, side by side at each training size."""
         comparison, figure = self._comparison, self.figure("F1 by method")
         figure.readout.setText("Boxes span the middle half of the draws, and whiskers all of them.")
         panel, width = figure.panel(x="Training specimens for each class", y="Macro F1"), 0.8 / len(comparison.methods)

@@ -22,10 +22,8 @@ _DIVERGING = pg.ColorMap([0, 0.5, 1], [COLOURS[0], "#f4f4f4", COLOURS[5]])
 
 
 def _draw_spectra(figure: Figure, spectra: Sequence[Array], rank: int) -> Figure:
-    sizes, energy = (
-        figure.panel(0, 0, x="Vector", y="Singular value (σ)"),
-        figure.panel(0, 1, x="Rank", y="Energy retained (%)"),
-    )
+    sizes = figure.panel(0, 0, x="Vector", y="Singular value (σ)")
+    energy = figure.panel(0, 1, x="Rank", y="Energy retained (%)")
     for number, (axis, values) in enumerate(zip("ZYX"[-len(spectra) :], spectra, strict=True)):
         ranks = np.arange(1, min(len(values), max(_SHOWN_RANKS, rank)) + 1)
         style = {"colour": COLOURS[number + 4], "name": f"axis {axis}", "symbol": "ost"[number]}
@@ -127,10 +125,8 @@ class PcaPage(ResultPage):
     def __init__(self, project: Project, pca: CollectionPca) -> None:
         super().__init__(project)
         self._pca, axes = pca, [(f"Pattern {number + 1}", number) for number in range(len(pca.titles))]
-        self.across, self.up = (
-            ui.Choice("Across", axes).on_pick(self.redraw),
-            ui.Choice("Up", axes).on_pick(self.redraw),
-        )
+        self.across = ui.Choice("Across", axes).on_pick(self.redraw)
+        self.up = ui.Choice("Up", axes).on_pick(self.redraw)
         self.up.show_value(1)
         tabs = {
             "Scatter": self._scatter,

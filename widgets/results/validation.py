@@ -181,6 +181,7 @@ class ValidationPage(ResultPage):
         return ui.container(ui.column(note, table, grow=table, margin=6))
 
     def _search(self) -> QWidget:
+        """Draw a heat map of a method's best inner-fold accuracy over two of the settings that were tuned."""
         method = kind_named(self._model.kind).learning.method(self._searched)
         trials = [trial for trial in self._model.trials if trial.method == method.name]
         choice = ui.Choice(

@@ -19,6 +19,7 @@ from morphosort.widgets.specimens.listing import Listing, SpecimenRows
 
 _ALL, _EXCLUDED = 0, 1
 _MOST_VALUES, _NARROWEST_COLUMN, _ROOMY = 24, 72, 440
+"""The most values of a column that the filter offers; then, in pixels, a column and a panel that shows several."""
 _Flag = QItemSelectionModel.SelectionFlag
 
 
@@ -106,6 +107,7 @@ class Browser(QWidget):
         return self.gallery if self.as_gallery.isChecked() else self.table
 
     def show_listing(self, listing: Listing) -> None:
+        """Offer the filters that suit the listing, and show the rows that pass the search and the chosen filter."""
         counts = Counter(listing.class_of(specimen) for specimen in listing.specimens if not specimen.excluded)
         has_unclassed = listing.marks.classes and (counts[""] or self.filter.value == "")
         names = [*listing.marks.classes, *([""] if has_unclassed else [])]
@@ -118,7 +120,7 @@ class Browser(QWidget):
         left_out = [f"excluded: {excluded:,}"] * bool(excluded)
         parts = [f"{name or self._unclassed.lower()}: {counts[name]:,}" for name in names if counts[name]]
         self._summaries = [" · ".join([*each, *left_out]) for each in ([count_of(counts.total(), "specimen")], parts)]
-        before, place, keep = self.rows.listing, self.view.currentIndex().row(), self._keeper(listing)
+        before, place, keep = self.rows.listing, self.view.currentIndex().row(), self._row_filter(listing)
         self.rows.show(listing, keep)
         if keep or (listing is before and not self.ids):
             self._select_only_listed(place if listing is not before else 0)
@@ -148,13 +150,14 @@ class Browser(QWidget):
         wanted = [max(64, width_of(text) + (44 if position == 0 else 20)) for position, text in enumerate(longest)]
         room = self.width() - self.table.verticalScrollBar().sizeHint().width() - 14
         fitted = wanted[: max(3, room // _NARROWEST_COLUMN - 1) if self.width() > _ROOMY else 1]
+        # The largest cap on a column's width at which the columns fit.
         widest = next((most for most in range(room, 64, -4) if sum(min(each, most) for each in fitted) <= room), 64)
         total = sum(min(each, widest) for each in fitted) or 1
         for position, width in enumerate(wanted):
             self.table.setColumnHidden(position, position > 0 and self.width() <= _ROOMY)
             self.table.setColumnWidth(position, min(width, widest) * room // total)
 
-    def _keeper(self, listing: Listing) -> Callable[[Specimen], bool] | None:
+    def _row_filter(self, listing: Listing) -> Callable[[Specimen], bool] | None:
         wanted, only, texts = self.search.text().strip(), self.filter.value, listing.columns.values()
 
         def keep(specimen: Specimen) -> bool:

@@ -1,5 +1,6 @@
 """Specimens as thumbnails, in rows that fill the width, under a heading for each section."""
 
+import math
 from bisect import bisect_right
 from itertools import accumulate, pairwise
 
@@ -8,13 +9,14 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QRegion, QWheelEve
 from PySide6.QtWidgets import QAbstractItemView, QApplication
 
 from morphosort.widgets.common.controls import named
-from morphosort.widgets.common.dragging import DragPreview
 from morphosort.widgets.common.tables import Index, selected_rows
 from morphosort.widgets.common.theme import colour
+from morphosort.widgets.specimens.dragging import DragPreview
 from morphosort.widgets.specimens.listing import SpecimenRows
 from morphosort.widgets.specimens.tiles import MARGIN, paint_tile, picture_area
 
 SIZES = (64, 80, 100, 130, 170, 230)
+"""A tile's rough width in pixels at each zoom."""
 _EDGE = 4
 _Move = QAbstractItemView.CursorAction
 _Flag = QItemSelectionModel.SelectionFlag
@@ -29,9 +31,9 @@ class Gallery(QAbstractItemView):
         self._rows, self._size = rows, 2
         self._starts, self._tops = [0], [0]
         """Of each section, and one past the last: its first row, and its place on the page."""
-        self._across = self._width = self._height = self._heading = 1
-        self._held: QPoint | None = None
-        self._carried: DragPreview | None = None
+        self._columns = self._width = self._height = self._heading = 1
+        self._pressed_at: QPoint | None = None
+        self._drag: DragPreview | None = None
         self._sweeping = False
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -46,14 +48,13 @@ class Gallery(QAbstractItemView):
 
     def updateGeometries(self) -> None:
         room, line = self.viewport().width() - 2 * _EDGE, self.fontMetrics().height()
-        self._across = max(1, round(room / SIZES[self._size]))
-        self._width = max(room // self._across, 4 * MARGIN)
+        self._columns = max(1, round(room / SIZES[self._size]))
+        self._width = max(room // self._columns, 4 * MARGIN)
         self._height = self._width + line * len(self._rows.listing.captions)
         self._starts = [*(first for first, _ in self._rows.sections), len(self._rows.rows)]
         self._heading = line + 12 if any(title for _, title in self._rows.sections) else _EDGE
-        heights = (
-            self._heading - (first - end) // self._across * self._height for first, end in pairwise(self._starts)
-        )
+        lines = (math.ceil((end - first) / self._columns) for first, end in pairwise(self._starts))
+        heights = (self._heading + count * self._height for count in lines)
         self._tops = list(accumulate(heights, initial=0))
         bar = self.verticalScrollBar()
         bar.setRange(0, max(0, self._tops[-1] + _EDGE - self.viewport().height()))
@@ -62,8 +63,9 @@ class Gallery(QAbstractItemView):
         self.viewport().update()
 
     def _tile(self, row: int) -> QRect:
+        """Return where a row of the model is drawn in the viewport."""
         section = bisect_right(self._starts, row) - 1
-        down, across = divmod(row - self._starts[section], self._across)
+        down, across = divmod(row - self._starts[section], self._columns)
         top = self._tops[section] + self._heading + down * self._height - self.verticalOffset()
         return QRect(_EDGE + across * self._width, top, self._width, self._height)
 
@@ -73,14 +75,14 @@ class Gallery(QAbstractItemView):
     def _runs_in(self, area: QRect) -> list[range]:
         """Return, for each line of tiles, the model's rows that the area touches."""
         runs, left = [], max(0, (area.left() - _EDGE) // self._width)
-        right = min(self._across, (area.right() - _EDGE) // self._width + 1)
+        right = min(self._columns, (area.right() - _EDGE) // self._width + 1)
         for section in (
             range(self._section_at(area.top()), self._section_at(area.bottom()) + 1) if self._rows.rows else ()
         ):
             first, end = self._starts[section : section + 2]
             top = self._tops[section] + self._heading - self.verticalOffset()
             for line in range(max(0, (area.top() - top) // self._height), (area.bottom() - top) // self._height + 1):
-                start = first + line * self._across
+                start = first + line * self._columns
                 runs.append(range(start + left, min(start + right, end, len(self._rows.rows))))
         return list(filter(None, runs))
 
@@ -94,7 +96,7 @@ class Gallery(QAbstractItemView):
     def scrollTo(self, index: Index, hint: object = None) -> None:
         if index.isValid():
             tile, bar = self._tile(index.row()), self.verticalScrollBar()
-            above = tile.top() - (self._heading if index.row() - self._across < self._start_of(index.row()) else 0)
+            above = tile.top() - (self._heading if index.row() - self._columns < self._start_of(index.row()) else 0)
             bar.setValue(bar.value() + min(above, max(0, tile.bottom() + _EDGE - self.viewport().height())))
 
     def _start_of(self, row: int) -> int:
@@ -104,17 +106,19 @@ class Gallery(QAbstractItemView):
         row, last = max(0, self.currentIndex().row()), len(self._rows.rows) - 1
         lines = max(1, self.viewport().height() // self._height)
         down = {_Move.MoveDown: 1, _Move.MoveUp: -1, _Move.MovePageDown: lines, _Move.MovePageUp: -lines}.get(action, 0)
-        column = (row - self._start_of(row)) % self._across
+        column = (row - self._start_of(row)) % self._columns
         for _ in range(abs(down)):
             row = self._line_beside(row, down > 0, column)
         moves = {_Move.MoveLeft: row - 1, _Move.MoveRight: row + 1, _Move.MoveHome: 0, _Move.MoveEnd: last}
         return self._rows.index(max(0, min(moves.get(action, row), last)), 0)
 
     def _line_beside(self, row: int, below: bool, column: int) -> int:
+        """Return the row at `column` of the next line of tiles below or above, or the last of a shorter line."""
+
         def line_of(row: int) -> range:
             first, end = self._starts[(section := bisect_right(self._starts, row)) - 1], self._starts[section]
-            start = row - (row - first) % self._across
-            return range(start, min(start + self._across, end))
+            start = row - (row - first) % self._columns
+            return range(start, min(start + self._columns, end))
 
         if not self._rows.rows:
             return row
@@ -187,25 +191,25 @@ class Gallery(QAbstractItemView):
             )
             return
         plain = left and event.modifiers() == Qt.KeyboardModifier.NoModifier
-        self._held = (
+        self._pressed_at = (
             point if plain and index.isValid() and picture_area(self.visualRect(index)).contains(point) else None
         )
-        if self._held is None or not self.selectionModel().isSelected(index):
+        if self._pressed_at is None or not self.selectionModel().isSelected(index):
             super().mousePressEvent(event)
-        self._sweeping = left and self._held is None
+        self._sweeping = left and self._pressed_at is None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._held is None:
+        if self._pressed_at is None:
             if self._sweeping:
                 super().mouseMoveEvent(event)
-        elif self._carried:
-            self._carried.follow(event.globalPosition().toPoint())
-        elif (event.position().toPoint() - self._held).manhattanLength() > QApplication.startDragDistance():
-            specimen = self._rows.rows[self.indexAt(self._held).row()]
-            self._carried = DragPreview(self, self._rows.thumbnail(specimen), len(selected_rows(self)))
+        elif self._drag:
+            self._drag.follow(event.globalPosition().toPoint())
+        elif (event.position().toPoint() - self._pressed_at).manhattanLength() > QApplication.startDragDistance():
+            specimen = self._rows.rows[self.indexAt(self._pressed_at).row()]
+            self._drag = DragPreview(self, self._rows.thumbnail(specimen), len(selected_rows(self)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        held, carried, self._held, self._carried = self._held, self._carried, None, None
+        held, carried, self._pressed_at, self._drag = self._pressed_at, self._drag, None, None
         if carried:
             carried.drop_at(event.globalPosition().toPoint())
         elif held is not None:

@@ -1,10 +1,10 @@
 """The rows that the specimen table and the gallery share."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from cachetools import FIFOCache
 from PySide6.QtCore import QAbstractTableModel, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPixmap
 
@@ -73,12 +73,13 @@ class SpecimenRows(QAbstractTableModel):
         """The first row of each, and its heading."""
         self._keep: Callable[[Specimen], bool] | None = None
         self._sorting = (-1, Qt.SortOrder.AscendingOrder)
-        self._thumbnails: OrderedDict[Hashable, QPixmap] = OrderedDict()
+        self._thumbnails: FIFOCache[Hashable, QPixmap] = FIFOCache(_MOST_THUMBNAILS)
         self._wanted: dict[str, Specimen] = {}
         self._asking = QTimer(self, singleShot=True, interval=20)
         self._asking.timeout.connect(self._ask)
 
     def show(self, listing: Listing, keep: Callable[[Specimen], bool] | None) -> None:
+        """Filter and sort the listing's specimens. The model is reset only if its rows or columns have changed."""
         texts = list(listing.columns.values())
         rows = list(filter(keep, listing.specimens) if keep else listing.specimens)
         position, order = self._sorting
@@ -138,8 +139,6 @@ class SpecimenRows(QAbstractTableModel):
 
     def keep_thumbnail(self, specimen: Specimen, look: Hashable, pixmap: QPixmap) -> None:
         self._thumbnails[*specimen.assets.values(), look] = pixmap
-        if len(self._thumbnails) > _MOST_THUMBNAILS:
-            self._thumbnails.popitem(last=False)
 
     def _ask(self) -> None:
         wanted, self._wanted = list(self._wanted.values()), {}

@@ -80,11 +80,9 @@ class OutlineTools(QObject):
             ui.spin_box(f"Grid {name}", "", 1, 100, 5, f" {name}") for name in ("rows", "columns")
         )
         self.brush = ui.spin_box("Brush size", "Its width on the screen. Zoom in for finer work", 2, 200, 20, " wide")
-        self._advice, self._grid, self._buttons = (
-            ui.label(style="quiet"),
-            ui.container(ui.row(self.rows, self.columns)),
-            QGridLayout(),
-        )
+        self._advice = ui.label(style="quiet")
+        self._grid = ui.container(ui.row(self.rows, self.columns))
+        self._buttons = QGridLayout()
         self._buttons.setSpacing(2)
         for button in self.buttons.values():
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -101,6 +99,7 @@ class OutlineTools(QObject):
             self._lay_out()
 
     def _lay_out(self) -> None:
+        """Show the buttons of the modes that suit a tray, a scan or one specimen, two to a row."""
         modes = [mode for mode in self.buttons if self.on_tray or mode in _FOR_ONE_SPECIMEN]
         modes = [
             mode

@@ -15,6 +15,7 @@ SYNTAXES = (*JPEG, *uid.JPEGLSTransferSyntaxes, *uid.JPEG2000TransferSyntaxes)
 
 
 def is_available(syntax: str) -> bool:
+    """Tell pydicom which transfer syntaxes this plugin decodes."""
     return syntax in SYNTAXES
 
 

@@ -18,6 +18,7 @@ RADIOGRAPHS = ("CR", "DX", "MG", "IO", "PX", "RG")
 SECTIONS = ("CT", "MR", "PT")
 PREVIEWS = ("LOCALIZER", "SCOUT", "TOPOGRAM", "SCREEN SAVE", "PROJECTION IMAGE")
 FRAME_TIME_TAGS = (0x00181063, 0x00181065)
+"""Frame Time and Frame Time Vector. Frames that advance by either are a film."""
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ def is_time_series(planes: list[Plane]) -> bool:
 
 
 def _directions(plane: Plane) -> Array | None:
+    """Return unit vectors through the slices, down the picture and across it; None if no orientation is stated."""
     if not plane.orientation:
         return None
     across, down = geometry.unit_vectors(np.reshape(plane.orientation, (2, 3)))
@@ -75,6 +76,7 @@ def _rounding_step(values: Array) -> float:
 
 
 def _by_position(planes: list[Plane], normal: Array) -> Stacking:
+    """Stack planes by their depth along `normal`. Refuse a sideways shift that rounding does not explain."""
     positions = np.array([plane.position for plane in planes])
     offsets = positions - positions[0]
     depths, moving = offsets @ normal, np.flatnonzero(np.ptp(positions, axis=0))
@@ -90,6 +92,7 @@ def _by_position(planes: list[Plane], normal: Array) -> Stacking:
 
 
 def _by_depth(planes: list[Plane], depths: Array, rounding: float) -> Stacking:
+    """Group planes into slices by depth, and find their step. `rounding` is that of the depths, in millimetres."""
     if coarse := _by_rounded_position(planes, depths, rounding):
         return coarse
     order = np.argsort(depths, kind="stable")
@@ -130,6 +133,7 @@ def _by_rounded_position(planes: list[Plane], depths: Array, rounding: float) ->
 
 
 def _without_positions(planes: list[Plane]) -> Stacking:
+    """Stack planes by their slice location if it varies, and else by instance number within each phase."""
     first = planes[0]
     locations = np.array([plane.location for plane in planes], float)
     if np.ptp(locations) > _position_tolerance(first):
@@ -164,6 +168,7 @@ def _by_instance_number(planes: list[Plane]) -> tuple[list[Plane], tuple[Problem
 
 
 def _regular_step(depths: Array, slices: list[list[Plane]], unit: str) -> float:
+    """Return the mean step between the depths. Refuse uneven ones, naming the slices."""
     steps = np.diff(depths)
     if not steps.size:
         return 0.0

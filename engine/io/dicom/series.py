@@ -121,6 +121,7 @@ def _join_across_folders(groups: list[Planes]) -> list[Planes]:
 
 
 def _are_parts(parts: list[Planes]) -> bool:
+    """Return whether these sets of planes are parts of one series: parallel, with no position twice, and orderly."""
     first = parts[0][0]
     if len(parts) < 2 or not first.series_uid or first.is_radiograph:
         return False
@@ -149,6 +150,7 @@ def _are_numbered_consecutively(parts: list[Planes]) -> bool:
 
 
 def _belong_together(group: Planes, kind: KindName | None) -> bool:
+    """Return whether the planes are the slices or frames of one specimen, and not separate pictures."""
     first = group[0]
     if order.has_depth(group) or (all(plane.position for plane in group) and order.is_time_series(group)):
         return True

@@ -22,6 +22,7 @@ from morphosort.engine.io.rasters.file_array import FileArray
 PADDING = Problem(Code.PADDING, "The padding round the scanned area was given the lowest value that was measured.")
 MAGNIFIED = Problem(Code.MAGNIFIED, "The detector's pixel size was divided by the magnification that the file states.")
 BELOW_ANY_AIR = -1500
+"""In Hounsfield units, in which air is −1000."""
 _NEWER_SYNTAXES = {f"1.2.840.10008.1.2.4.{number}": "JPEG XL" for number in (110, 111, 112)}
 
 
@@ -111,6 +112,7 @@ def _with_sign_of(value: float, data: Array) -> float:
 
 
 def _padding(data: Array, frame: FrameHeader, plane: Plane) -> Array | None:
+    """Return the mask of the pixels that lie outside the scanned field; None if there is no such value."""
     prefix = {"f": "Float", "d": "DoubleFloat"}.get(data.dtype.char, "")
     stated = [frame.stated(f"{prefix}PixelPadding{end}") for end in ("Value", "RangeLimit")]
     numbers = (int.from_bytes(each, "little") if isinstance(each, bytes) else each for each in stated)

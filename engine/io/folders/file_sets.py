@@ -60,6 +60,7 @@ class FileSetFinder:
         ]
 
     def _find_series(self, files: list[Path], progress: Progress) -> Iterator[Problem]:
+        """Add each DICOM series to `found`, and yield notices of the files that are passed over or unreadable."""
         from morphosort.engine.io.dicom import files as dicom_files
         from morphosort.engine.io.dicom import series as dicom_series
 
@@ -86,6 +87,7 @@ class FileSetFinder:
             self.found.append(FileSet(series.name, series.source, paths, read, (dicom_series.MAYBE_SHORT,) * is_short))
 
     def _find_slices(self, pictures: dict[Path, Reader], progress: Progress) -> Iterator[Problem]:
+        """Add each numbered run of pictures to `found`, and yield notices of projections and other strays."""
         paths = progress.over(list(pictures), "Looking at slices")
         flat = {path: slices.is_flat(path, pictures[path]) for path in paths}
         views = {path for path in flat if flat[path] and scanners.is_view(path)}

@@ -14,6 +14,7 @@ Numbers: TypeAlias = dict[Path, Decimal]
 """In rising order."""
 
 _DEPTH = re.compile(r"(?<![a-z])(z|sl|slice|plane|section|layer)[ _-]?$")
+"""A word before a number which says that it counts slices."""
 # After a hyphen that merely parts the words, only a second one is a minus.
 _SIGNED = [re.compile(rf"{sign}[0-9]+(?:[.,][0-9]+)?") for sign in ("(?:(?<=-)-)?", "[-+]?")]
 
@@ -32,6 +33,7 @@ def numbered_runs(paths: Sequence[Path]) -> list[Numbers]:
 
 def common_prefix(run: Numbers) -> str:
     """Return what comes before the running number in the files' names."""
+    # The first and last names, as alternating runs of text and of digits.
     first, second = (re.split(r"([0-9]+)", path.name) for path in (next(iter(run)), next(reversed(run))))
     for place, (one, other) in enumerate(zip(first, second, strict=False)):
         if one != other:
@@ -58,14 +60,15 @@ def _runs_by_position(paths: Sequence[Path], token: re.Pattern[str]) -> list[Num
         has_fraction = len(values) > 2 and any(value % 1 for value in values)
         # A missing slice doubles a step, where scan 1.001… and scan 2.001… lie far apart.
         is_even = has_fraction and min(steps) > 0 and max(steps) < min(steps) * Decimal("3.5")
-        is_own = values[0] < 0 <= values[-1] or (is_even and int(values[0]) != int(values[-1]) and values[0] >= 0)
-        if is_own and taken.isdisjoint(run):
+        is_placed = values[0] < 0 <= values[-1] or (is_even and int(values[0]) != int(values[-1]) and values[0] >= 0)
+        if is_placed and taken.isdisjoint(run):
             runs.append(run)
             taken |= set(run)
     return runs
 
 
 def _runs_by_count(paths: Sequence[Path]) -> list[Numbers]:
+    """Group files whose names differ only in their numbers, and give each file the number that counts its slice."""
     patterns: dict[tuple[str, ...], dict[Path, list[int]]] = defaultdict(dict)
     for path in paths:
         parts = re.split(r"([0-9]+)", formats.name_of(path).casefold())

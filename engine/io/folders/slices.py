@@ -34,6 +34,7 @@ MAYBE_PARTS = Problem(
 )
 _PART = re.compile(r"[ _-]*(part|pt|dis[ck]|cd|dvd|chunk)[ _-]*([0-9]+|[a-z])", re.IGNORECASE)
 SAMPLES = 5
+"""How many pairs of neighbouring pictures are looked at. A shorter run is not judged."""
 THUMBNAIL_SIDE = 32
 
 

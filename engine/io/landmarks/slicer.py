@@ -39,6 +39,7 @@ def read(file: RecordFile) -> list[Reading] | None:
 
 
 def _json(path: Path, lines: list[str]) -> list[Reading]:
+    """Return a specimen for each point list of a .mrk.json file or, if it has none, for each curve."""
     text = "\n".join(lines)
     if not path.name.lower().endswith(".mrk.json") and '"controlPoints"' not in text:
         raise NotSpecimensError("JSON, but not 3D Slicer's markups")

@@ -127,6 +127,7 @@ def _is_counter(ids: Sequence[str]) -> bool:
 
 
 def _records(lines: list[str]) -> list[_Record]:
+    """Split a file's lines into a record for each LM= line, with its rows of coordinates and its other sections."""
     records: list[_Record] = []
     section = ""
     for line, text in enumerate(lines, 1):
@@ -195,6 +196,7 @@ def _outline_fault(record: _Record, points: Array) -> str:
 
 
 def _gather_landmarks(record: _Record) -> None:
+    """Put a record's coordinates into its entry, or a fault if they are not as many as it states."""
     entry = record.entry
     try:
         count = stated_count(record.count, record.line, MAX_LANDMARKS, "landmarks")

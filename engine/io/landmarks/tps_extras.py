@@ -37,6 +37,7 @@ def reflected(sections: Sequence[str], across: float) -> Iterator[str]:
 
 
 def _reflected_row(key: str, row: str, across: float) -> str:
+    """Return a line of curve points with each x replaced by `across` − x. Missing points stay so."""
     cells = row.split()
     size = 3 if len(cells) == 3 else 2
     if key != "POINTS" or len(cells) % size or not _are_numbers(cells):

@@ -17,6 +17,7 @@ SRGB_CHROMATICITIES = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 """x and y of white, red, green and blue."""
 _RELATIVE_COLORIMETRIC = 1
 _PROBE = np.stack(np.meshgrid(*[np.linspace(0, 255, 6).astype(np.uint8)] * 3), axis=-1).reshape(36, 6, 3)
+"""A 6 × 6 × 6 grid of colours, on which a profile is tried."""
 
 
 def used_bit_depth(colour: Array, bits: int, stated: int) -> tuple[int, Problem | None]:
@@ -31,6 +32,7 @@ def used_bit_depth(colour: Array, bits: int, stated: int) -> tuple[int, Problem 
         return bits, None
     if 8 <= stated < 16 and highest < 2**stated:
         return stated, None
+    # A value at the very top of a depth shows that depth. Otherwise take the least common one that holds them.
     saturated = [each for each in (8, 10, 14) if highest == 2**each - 1]
     used = saturated[0] if saturated else 8 if highest < 2**8 else 12 if highest < 2**12 else bits
     message = f"The colours fill only {used} of the file's 16 bits, so they were read as {used}-bit."
@@ -43,6 +45,7 @@ def make_profile(chromaticities: Sequence[float], gamma: float | None) -> bytes:
 
     points = np.column_stack([np.reshape(chromaticities, (4, 2)), np.ones(4)])
     level = np.linspace(0, 1, 1024)
+    # The second curve is sRGB's (IEC 61966-2-1).
     curve = level**gamma if gamma else np.where(level > 0.04045, ((level + 0.055) / 1.055) ** 2.4, level / 12.92)
     return bytes(
         imagecodecs.cms_profile(

@@ -196,6 +196,7 @@ def _resolve_axes(stack: FileArray, options: ReadOptions) -> FileArray:
 
 
 def _to_specimen(stack: FileArray, kind: KindName, name: str, source: Path) -> RawSpecimen:
+    """Make one picture or volume a specimen: finite, in the standard orientation, and with its spacing if known."""
     data = stack.data
     if not voxels.is_finite(data):
         data, stack = voxels.replace_non_finite(data), stack.with_notice(NOT_FINITE)

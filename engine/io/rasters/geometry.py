@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.units import millimetres_in
+from morphosort.engine.core.units import MM_PER_INCH, millimetres_in
 
 SCREEN_DOTS_PER_INCH = (72, 96, 120, 144)
 OBLIQUE_BELOW = np.cos(np.radians(30))
+"""A scan is steeply oblique if one of its axes is more than 30° from every axis of the body."""
 THICK_FROM = 1.2
+"""An axis whose step is this many times the middle one's is taken for that of thick slices."""
 # Each body axis, nudged so that a scan at exactly 45° falls the same way whatever its format's rounding.
 BODY_AXES = np.eye(3)[::-1] + np.array([1e-3, 2.3e-3, 3.7e-3]) * np.array([[1.0], [1.7], [2.9]])
 
@@ -27,7 +29,7 @@ def scanned_spacing(dots_per_inch: Sequence[float] | None) -> tuple[float, ...] 
     dots = [round(each) if abs(each - round(each)) < 0.03 else each for each in dots_per_inch or () if 50 <= each < 1e6]
     if len(dots) != 2 or np.isclose(dots[0], SCREEN_DOTS_PER_INCH, rtol=0.02).any():
         return None
-    return tuple(25.4 / each for each in dots)
+    return tuple(MM_PER_INCH / each for each in dots)
 
 
 def upright(data: Array, axes: str, orientation: int) -> Array:

@@ -17,6 +17,7 @@ _PNG, _JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8"
 _USED_CHUNKS = (b"eXIf", b"pHYs", b"acTL", b"fcTL")
 _START_OF_SCAN = 0xDA
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+"""JPEG's start-of-frame markers, which state the bits to a sample."""
 # All that programs may add, but for JFIF, EXIF and Adobe's word on the colours.
 _NOTE_MARKERS = {*range(0xE2, 0xEE), 0xEF, 0xFE}
 
@@ -37,6 +38,7 @@ def _needed_png_chunks(content: memoryview) -> Iterator[bytes | memoryview]:
     at, name = len(_PNG), b""
     while name != b"IEND":
         size, name = struct.unpack_from(">I4s", content, at) if at + 8 <= len(content) else (0, b"")
+        # A chunk is its size, its name, the data and a checksum. A name with a capital first is a critical one.
         chunk = content[at : (at := at + size + 12)]
         if at > len(content):
             raise MorphosortError(CUT_SHORT)
@@ -48,6 +50,7 @@ def _needed_png_chunks(content: memoryview) -> Iterator[bytes | memoryview]:
 
 
 def _jpeg_segments(content: bytes) -> Iterator[bytes]:
+    """Yield a JPEG file's segments, without those of notes."""
     yield _JPEG
     at = len(_JPEG)
     while at + 5 <= len(content) and content[at] == 0xFF and content[at + 1] not in (_START_OF_SCAN, 0xFF):
@@ -61,6 +64,7 @@ def _jpeg_segments(content: bytes) -> Iterator[bytes]:
 
 
 _ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), 563 / 256
+"""Its chromaticities and its gamma."""
 # By a cICP chunk's codes for the primaries and the curve (ITU-T H.273).
 _CODED = {bytes([1, 13]): SRGB_CHROMATICITIES, bytes([12, 13]): (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06)}
 _UNUSABLE = b"?"
@@ -94,6 +98,7 @@ def _camera_profile(image: Image.Image) -> bytes:
 
 def _bmp_profile(file: BinaryIO) -> bytes:
     """Return the embedded profile, which only a header of version 5 can have."""
+    # After the file's 14 bytes comes a BITMAPV5HEADER of 124, whose colour space is “MBED” written backwards.
     header = file.read(138)[14:]
     if header[:4] != struct.pack("<I", 124) or header[56:60] != b"DEBM":
         return b""

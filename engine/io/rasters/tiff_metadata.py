@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
+from morphosort.engine.core.units import MM_PER_INCH
 from morphosort.engine.io.rasters import geometry
 
 FINEST_PRINT = 9600
@@ -67,7 +68,7 @@ def dots_per_inch(tiff: TiffFile, page: TiffPage) -> tuple[float, float]:
     exif = page.tags.valueof("ExifTag")
     is_from_camera = isinstance(exif, dict) and {"FNumber", "FocalLength", "ExposureTime"} & set(exif)
     unit = _RESOLUTION_UNITS.get(page.resolutionunit) or str((tiff.imagej_metadata or {}).get("unit", ""))
-    inch = 0 if is_from_camera else 25.4 / geometry.millimetres(1, unit)
+    inch = 0 if is_from_camera else MM_PER_INCH / geometry.millimetres(1, unit)
     return inch * _resolution(page, "Y"), inch * _resolution(page, "X")
 
 
@@ -79,9 +80,10 @@ def _may_be_printed(down: float, across: float) -> bool:
 def _is_print_size(dots: float, unit: str) -> bool:
     """Return whether `dots` to the unit is a round number of dots per inch, which ImageJ keeps as a scale."""
     length = geometry.millimetres(1, unit)
-    dots *= 25.4 / length
+    dots *= MM_PER_INCH / length
+    # Printers and scanners use multiples of 6 or of 25, such as 72, 96 and 300.
     is_round = any(abs(math.remainder(dots, step)) < 0.03 for step in (6, 25))
-    return length in (10, 25.4) and is_round and 50 <= dots <= FINEST_PRINT + 1
+    return length in (10, MM_PER_INCH) and is_round and 50 <= dots <= FINEST_PRINT + 1
 
 
 def spacing(tiff: TiffFile, series: TiffPageSeries) -> dict[str, float]:

@@ -45,6 +45,7 @@ def mapped_bytes(file: IO[bytes], length: int, *, writable: bool = False) -> Arr
 SLAB_BYTES = 2**23
 MAP_FROM_BYTES = 2**25
 SPILL_FROM_BYTES = 2**29
+"""Arrays are worked on in slabs of the first size, mapped from the second, and kept on disk from the third."""
 CUT_SHORT = "it ends before its data does. Copy or export it again."
 
 

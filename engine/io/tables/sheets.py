@@ -49,6 +49,7 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _sheet(grid: Grid) -> Sheet:
+    """Return a grid's headings and rows, without titles, comments, a row of units or closing rows of totals."""
     if grid.fault:
         raise MorphosortError(grid.fault)
     if not grid.rows:

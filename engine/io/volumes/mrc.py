@@ -22,6 +22,7 @@ def read(path: Path) -> list[FileArray]:
     with gzip.open(path) if voxels.is_gzipped(path) else path.open("rb") as stream:
         file = _MainHeader(stream, permissive=True, header_only=True)
     header = file.header
+    # These modes are complex integers, RGB, and four bits to a value.
     if header.mode in (3, 16, 101):
         raise MorphosortError(f"its MRC mode ({header.mode}) cannot be read. Save it as bytes, integers or reals.")
     shape, dtype = utils.data_shape_from_header(header), utils.data_dtype_from_header(header)

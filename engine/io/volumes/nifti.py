@@ -19,6 +19,7 @@ from morphosort.engine.io.rasters.headers import data_file
 
 UNIT_MILLIMETRES = {1: 1000.0, 2: 1.0, 3: 0.001}
 TIME_UNITS = {8: "s", 16: "ms", 24: "µs"}
+"""By the codes in `xyzt_units`, whose bits 0 to 2 give the unit of length and 3 to 5 that of time."""
 
 
 def read(path: Path) -> list[FileArray]:
@@ -49,10 +50,10 @@ def read(path: Path) -> list[FileArray]:
     # NIfTI's frame runs right, front, head; DICOM's runs left, back, head.
     steps = None if affine is None else affine[:3, :3].T[::-1] * (-1, -1, 1)
     lengths = np.abs(header["pixdim"][3:0:-1], dtype=float) if steps is None else np.linalg.norm(steps, axis=1)
-    unit = UNIT_MILLIMETRES.get(int(header["xyzt_units"]) & 7) if is_nifti else None
+    unit = UNIT_MILLIMETRES.get(int(header["xyzt_units"]) & 0b111) if is_nifti else None
     stack = FileArray(data, axes, dict(zip("ZYX", lengths * (unit or 1), strict=True)), steps, parts=frozenset([file]))
     stack = stack.with_interval(
-        float(header["pixdim"][4]), TIME_UNITS.get(int(header["xyzt_units"]) & 56, "") if is_nifti else ""
+        float(header["pixdim"][4]), TIME_UNITS.get(int(header["xyzt_units"]) & 0b111000, "") if is_nifti else ""
     )
     return [stack if unit else stack.without_unit(0 if affine is None else affine[:3, 3])]
 

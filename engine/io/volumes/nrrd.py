@@ -39,6 +39,7 @@ def read(path: Path) -> list[FileArray]:
     if "spacedirections" in header:
         steps = np.array([header["spacedirections"][index][:3] for index in spatial], float)
         sizes, units = np.linalg.norm(steps, axis=1), header.get("spaceunits", [])
+        # A space is named in full, as “right-anterior-superior”, or by its initials.
         space = header.get("space", "").lower()
         frame = TO_DICOM_FRAME.get("".join(word[0] for word in space.split("-"))[:3] if "-" in space else space[:3])
         if frame and steps.shape == (3, 3):

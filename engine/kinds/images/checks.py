@@ -12,6 +12,7 @@ from morphosort.engine.kinds.images.cropping import propose_grey
 from morphosort.engine.registry.parts import Copies
 
 _SIGNATURE = Describer(lambda image, *_: copies.signature(image), name="picture signature 1", ignores_scale=True)
+# A model keeps the signatures of its specimens, so they are quantised to bytes.
 COPIES = Copies(
     Describer(lambda fine, *_: np.round(8 * fine).clip(-127, 127).astype(np.int8), after=_SIGNATURE), copies.copy_pairs
 )

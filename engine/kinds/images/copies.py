@@ -14,6 +14,7 @@ from morphosort.engine.features.pictures import resized
 SIDE = 48
 CORRELATION = 0.9
 TURNED_CORRELATION = 0.94
+"""The least correlations of copies: of thumbnails under flips and quarter turns, and of rings under any turn."""
 _DISC = 0.44
 """The share of the half diagonal that no turn cuts off, in pictures up to twice as long as wide."""
 _SMALLEST_RADIUS = 4
@@ -28,7 +29,10 @@ _FILL_TOLERANCES = (0.01, 0.12)
 
 
 def signature(image: Array) -> Array:
-    """Return the fine detail of a thumbnail and of rings round its middle. Only copies share such detail."""
+    """Return the fine detail of a thumbnail and of rings round its middle. Only copies share such detail.
+
+    There are three sets of rings: one scaled to the picture, and one to each of its `_content_reaches`.
+    """
     picture = Image.fromarray(image.astype(np.float32))
     picture_reaches = (math.hypot(*image.shape) / 2, *_content_reaches(image))
     thumbnail = np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
@@ -54,6 +58,7 @@ def _content_reaches(image: Array) -> list[float]:
 
 
 def _rings(picture: Image.Image, radius: float) -> Array:
+    """Return the (radii, angles) polar samples of a difference of Gaussians, on the central disc of this radius."""
     x, y = picture.width / 2, picture.height / 2
     radius = min(radius, x, y)
     box = (x - radius, y - radius, x + radius, y + radius)
@@ -76,6 +81,7 @@ def copy_pairs(signatures: Array, progress: Progress = SILENT) -> list[tuple[int
     strengths = np.abs(waves).reshape(*waves.shape[:2], -1)
 
     def square_misfit(rows: Array, others: Array) -> Array:
+        """Return how unlike the pairs' thumbnails are at the best flip or quarter turn. Under 1 is a copy."""
         ones, partners = details[rows], details[others]
         flips = (ones, ones[:, ::-1], ones[:, :, ::-1], ones[:, ::-1, ::-1])
         fits = [np.einsum("nij,nij->n", a, b) for b in (partners, partners.mT.copy()) for a in flips]
@@ -83,6 +89,7 @@ def copy_pairs(signatures: Array, progress: Progress = SILENT) -> list[tuple[int
         return misfit
 
     def turned_misfit(rows: Array, others: Array) -> Array:
+        """Return how unlike the pairs' rings are at the best turn. Under 1 is a copy."""
         # No turn fits better than the strengths of the waves allow, which rules out most pairs at once.
         fits = strengths[rows] @ strengths[others].mT
         pair, one, other = hopeful = np.nonzero(1 - fits < copies.SLACK * (1 - TURNED_CORRELATION))
@@ -90,6 +97,7 @@ def copy_pairs(signatures: Array, progress: Progress = SILENT) -> list[tuple[int
         misfit: Array = (1 - fits.max(axis=(1, 2))) / (1 - TURNED_CORRELATION)
         return misfit
 
+    # Only pairs with near keys are compared, and a key is a band of middle frequencies that ignores the pose.
     # Flips change only the signs of cosine waves, and a quarter turn swaps their axes too.
     cosines = np.abs(fft.dctn(details, axes=(1, 2))[:, 8:30, 8:30])
     square_keys = (cosines + cosines.mT)[:, None, *np.triu_indices(cosines.shape[1])]

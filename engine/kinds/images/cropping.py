@@ -56,6 +56,7 @@ GREY = (
     Setting("grey_depth", "Bits used", "Files of another depth are stretched to this many bits.", 8, maximum=64),
 )
 _WIDTH_SHARES = (0.8, 0.6, 0.42, 0.28, 0.18)
+"""The crop widths that tuning tries, as shares of the widest that fits."""
 _NARROWEST = 8
 
 
@@ -109,6 +110,7 @@ def shared_place(specimens: Sequence[Specimen]) -> Settings:
 
 
 def _centred(specimen: Specimen, usual: Sequence[int], settings: Settings) -> Specimen:
+    """Give the specimen its crop's centre: the one set by hand, else the settings' place, else `usual`."""
     row, column = (int(settings.get(setting.name, 0)) or at for setting, at in zip(PLACE, usual, strict=True))
     return specimen.with_main(centre=specimen.main.centre or (row, column))
 

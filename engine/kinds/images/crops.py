@@ -36,7 +36,7 @@ def image_centre(shape: tuple[int, ...]) -> tuple[int, int]:
 
 def _foreground(image: Array, side: int) -> tuple[Array, int]:
     """Return an Otsu mask of what differs from the border, on a grid of about `side` pixels, and that grid's step."""
-    # Imported here because the window needs `Box` at start-up, and these take long to load.
+    # Imported here because they take long to load, and the crop's geometry does not need them.
     from scipy import ndimage
     from skimage.filters import threshold_otsu
 

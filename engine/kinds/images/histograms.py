@@ -10,6 +10,7 @@ from morphosort.engine.core.arrays import Array, Box
 
 BINS = 256
 JEFFREYS_FLOOR = 1e-6
+"""Added to every share, so that an empty bin has a logarithm."""
 _MANY_PIXELS = 2**14
 
 
@@ -64,6 +65,7 @@ class HistogramIndex:
 
     def histogram(self, box: Box) -> Array:
         tile, totals = self.TILE, self._totals
+        # The whole tiles inside the box: its start is rounded up, and its end down.
         top, left, bottom, right = -(-box.top // tile), -(-box.left // tile), box.bottom // tile, box.right // tile
         if top >= bottom or left >= right:
             return histogram(box.cut(self.levels))
@@ -74,6 +76,7 @@ class HistogramIndex:
 
 
 def _ring(levels: Array, outer: Box, inner: Box) -> Array:
+    """Return the pixels of `outer` that are not in `inner`."""
     strips = (
         levels[outer.top : inner.top, outer.left : outer.right],
         levels[inner.bottom : outer.bottom, outer.left : outer.right],

@@ -47,12 +47,13 @@ _NETWORK = Setting("outlining_network", "Outlining network", "So that installing
 
 
 def _variances(inside: Array, cell: Array) -> Array:
-    """Along the minor and major axes of the ellipse with the same moments, for pixels of this size."""
+    """Return a mask's variances along its minor and major axes. Each pixel adds that of a uniform `cell`."""
     variances: Array = np.linalg.eigvalsh(np.cov((np.argwhere(inside) * cell).T, bias=True) + np.diag(cell**2 / 12))
     return variances
 
 
 def _crop_settings(specimens: Sequence[Specimen], fixed: Settings) -> Settings:
+    """Return the settings that move an outline: whether the network is there, and any fixed crop."""
     finder: Settings = {_NETWORK.name: int(SAM2.installed())}
     if not fixed.get(cropping.WIDTH.name):
         return finder
@@ -61,6 +62,7 @@ def _crop_settings(specimens: Sequence[Specimen], fixed: Settings) -> Settings:
 
 
 def _find_outline(seen: Array, specimen: Specimen, settings: Settings, mask: Array | None) -> Outline | None:
+    """Return the outline by the stored mask, else that of the one object in the crop; None if there is none."""
     if mask is not None and mask.any():
         return Outline.of(mask)
     if settings.get(cropping.WIDTH.name):
@@ -77,6 +79,7 @@ def _find_outline(seen: Array, specimen: Specimen, settings: Settings, mask: Arr
 
 
 def _measured(image: Array, specimen: Specimen, settings: Settings, mask: Array | None, colour: Array | None) -> Array:
+    """Return the values of `_QUANTITIES`, NaN where one does not apply, followed by the outline's flags."""
     outline = _find_outline(image if colour is None else colour, specimen, settings, mask)
     flags = outline_flags(outline, specimen)
     if outline is None:
@@ -121,7 +124,7 @@ OUTLINING = Outlining(_crop_settings, _find_outline)
 
 
 def _log_sizes(outline: Array, specimen: Specimen, _: Settings) -> Array:
-    """Of the two axes of the ellipse with the same moments. The coarse outline that sorting has is enough for that."""
+    """Return the logarithms of the `_variances` of the coarse outline that sorting has, which is enough for them."""
     cell = np.divide(specimen.shape, outline.shape) * (specimen.spacing or 1)
     sizes: Array = np.log(_variances(outline if outline.any() else ~outline, cell)).round(4)
     return sizes

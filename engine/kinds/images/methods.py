@@ -107,6 +107,7 @@ FIRST_SIMILARITY = Similarity(
     # The crop shows a strange defect, and the whole specimen a strange sort of thing. Either is enough.
     views=2,
 )
+"""That of saved models which name no measure. `TEXTURE_SIMILARITY` is the same on today's view of a specimen."""
 TEXTURE_SIMILARITY = replace(FIRST_SIMILARITY, describer=classical.CROP_AND_WHOLE, name="texture")
 NETWORK_SIMILARITY = Similarity(
     network.CLASS_TOKENS, network.JPEG_INVARIANT, squared_euclidean, name="network", obstacle=DINOV2.missing

@@ -13,6 +13,7 @@ _DISTANCES = (1, 3, 6)
 _ORIENTATIONS = 9
 _GRADIENT_SIDE, _CELLS = 96, 8
 _RING = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
+"""A pixel's eight neighbours, clockwise."""
 
 BLOCKS = (32 + 7, 10 * len(_PATTERN_SCALES), 6 * len(_DISTANCES) + 8, _ORIENTATIONS * _CELLS**2)
 """The lengths of the runs of features: grey levels, patterns, co-occurrence with edges, and gradients."""
@@ -27,6 +28,7 @@ def _uniform_classes() -> Array:
 _UNIFORM = _uniform_classes()
 _CELL = np.arange(_GRADIENT_SIDE) * _CELLS // _GRADIENT_SIDE
 _FIRST_BIN = (_CELL[:, None] * _CELLS + _CELL).ravel() * _ORIENTATIONS
+"""For each pixel of the gradient image, where its cell's histogram starts."""
 _WRAPPED = np.arange(3 * _ORIENTATIONS) % _ORIENTATIONS
 
 
@@ -41,6 +43,7 @@ def texture_features(levels: Array) -> Array:
     scale = min(1, LONGEST_SIDE / max(levels.shape))
     image = resized(levels, (max(16, round(levels.shape[0] * scale)), max(16, round(levels.shape[1] * scale))))
     quantiles = np.searchsorted(np.cumsum(shares), (0.02, 0.1, 0.5, 0.9, 0.98)) / BINS
+    # Grey levels: a histogram of 32 bins, five quantiles, the mean and the standard deviation.
     parts = [np.sqrt(shares.reshape(32, -1).sum(axis=1)), quantiles, [image.mean() / BINS, image.std() / BINS]]
     parts += [_patterns(image, scale) for scale in _PATTERN_SCALES]
     variance = image.var() + 1
@@ -86,6 +89,7 @@ def _oriented_gradients(image: Array) -> Array:
     """Return a histogram of oriented gradients (HOG) for each cell of a grid, scaled by the contrast around it."""
     down, across = np.gradient(resized(image, (_GRADIENT_SIDE, _GRADIENT_SIDE)))
     strength = np.sqrt(down * down + across * across).ravel()
+    # Each gradient is shared between the two nearest orientations. Opposite directions count as one.
     position = (np.arctan2(down, across).ravel() + np.pi) * (_ORIENTATIONS / np.pi)
     lower = position.astype(int)
     sums = np.bincount(_FIRST_BIN + _WRAPPED[lower], strength * (lower + 1 - position), BLOCKS[-1])

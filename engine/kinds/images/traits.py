@@ -22,6 +22,7 @@ _CAMERA = "the lighting and the white balance"
 def _traits(image: Array, specimen: Specimen, settings: Settings, colour: Array | None) -> Array:
     """Return a value for each of `TRAITS`, in their order."""
     low, high = grey_range(specimen, settings)
+    # Fine detail is judged on the middle at full resolution, and the rest on a coarse copy of the whole.
     top, left = (max(0, (side - _DETAIL_SIDE) // 2) for side in image.shape)
     middle = image[top : top + _DETAIL_SIDE, left : left + _DETAIL_SIDE].astype(np.float32)
     step = max(1, max(image.shape) // _DETAIL_SIDE)
@@ -31,7 +32,7 @@ def _traits(image: Array, specimen: Specimen, settings: Settings, colour: Array 
     light, lies_fixed = max(float(coarse.mean()), 0) + 0.002, settings[POSE.name] != "any"
     traits = (
         np.log(image.size) / 2,
-        np.log(image.shape[1] / image.shape[0]) * lies_fixed,
+        np.log(image.shape[1] / image.shape[0]) * lies_fixed,  # Specimens at any angle have no usual proportions.
         _blockiness(middle),
         np.log(light),
         _tilt(coarse) * lies_fixed,
@@ -66,6 +67,7 @@ def _tilt(image: Array) -> float:
 
 
 def _tints(colour: Array | None) -> tuple[float, float]:
+    """Return the log ratios of red to blue, and of green to the other two."""
     if colour is None:
         return 0.0, 0.0
     step = max(1, max(colour.shape) // _COARSE_SIDE)

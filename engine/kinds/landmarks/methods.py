@@ -68,6 +68,7 @@ _ALIGNED = Embedding(
 )
 _EXTRINSIC = shapes.squared_extrinsic_distances
 _RANK = 480
+"""The most dimensions of a kernel's low-rank approximation."""
 _NOT_PLANAR = (
     "It treats each landmark as a complex number, which only a point in the plane is, and these shapes are 3D. "
     "Choose Automatic (auto), or a method on aligned coordinates: lda, svm, kfda or glm."

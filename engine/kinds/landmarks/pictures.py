@@ -14,6 +14,7 @@ from morphosort.engine.project.types import Specimen
 PLACED, UNCONFIRMED, WEAK, OUTLINE, _BACKDROP = "#ffd23f", "#ff4fd8", "#ff3b30", "#00c896", "#14181c"
 _NUMBERED_SIDE, _MOST_NUMBERED = 240, 30
 _MARGIN, _SMOOTHING = 0.14, 2
+"""Around the points, as a share of their extent; and the factor of supersampling, which smooths the lines."""
 
 
 def pictured(points: Array, specimen: Specimen, store: Store, side: int) -> Array:
@@ -30,23 +31,24 @@ def pictured(points: Array, specimen: Specimen, store: Store, side: int) -> Arra
     height, width = (0, 0) if photo is None else photo.shape[:2]
     places = points * (1, -1) + (0, height)
     curves = [each * (1, -1) + (0, height) for each in curves_of(specimen, store) if np.isfinite(each).all()]
+    # The square that is shown has this `corner` and `extent` as its side. With points missing, it is the whole photo.
     shown = np.vstack([places, *curves]) if not specimen.points.missing else np.array([[0, 0], [width, height]])
-    reach = max(np.ptp(shown, axis=0).max(), 1e-9) * (1 + 2 * _MARGIN * (not specimen.points.missing))
-    corner, size = (shown.min(axis=0) + shown.max(axis=0) - reach) / 2, side * _SMOOTHING
+    extent = max(np.ptp(shown, axis=0).max(), 1e-9) * (1 + 2 * _MARGIN * (not specimen.points.missing))
+    corner, size = (shown.min(axis=0) + shown.max(axis=0) - extent) / 2, side * _SMOOTHING
     picture = Image.new("RGB", (size, size), _BACKDROP)
     if photo is not None:
-        step = int(np.clip(reach / size, 1, min(height, width)))
-        box = tuple((np.append(corner, corner + reach) / step).tolist())
+        step = int(np.clip(extent / size, 1, min(height, width)))
+        box = tuple((np.append(corner, corner + extent) / step).tolist())
         source = Image.fromarray(photo).reduce(step).convert("RGB")
         picture = source.transform(
             picture.size, Image.Transform.EXTENT, box, Image.Resampling.BILINEAR, fillcolor=_BACKDROP
         )
     pen = ImageDraw.Draw(picture)
     for curve in curves:
-        pen.line(((curve - corner) * size / reach).ravel().tolist(), OUTLINE, size // 100)
+        pen.line(((curve - corner) * size / extent).ravel().tolist(), OUTLINE, size // 100)
     _draw(
         pen,
-        (places - corner) * size / reach,
+        (places - corner) * size / extent,
         specimen,
         size / 64,
         numbered=side > _NUMBERED_SIDE and len(points) <= _MOST_NUMBERED,

@@ -1,6 +1,7 @@
 """Duplicate detection for volumes, invariant to rotation, mirroring, translation, padding and rescaled values."""
 
 import itertools
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -12,11 +13,13 @@ from morphosort.engine.features import copies as matching
 from morphosort.engine.kinds.volumes.resampling import block_means
 
 TURNED_CORRELATION = 0.98
+"""The least correlation of the rings of two copies. The next is that of their odd harmonics alone."""
 _ODD_HARMONIC_CORRELATION = 0.9
 _SMALLEST_RADIUS = 3.5
 """Of gyration, in voxels. Turning a smaller specimen changes it as much as specimens differ."""
 _RIM = 3
 _HEIGHTS, _RADII, _ANGLES = np.linspace(-2, 2, 9), np.linspace(0.4, 2, 5), 32
+"""The rings lie on cylinders round a principal axis. Heights and radii are in standard deviations of the mass."""
 _RINGS = (2, len(_HEIGHTS) * len(_RADII), _ANGLES)
 _HEIGHT, _RADIUS, _ANGLE = np.meshgrid(_HEIGHTS, _RADII, 2 * np.pi * np.arange(_ANGLES) / _ANGLES, indexing="ij")
 _CYLINDER = np.array([_HEIGHT, _RADIUS * np.cos(_ANGLE), _RADIUS * np.sin(_ANGLE)]).reshape(3, -1)
@@ -34,6 +37,7 @@ def signature(volume: Array) -> Array:
 def _trimmed(volume: Array) -> tuple[Array, Array]:
     """Return the volume without its padding and empty margin, and the index at which that part starts."""
     corner = np.zeros(3, int)
+    # First trim the padding, whose value is the median of the eight corners, and then the lowest value.
     for padding in (True, False):
         empty = np.sort(volume[np.ix_(*[[0, -1]] * 3)], axis=None)[3] if padding else volume.min()
         plane, layers = np.zeros(volume.shape[1:], bool), np.zeros(len(volume), bool)
@@ -79,6 +83,7 @@ def _blurred(volume: Array, sigma: float) -> Array:
 def _moments(volume: Array) -> tuple[Array, Array]:
     """Return the centroid (3,) and covariance (3, 3) of the bright part, in voxels."""
     mass = np.maximum(volume - 0.3 * volume.max(), 0)
+    # sums[a, b, c] is the raw moment Σ mass zᵃ yᵇ xᶜ.
     z, y, x = (np.vander(np.arange(side, dtype=float), 3, increasing=True) for side in mass.shape)
     sums = np.tensordot(z, y.T @ (mass @ x), (0, 0))
     powers = np.eye(3, dtype=int)
@@ -88,7 +93,7 @@ def _moments(volume: Array) -> tuple[Array, Array]:
 
 def _rings(content: Array, corner: Array) -> tuple[Array, Array]:
     """Return the pose (centroid and covariance), and the values on cylinders round the shortest and longest axes."""
-    floor, coarsest = float(content.min()), -(-max(content.shape) // 128)
+    floor, coarsest = float(content.min()), math.ceil(max(content.shape) / 128)
     small = block_means(content, [coarsest] * 3, floor)
     if not small.any():
         return np.zeros(_POSE), np.zeros(_RINGS)
@@ -118,12 +123,14 @@ def copy_pairs(signatures: Array, progress: Progress = SILENT) -> list[tuple[int
     radii, orders = np.linalg.norm(spreads, axis=1), np.arange(harmonics.shape[-1])
 
     def correlation(rows: Array, others: Array, kept: Array) -> Array:
+        """Return each pair's best correlation over both cylinders, all turns and both ends, by the `kept` harmonics."""
         ones, partners = (matching.unit(harmonics[each] * kept, (-2, -1)) for each in (rows, others))
         fits = [matching.turned_correlation(ones, each) for each in (partners, partners[:, :, flipped])]
         best: Array = np.max(fits, axis=(0, 2))
         return best
 
     def misfit(rows: Array, others: Array) -> Array:
+        """Return how unlike each pair is in its principal lengths and its rings. Under 1 is a copy."""
         gaps = np.abs(spreads[rows] - spreads[others]).max(axis=1) / np.maximum(0.08, radii[rows] / 200)
         candidates = (
             (gaps < matching.SLACK) & (radii[rows] > _SMALLEST_RADIUS) & ~_have_same_pose(poses[rows], poses[others])
@@ -135,6 +142,7 @@ def copy_pairs(signatures: Array, progress: Progress = SILENT) -> list[tuple[int
         misfits[candidates] = np.maximum(whole + gaps[candidates] ** 2, asymmetric)
         return misfits
 
+    # Only pairs with near keys are compared. The low harmonics' amplitudes ignore any turn or flip.
     strengths = np.abs(harmonics[..., 1:7]) * orders[1:7]
     keys = (strengths + strengths[:, :, flipped])[:, :, : 5 * len(_RADII)].reshape(len(harmonics), 1, -1)
     first = _first_equal(signatures[:, :2].sum(axis=1, dtype=float))

@@ -170,6 +170,7 @@ def examine_pair(study: DistanceStudy, project: Project, store: Store, first: in
 
 
 def _middle_slices(volume: Array, spacing: tuple[float, ...]) -> Array:
+    """Return the three middle slices at their true proportions, each centred in a square, side by side."""
     side, lengths = 128, np.multiply(volume.shape, spacing)
     picks = [
         np.linspace(0, size - 1, max(1, round(side * length / lengths.max()))).round().astype(int)

@@ -23,7 +23,9 @@ from morphosort.engine.registry.parts import Heat
 from morphosort.engine.segment.blobs import filled
 
 _MARKED, _MOST_REASONS, _FEWEST = 0.85, 3, 5
+"""The share of the rival class that a reason must exceed; the most reasons; the fewest rivals to compare with."""
 _SIDE, _PARTS, _SHOWN_SIDE = 64, 20, 160
+"""The side at which a volume is occluded; the most parts tried for each plainer mask; a drawn slice's side."""
 
 
 def reasons(own: Array, taught: Mapping[str, Array], answer: str, rival: str) -> str:
@@ -97,6 +99,7 @@ def _replacements(volume: Array, inside: Array, spacing: Array) -> Iterator[tupl
         return
     matter, backdrop = np.median(volume[inside]), np.median(volume[~inside])
     emptied = np.where(ndimage.binary_dilation(inside), backdrop, volume)
+    # A ball's radius is 0.6 of the specimen's radius of gyration.
     reach = 0.6 * np.sqrt((np.argwhere(inside) * spacing).var(axis=0).sum())
     grid = np.ix_(*(np.arange(side) * step for side, step in zip(volume.shape, spacing, strict=True)))
     for mask in _plainer_masks(filled(inside), spacing):
@@ -110,6 +113,7 @@ def _plainer_masks(solid: Array, spacing: Array) -> Iterator[Array]:
     depth = np.asarray(ndimage.distance_transform_edt(np.pad(solid, 1), spacing))[1:-1, 1:-1, 1:-1]
     blurred = ndimage.gaussian_filter(solid.astype(np.float32), 0.6 * depth.max() / spacing, mode="constant")
     yield blurred > np.quantile(blurred, 1 - solid.mean())
+    # The usual half thickness is the median depth of the medial axis. A swelling is 35% deeper.
     usual = np.median(depth[solid & (depth == ndimage.maximum_filter(depth, 3))])
     if (thick := depth > 1.35 * usual).any():
         swelling = np.asarray(ndimage.distance_transform_edt(~thick, spacing)) <= 1.35 * usual + spacing.max()

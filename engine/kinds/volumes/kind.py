@@ -7,7 +7,8 @@ from morphosort.engine.core.progress import Progress
 from morphosort.engine.importing.batch import with_pixels
 from morphosort.engine.kinds.volumes import evidence, methods, preparation
 from morphosort.engine.kinds.volumes.distance_study import DISTANCES
-from morphosort.engine.kinds.volumes.measurements import OUTLINE, OUTLINING, TRAITS
+from morphosort.engine.kinds.volumes.measurements import OUTLINE, OUTLINING
+from morphosort.engine.kinds.volumes.traits import TRAITS
 from morphosort.engine.project.examples import Examples
 from morphosort.engine.registry.kind import Checks, Finder, Kind, Learning, Measuring
 from morphosort.engine.registry.parts import Decomposing

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
-from morphosort.engine.core.codes import Code
 from morphosort.engine.core.limits import require_memory
 from morphosort.engine.core.settings import Settings
-from morphosort.engine.drift.traits import Trait, Traits
 from morphosort.engine.features.sample import Describer
-from morphosort.engine.kinds.volumes.preparation import BACKGROUND, BOX, THRESHOLD, box_of, cropped, subsampled
+from morphosort.engine.kinds.volumes.preparation import BACKGROUND, BOX, THRESHOLD, box_of, cropped
 from morphosort.engine.kinds.volumes.resampling import box_slices
 from morphosort.engine.project.assets import MASK
 from morphosort.engine.project.types import Specimen
@@ -22,38 +20,6 @@ from morphosort.engine.segment.finding.cropped import above_threshold, brightest
 from morphosort.engine.segment.outlines.calipers import empty_share, solid_sizes
 from morphosort.engine.segment.outlines.masks import bounds_of, lone_outline
 from morphosort.engine.segment.outlines.outline import Outline
-
-_SIDE = 32
-
-
-def _traits(volume: Array, specimen: Specimen, settings: Settings) -> Array:
-    """Return the logarithms of the specimen's size, the scan's size and the specimen's brightness."""
-    some = subsampled(volume, _SIDE).astype(np.float32)
-    some -= some.min()
-    matter = some[some >= (some.mean() + some[some >= some.mean()].mean()) / 2] if some.any() else np.ones(1)
-    extent = np.cbrt(volume.size * np.prod(specimen.spacing or 1))
-    # A mask is the same mask whether it was saved as 0 and 1 or as 0 and 255.
-    is_mask = ((some == 0) | (some == some.max())).all()
-    return np.log([extent * np.cbrt(matter.size / some.size), extent, 1 if is_mask else matter.mean()])
-
-
-_SIZE, _EXTENT = "its specimens are about {times} times the size", "its scans are {times} times as wide"
-_VOXELS = "the voxel size, and state it if the files do not"
-TRAITS = Traits(
-    (
-        Trait(Code.DRIFT_SIZE, _SIZE, _SIZE, _VOXELS, 0.04),
-        Trait(Code.DRIFT_EXTENT, _EXTENT, _EXTENT, _VOXELS, 0.04, is_cause=False),
-        Trait(
-            Code.DRIFT_EXPOSURE,
-            "it is about {change} darker",
-            "it is about {change} brighter",
-            "the scanner's settings",
-            0.04,
-        ),
-    ),
-    Describer(_traits, name="volume traits 2"),
-)
-
 
 _MOST_VOXELS = 256**3
 """A larger volume is measured on a copy of this size."""
@@ -76,6 +42,7 @@ _PREPARATION = (*BOX, THRESHOLD, BACKGROUND)
 
 
 def _outline_settings(specimens: Sequence[Specimen], fixed: Settings) -> Settings:
+    """Return those of the `fixed` settings that move an outline: the crop box and the threshold."""
     own = {each.name: fixed[each.name] for each in (*BOX, THRESHOLD) if each.name in fixed}
     return own | ({BACKGROUND.name: "threshold"} if THRESHOLD.name in fixed else {})
 
@@ -90,6 +57,7 @@ def _reduced(values: Array) -> Array:
 
 
 def _find_outline(volume: Array, specimen: Specimen, settings: Settings, mask: Array | None) -> Outline | None:
+    """Return the outline by the stored mask, else by the set threshold, else as the one object in the crop box."""
     if mask is not None and mask.any():
         if mask.size <= _MOST_VOXELS:
             return Outline.of(mask)
@@ -117,10 +85,8 @@ def _measured(volume: Array, specimen: Specimen, settings: Settings, mask: Array
     sizes = solid_sizes(inside, (outline.cell * (specimen.spacing or 1)).tolist())
     sphericity = min((36 * math.pi * sizes.volume**2) ** (1 / 3) / sizes.surface, 1)
     density = values[inside].mean(dtype=float), empty_share(values, inside)
-    lengths, shape = (
-        (sizes.length, sizes.width, sizes.thickness),
-        (sizes.length / sizes.width, sphericity, sizes.solidity),
-    )
+    lengths = sizes.length, sizes.width, sizes.thickness
+    shape = sizes.length / sizes.width, sphericity, sizes.solidity
     return np.array([sizes.volume, sizes.surface, *lengths, *shape, *density, *flags])
 
 

@@ -102,6 +102,7 @@ def _normalisation(volume: Array, specimen: Specimen, settings: Settings, is_mas
 
 
 def _cube(volume: Array, specimen: Specimen, settings: Settings, levels: Array, mask: Array | None) -> Array:
+    """Return the masked, cropped and normalised volume on the recipe's grid. `levels` is from `_normalisation`."""
     spacing, align, (floor, unit) = specimen.spacing or (1, 1, 1), settings.get("align") == "yes", levels.tolist()
     if mask is not None and specimen.has_given_mask:
         volume = np.where(mask, volume, volume.min())

@@ -10,6 +10,7 @@ from morphosort.engine.features.tucker import multiply
 
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.9, 1.0)
 _BLURS = (1.0, 2.0, 4.0)
+"""Gaussian sigmas, in voxels."""
 COMPARISONS = {
     0: ("smaller", "larger"),
     1: ("thinner", "thicker"),
@@ -30,6 +31,7 @@ def squared_distance_transform(mask: Array) -> Array:
     """
     beyond = min(mask.shape) ** 2
     depths: Array = mask.astype(np.min_scalar_type(2 * beyond)) * beyond
+    # The squared distance is separable: along each axis in turn, take the least of a neighbour's plus step².
     for axis in np.argsort(mask.shape).tolist():
         nearest = depths.swapaxes(0, axis)
         before, step = nearest.copy(order="K"), 1
@@ -87,10 +89,14 @@ def shape_measurements(cube: Array) -> Array:
     surface = np.flatnonzero(depth == 1)
     size = len(values) ** (1 / 3)
     parts = [
+        # Size, the principal lengths from shortest to longest, and their proportions.
         np.log([size, *lengths, lengths[0] / lengths[2], lengths[1] / lengths[2], lengths.prod() / size**3]),
+        # Surface, and thickness as the depth below it.
         [np.log(len(surface) / size**2), depth.mean(), depth.std(), depth.max() / size],
+        # Skewness and kurtosis along each principal axis.
         np.abs(np.vecdot(squares, along)) / len(values),
         np.vecdot(squares, squares) / len(values),
+        # The spread of depth, and of the distance from the centre: of all voxels, the surface and the deepest.
         quantiles(depth, _QUANTILES[2:]),
         quantiles(radius, _QUANTILES) / size,
         quantiles(radius[surface], (0.0, *_QUANTILES)) / size,

@@ -110,6 +110,7 @@ def _is_earlier_output(path: Path, output: Output) -> bool:
 
 
 def _type_by_mark(path: Path) -> Output | None:
+    """Recognise a model, a report or a plot of ours by the mark near either end of its file."""
     with path.open("rb") as file:
         head = file.read(_END_BYTES)
         file.seek(max(0, path.stat().st_size - _END_BYTES))

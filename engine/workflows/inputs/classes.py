@@ -11,6 +11,7 @@ SMALL_CLASS = 10
 
 
 def class_findings(specimens: Sequence[Specimen]) -> Iterator[Finding]:
+    """Yield findings on unlabelled specimens, small classes, and classes that coincide with a group or lot."""
     classes: dict[str, list[Specimen]] = defaultdict(list)
     for specimen in specimens:
         classes[specimen.label].append(specimen)

@@ -17,6 +17,7 @@ from morphosort.engine.workflows.trays import found_on, seen_in
 
 _SIDE = 640
 _SMALLEST_TRAY, _FEWEST_ON_A_TRAY, _MOST_UNEVEN = 400, 6, 4
+"""A tray's shortest side in pixels, its fewest objects, and the most that large ones exceed small ones by."""
 _CONTRAST_APART, _CONTRAST_TOUCHING = 2, 30
 """The least contrast, in interquartile ranges of the backdrop. Touching objects need a much plainer backdrop."""
 
@@ -73,6 +74,7 @@ def _is_tray(picture: Array, result: Found) -> bool:
 
 
 def _small(image: Array) -> Array:
+    """Return the picture as bytes, at most `_SIDE` pixels a side. Grey is stretched to the full range."""
     step, scale = max(1, max(image.shape[:2]) // (2 * _SIDE)), min(1, _SIDE / max(image.shape[:2]))
     rows, columns = (max(1, round(side * scale)) for side in image.shape[:2])
     if image.ndim == 3:

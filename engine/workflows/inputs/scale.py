@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from morphosort.engine.core.problems import MorphosortError
-from morphosort.engine.core.units import UNKNOWN, millimetres_in, unit_for
+from morphosort.engine.core.units import MM_PER_INCH, UNKNOWN, millimetres_in, unit_for
 from morphosort.engine.drift.acquisition import Acquisition
 from morphosort.engine.project import edits
 from morphosort.engine.project.assets import Points, Raster
@@ -14,7 +14,6 @@ from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.inputs.units import in_taught_unit
 
 Spacing = tuple[float, ...]
-_INCH = 25.4
 _LEAST, _MOST = 1e-9, 1e6
 
 
@@ -24,7 +23,7 @@ def typed_lengths(text: str, counts: Sequence[int] = (1,)) -> Spacing:
     try:
         values = [float(each) for each in re.sub(r", |[x×]", " ", numbers).replace(",", ".").split()]
         lengths = tuple(
-            _INCH / each if unit in ("dpi", "ppi") else each * millimetres_in(unit or "mm") for each in values
+            MM_PER_INCH / each if unit in ("dpi", "ppi") else each * millimetres_in(unit or "mm") for each in values
         )
     except (ValueError, ZeroDivisionError):
         lengths = ()
@@ -59,7 +58,7 @@ def stated_scale(specimen: Specimen) -> Spacing | None:
 
 
 def stated_text(spacing: Spacing) -> str:
-    return f"{_INCH / spacing[-1]:.0f} dpi"
+    return f"{MM_PER_INCH / spacing[-1]:.0f} dpi"
 
 
 def with_scale(project: Project, specimens: Sequence[Specimen], spacing: Spacing | None, unit: str = "") -> Project:

@@ -23,6 +23,7 @@ from morphosort.engine.workflows.labelling.specimen_map import SpecimenMap, map_
 from morphosort.engine.workflows.teaching.random_sample import drawn_at_random
 
 _FEWEST_FOR_SURE, _ENOUGH_FOR_ODDS = 3, 30
+"""The labels of each class before any suggestion is sure; the held-out answers before a logistic fit counts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Suggestion:
     label: str
     sure: bool
     lead: float
-    """Smaller is more doubtful."""
+    """The margin of the best class's score over the next. Smaller is more doubtful."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +120,7 @@ def _sure_lead(held_out: Calibration, confidence: float) -> float:
     right = held_out.margins[order] > 0
     often_enough = leads[np.cumsum(right) / np.arange(2, len(order) + 2) >= confidence]
     if len(order) >= _ENOUGH_FOR_ODDS:  # Asked specimens are hard, so one early mistake can spoil every count.
+        # A logistic regression of being right on the lead.
         sharpness, (yes, no) = fit_softmax(np.outer(leads, [0.5, -0.5]), (~right).astype(int), np.ones(len(leads)))
         likely = leads[sharpness * (leads + yes - no) >= np.log(confidence / (1 - confidence))]
         often_enough = np.append(often_enough, likely if len(likely) >= specimens_needed(confidence) else [])

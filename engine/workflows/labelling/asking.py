@@ -12,6 +12,7 @@ from morphosort.engine.workflows.teaching.random_sample import drawn_at_random
 
 FIRST_QUESTIONS = 10
 _EXPLORING = 3
+"""The share of questions that explore new clusters, in multiples of the share of unmet classes."""
 _GOLDEN = 0.618034
 """Its multiples spread any share of the questions evenly."""
 

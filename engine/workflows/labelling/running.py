@@ -30,7 +30,9 @@ def expected_accuracy(held_out: Calibration, others: Array) -> float:
 
 
 _FORECAST_ERROR = 0.04
+"""The standard deviation that `expected_accuracy` is taken to have."""
 _SETTLED, _ROUGH = 0.02, 0.3
+"""The share of changed answers above which more labels help, and the width above which an interval is rough."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ def running_score(data: Labelled, tuned: Tuned, drawn: Array, others: Array, cha
 
 def _shrunk(measured: float, interval: tuple[float, float], expected: float) -> float:
     """Shrink the measured accuracy towards the forecast, less as the sample grows or as it contradicts that."""
+    # A normal prior around the forecast, whose variance `doubt` grows with any gap that `noise` cannot explain.
     noise, gap = ((interval[1] - interval[0]) / (2 * Z_95)) ** 2, measured - expected
     doubt = max(_FORECAST_ERROR**2, gap**2 - Z_95**2 * noise)
     return float(np.clip(expected + gap * doubt / (doubt + noise), *interval))

@@ -16,6 +16,7 @@ from morphosort.engine.workflows.teaching.random_sample import random_order
 from morphosort.engine.workflows.teaching.tuners import blend_tuner_for
 
 _LEADING, _KEPT = 40, 24
+"""The principal components taken from each kernel, and kept of them all together."""
 _MOST_CLUSTERS = 12
 
 
@@ -53,12 +54,14 @@ def _build(project: Project, store: Store, progress: Progress) -> SpecimenMap:
         usable = usable_specimens(project, store, SILENT, [s for s in project.included if s.id not in failed])
     tuner, seed = blend_tuner_for(usable), project.recipe.seed
     tuner.prepare(progress.part(0.85, 0.9))
+    # Each kernel's leading components get a total variance equal to its prior weight in the blend.
     parts = []
     for space, prior in zip(tuner.spaces(), tuner.priors, strict=True):
         leading = space.coordinates[:, -_LEADING:].astype(float)
         parts.append(leading * np.sqrt(prior / max(leading.var(axis=0).sum(), 1e-12)))
     coordinates = principal(np.hstack(parts), _KEPT)
     clusters = k_means(coordinates, min(_MOST_CLUSTERS, round(np.sqrt(len(coordinates) / 2))), seed)[0]
+    # Number the clusters by their mean place along the first axis.
     clusters = np.argsort(np.argsort(np.bincount(clusters, coordinates[:, 0]) / np.bincount(clusters)))[clusters]
     specimens = usable.sample.specimens
     return SpecimenMap(

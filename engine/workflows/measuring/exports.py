@@ -119,6 +119,7 @@ def _write(path: Path, content: bytes, made: list[Path]) -> None:
 
 
 def _tiff(values: Array, specimen: Specimen) -> bytes:
+    """Return a TIFF file in ImageJ's form, with the specimen's spacing."""
     import tifffile
 
     is_colour = COLOUR in specimen.assets and values.shape != specimen.shape

@@ -37,6 +37,7 @@ class Column:
         if not len(known):
             return np.array([0.0, 1.0]), np.full(len(rows), -1)
         low, high = known.min(), known.max()
+        # Equal values get one bin around them. Otherwise there are 2 n^0.4 bins, from 5 to 40.
         margin = 0 if high - low > 1e-9 * abs(high) else 0.05 * abs(high) or 0.5
         count = 1 if margin else min(max(math.ceil(2 * len(known) ** 0.4), 5), 40)
         edges = np.linspace(low - margin, high + margin, count + 1)

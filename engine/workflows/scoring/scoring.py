@@ -111,6 +111,7 @@ class _Scorer:
     in_lots: int = 0
 
     def add(self, source: Opened, progress: Progress) -> None:
+        """Sort a source's unseen specimens with each model, and keep the answers and any drift."""
         is_lot, whole = source.project.lot is not None, len(source.project.included)
         decided, source = len(labelled(source.project, self.classes)), self._unseen(source, progress.part(0, 0.3))
         specimens = source.project.specimens

@@ -17,6 +17,7 @@ from morphosort.engine.registry.parts import Decomposing, Study
 from morphosort.engine.workflows.inputs.usable import usable_specimens
 
 REFINEMENTS = 10
+"""The most rounds of higher-order orthogonal iteration when a decomposition is refined."""
 _COMPONENTS = 6
 
 

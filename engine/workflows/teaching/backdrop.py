@@ -40,9 +40,12 @@ def backdrop_accuracy(teaching: TeachingSet, progress: Progress = SILENT) -> tup
 
 def backdrop_findings(teaching: TeachingSet, recipe: Recipe, progress: Progress = SILENT) -> list[Finding]:
     kind, found = teaching.usable.kind, backdrop_accuracy(teaching, progress)
-    if kind.learning.surroundings is None or found is None or found[1] <= found[2] + _MARGIN:
+    if kind.learning.surroundings is None or found is None:
         return []
-    told = f"The backdrop alone tells the classes apart {found[0]:.0%} of the time, where a guess gets {found[2]:.0%}."
+    accuracy, lowest, chance = found
+    if lowest <= chance + _MARGIN:
+        return []
+    told = f"The backdrop alone tells the classes apart {accuracy:.0%} of the time, where a guess gets {chance:.0%}."
     masking = kind.learning.surroundings.masking
     can_mask = recipe.method == AUTO or masking.keys() <= kind.settings_of(recipe.method).keys()
     if can_mask and masking.items() <= recipe.settings.items():

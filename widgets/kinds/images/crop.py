@@ -47,6 +47,7 @@ class CropRectangle:
         box, (rows, columns) = self.box, self._shape
         reach = _GRIP_PIXELS * self._view.viewPixelSize()[0]
         offsets = point[0] - (box.left + box.right) / 2, point[1] - (box.top + box.bottom) / 2
+        # How far inside each pair of edges the point is. `across` and `down` say which edges it grips.
         inside = box.width / 2 - abs(offsets[0]), box.height / 2 - abs(offsets[1])
         across, down = (each < min(reach, side / 4) for each, side in zip(inside, (box.width, box.height), strict=True))
         if min(inside) < -reach or (not (across or down) and (box.height, box.width) == self._shape):
@@ -59,6 +60,7 @@ class CropRectangle:
             changed(box._replace(top=top, left=left), finished)
 
         def resize(start: Point, now: Point, finished: bool) -> None:
+            # The centre stays, so a side grows by twice the drag.
             growth = [2 * (now[axis] - start[axis]) * (1 if offsets[axis] > 0 else -1) for axis in (0, 1)]
             width, height = box.width + round(growth[0]) * across, box.height + round(growth[1]) * down
             if aspect:
@@ -75,6 +77,8 @@ class CropRectangle:
 
 
 class CropControls(QWidget):
+    """The form for the crop's size and centre, and for whether specimens lie at any angle."""
+
     settings_chosen = Signal(object)
     pose_chosen = Signal(str)
     network_wanted = Signal()
@@ -106,10 +110,8 @@ class CropControls(QWidget):
             "Use for all", "Put every crop where this one is, in every lot too", self.centre_shared.emit
         )
         self.reset = ui.tool("Reset", "Return the selected crops to the centre above", self.centres_reset.emit)
-        self._metric, self._by_hand = (
-            ui.container(ui.row(*self.millimetres)),
-            ui.container(ui.row(self.share, self.reset)),
-        )
+        self._metric = ui.container(ui.row(*self.millimetres))
+        self._by_hand = ui.container(ui.row(self.share, self.reset))
         self.any_angle = ui.named(QCheckBox(POSE.label), POSE.label, POSE.help)
         self.any_angle.clicked.connect(lambda on: self.pose_chosen.emit(POSE.choices[on]))
         self._form = ui.form(

@@ -25,6 +25,11 @@ from morphosort.widgets.results.page import ResultPage
 _WIDTH, _LEVELS = "Crop width (pixels)", np.arange(BINS)
 _ASPECT_COLOURS = (COLOURS[7], COLOURS[4], COLOURS[6], COLOURS[5])
 _MOST_CURVES, _GRID = 25, 120
+"""The most histograms drawn of a class, and the side of the grid on which the boundary is found."""
+
+
+def _aspect_colour(number: int) -> str:
+    return _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
 
 
 class CropStudyPage(ResultPage):
@@ -70,11 +75,11 @@ class CropStudyPage(ResultPage):
         self.redraw()
 
     @property
-    def nest(self) -> list[int]:
+    def same_aspect(self) -> list[int]:
         """The indices of the crops that have the chosen crop's aspect."""
-        return self._nests()[self.study.crops[self.crop or self.study.best()][1]]
+        return self._crops_by_aspect()[self.study.crops[self.crop or self.study.best()][1]]
 
-    def _nests(self) -> dict[float, list[int]]:
+    def _crops_by_aspect(self) -> dict[float, list[int]]:
         """Return the indices of the crops of each aspect. Crop 0, the whole image, is in none."""
         crops = self.study.crops
         return {aspect: [n for n, each in enumerate(crops) if each[1] == aspect] for _, aspect in crops[1:]}
@@ -83,15 +88,13 @@ class CropStudyPage(ResultPage):
         self, figure: Figure, column: int, title: str, values: Array, spread: Array | None = None
     ) -> Panel:
         """Plot values against crop width, a curve for each aspect. A click moves the crop to the nearest point."""
-        panel, widths = (
-            figure.panel(*divmod(column, 2), x=_WIDTH, y=title),
-            np.array([crop[0] for crop in self.study.crops]),
-        )
-        for number, (aspect, nest) in enumerate(self._nests().items()):
-            colour = _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
-            panel.curve(widths[nest], values[nest], colour, f"aspect {aspect:.3g}", symbol="osdt"[number % 4])
+        panel = figure.panel(*divmod(column, 2), x=_WIDTH, y=title)
+        widths = np.array([crop[0] for crop in self.study.crops])
+        for number, (aspect, crops) in enumerate(self._crops_by_aspect().items()):
+            colour = _aspect_colour(number)
+            panel.curve(widths[crops], values[crops], colour, f"aspect {aspect:.3g}", symbol="osdt"[number % 4])
             if spread is not None:
-                panel.whiskers(widths[nest], spread[nest, 0], spread[nest, 1], colour, f"aspect {aspect:.3g}")
+                panel.whiskers(widths[crops], spread[crops, 0], spread[crops, 1], colour, f"aspect {aspect:.3g}")
         best, name = self.study.recommended, "best fixed crop" if self.study.keeps_automatic else "recommended"
         panel.curve([0, widths.max()], values[[0, 0]], NO_CLASS, "whole image", width=1.5)
         panel.points(np.array([[widths[best] or widths.max(), values[best]]]), ink(), "star", name, size=20)
@@ -99,6 +102,7 @@ class CropStudyPage(ResultPage):
             panel.box.addItem(pg.InfiniteLine(widths[self.crop], pen=pg.mkPen(ink(), style=Qt.PenStyle.DotLine)))
 
         def click(x: float, y: float) -> None:
+            # The nearest point on the screen, where height counts a third as much as width.
             across, down = panel.box.viewPixelSize()
             self.choose(1 + int(np.hypot((widths[1:] - x) / across, np.nan_to_num(values[1:] - y) / down / 3).argmin()))
 
@@ -115,6 +119,7 @@ class CropStudyPage(ResultPage):
         return figure
 
     def _places(self) -> QWidget:
+        """Draw the mean picture under a heat map of the ratio at each place, with the best crop."""
         study, search, figure = self.study, self.study.search, self.figure("Best place")
         assert search is not None
         figure.readout.setText(f"The warmer the colour, the more “{study.good}” differs from the rest there.")
@@ -139,15 +144,16 @@ class CropStudyPage(ResultPage):
         scatter = self._against_width(figure, 0, "Scatter", first)
         self._against_width(figure, 1, "Separation", separation)
         ratio = self._against_width(figure, 2, "Ratio", study.ratios[:, contrast, distance])
-        for number, (aspect, nest) in enumerate(self._nests().items()):
-            widths, colour = [study.crops[each][0] for each in nest], _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)]
-            scatter.curve(widths, second[nest], colour, f"{study.contrasts[contrast][1]}, {aspect:.3g}", dashed=True)
+        for number, (aspect, crops) in enumerate(self._crops_by_aspect().items()):
+            widths, colour = [study.crops[each][0] for each in crops], _aspect_colour(number)
+            scatter.curve(widths, second[crops], colour, f"{study.contrasts[contrast][1]}, {aspect:.3g}", dashed=True)
             if contrast == 0:
-                low, high = study.band[nest, distance].T
+                low, high = study.band[crops, distance].T
                 ratio.band(widths, low, high, NO_CLASS, "shuffled labels")
         return figure
 
     def _errors(self) -> QWidget:
+        """Plot the good rejected, the defects missed and the accuracy against crop width."""
         errors, accuracy, figure = 100 * self.study.errors, 100 * self.study.accuracy, self.figure("Errors")
         panels = []
         for column, title in enumerate(("Good rejected, Ψ (%)", "Defects missed (%)")):
@@ -156,12 +162,9 @@ class CropStudyPage(ResultPage):
                 self._against_width(figure, column, title, mean, np.column_stack([mean - error, mean + error]))
             )
         panels.append(self._against_width(figure, 2, "Told apart (%)", accuracy[:, 0], accuracy[:, 1:]))
-        for number, (aspect, nest) in enumerate(self._nests().items()):
-            widths, colour = (
-                [self.study.crops[each][0] for each in nest],
-                _ASPECT_COLOURS[number % len(_ASPECT_COLOURS)],
-            )
-            panels[2].curve(widths, errors[nest, 2, 0], colour, f"mean and mode, {aspect:.3g}", dashed=True)
+        for number, (aspect, crops) in enumerate(self._crops_by_aspect().items()):
+            widths, colour = [self.study.crops[each][0] for each in crops], _aspect_colour(number)
+            panels[2].curve(widths, errors[crops, 2, 0], colour, f"mean and mode, {aspect:.3g}", dashed=True)
         figure.readout.setText(
             f"Good against the rest, over {self.study.repeats} training samples. Click a width to move the crop."
         )
@@ -184,16 +187,17 @@ class CropStudyPage(ResultPage):
                 panel.lines(_LEVELS, 100 * own, faded(self.marks.colour(name), 0.2))
             panel.lines(_LEVELS, 100 * study.histograms[crop, selected].astype(float), ink())
             self._class_means(panel, crop)
+            # In per cent, with room for 2.5 times the mean histograms' high bins.
             panel.box.setYRange(0, 250 * np.quantile(study.means[crop], 0.99) + 1e-9)
         return figure
 
     def _means(self) -> QWidget:
-        figure, nest = self.figure("Class means"), self.nest
-        for column, position in enumerate(evenly_spaced(len(nest), 4)):
+        figure, crops = self.figure("Class means"), self.same_aspect
+        for column, position in enumerate(evenly_spaced(len(crops), 4)):
             panel = figure.panel(
-                *divmod(column, 2), title=self.study.title(nest[position]), x="Grey level", y="Pixels (%)"
+                *divmod(column, 2), title=self.study.title(crops[position]), x="Grey level", y="Pixels (%)"
             )
-            self._class_means(panel, nest[position])
+            self._class_means(panel, crops[position])
         return figure
 
     def _table(self) -> QWidget:
@@ -203,30 +207,10 @@ class CropStudyPage(ResultPage):
                 for distance, name in enumerate(DISTANCES):
                     first, second, separation = study.scales[crop, contrast, distance].tolist()
                     ratios = [separation / scatter if scatter else None for scatter in (first, second)]
-                    rows.append(
-                        [
-                            study.title(crop),
-                            *names,
-                            name,
-                            first,
-                            second,
-                            separation,
-                            *ratios,
-                            float(study.ratios[crop, contrast, distance]),
-                        ]
-                    )
-        columns = [
-            "Crop",
-            "A",
-            "B",
-            "Distance",
-            "Scatter A",
-            "Scatter B",
-            "Separation",
-            "÷ scatter A",
-            "÷ scatter B",
-            "Ratio",
-        ]
+                    ratios.append(float(study.ratios[crop, contrast, distance]))
+                    rows.append([study.title(crop), *names, name, first, second, separation, *ratios])
+        columns = ["Crop", "A", "B", "Distance", "Scatter A", "Scatter B", "Separation"]
+        columns += ["÷ scatter A", "÷ scatter B", "Ratio"]
         return DataTable(Table("Scatter and separation", columns, rows))
 
     def _boundary(self) -> QWidget:

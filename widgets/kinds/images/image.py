@@ -173,7 +173,7 @@ class ImageView(QWidget):
 
     def _save_histogram(self) -> None:
         # It must outlive the dialogs that save it.
-        self._histogram_figure = figure = Figure("Histogram")
+        self._histogram_figure = figure = Figure("Histogram")  # It has no parent to keep it alive.
         panel = figure.panel(x="Pixel value", y="Pixels (%)")
         for name, curve, colour in zip(("whole image", "crop"), (self._whole, self.histogram), COLOURS, strict=False):
             if curve.xData is not None:

@@ -16,6 +16,7 @@ _LOUPE_SIDE, _MAGNIFICATION, _INSET, _SCALE_BAR = 170, 4, 6, 32
 _MOST_NUMBERS = 300
 _SMALLEST_TYPE, _LARGEST_TYPE = 8, 13
 _DIRECTIONS = np.exp(1j * np.pi / 4 * np.array([-1, -3, 1, 3, -2, 0, 4, 2]))
+"""Where a number may stand from its landmark, best first: the four diagonals, then the four sides."""
 
 
 class Loupe(QWidget):
@@ -57,6 +58,7 @@ class Loupe(QWidget):
         spots = [self._canvas.mapFromScene(self._view.mapViewToScene(QPointF(*each))) for each in placed]
 
         def cost(corner: QPoint) -> tuple[bool, int, bool]:
+            """Rank a corner: away from the pointer first, then over few landmarks, then where the loupe already is."""
             covered = QRect(corner, self.size())
             near = covered.adjusted(-40, -40, 40, 40).contains(pointer)
             return near, sum(map(covered.contains, spots)), corner != self.pos()
@@ -121,6 +123,7 @@ class Contrast(QToolButton):
 
     @property
     def levels(self) -> tuple[float, float]:
+        """The grey levels that are shown as black and as white. Full contrast stretches them eightfold."""
         span = 255 / 8 ** (self.gain.value() / 100)
         low = self._pivot * (1 - span / 255) - self.light.value() * (255 + span) / 400
         return low, low + span

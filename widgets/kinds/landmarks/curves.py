@@ -59,10 +59,8 @@ class OutlineControls(QWidget):
     def __init__(self) -> None:
         super().__init__()
         counts = [("Automatic", None), *((str(each), each) for each in range(1, MOST_HARMONICS + 1))]
-        self.harmonics, self.pose = (
-            ui.Choice(HARMONICS.label, counts, HARMONICS.help),
-            ui.Choice(POSE.label, POSE_OPTIONS, POSE.help),
-        )
+        self.harmonics = ui.Choice(HARMONICS.label, counts, HARMONICS.help)
+        self.pose = ui.Choice(POSE.label, POSE_OPTIONS, POSE.help)
         self.harmonics.on_pick(lambda: self.chosen.emit({HARMONICS.name: self.harmonics.value}))
         self.pose.on_pick(lambda: self.chosen.emit({POSE.name: self.pose.value}))
         self.setLayout(ui.form((HARMONICS.label, self.harmonics), (POSE.label, self.pose)))

@@ -38,9 +38,11 @@ class LandmarkView(QWidget):
         self._names: Sequence[str] = ()
         self._faults: Sequence[int] = ()
         self._height, self._previous = 0, -1
+        """The photo's height, which is 0 without a photo; and the point that was last placed or skipped."""
         self._linking: int | None = None
         self._chosen: int | None = None
         self._held: int | None = None
+        """The points that a new link starts from, that is selected, and that is being dragged."""
         self._unconfirmed: Sequence[int] = ()
         self._weakest: Sequence[int] = ()
         self._may_edit = may_outline
@@ -232,11 +234,11 @@ class LandmarkView(QWidget):
             " The green ring shows where it is expected." if guided else ""
         )
 
-    def _near(self, point: Point, reach: int = _GRIP_PIXELS) -> int | None:
+    def _point_near(self, point: Point, reach: int = _GRIP_PIXELS) -> int | None:
         pixels = np.hypot(*(self.flipped(self.points) - point).T) / self.view.viewPixelSize()[0]
         return int(np.nanargmin(pixels)) if (pixels < reach).any() else None
 
-    def _with(self, index: int, point: Point) -> Array:
+    def _points_with(self, index: int, point: Point) -> Array:
         points = self.points.copy()
         points[index] = self.flipped(point).round(3) if self._height else self.flipped(point)  # On a photo, in pixels.
         return points
@@ -247,12 +249,12 @@ class LandmarkView(QWidget):
 
     def _take_away(self) -> None:
         """Remove the point under the pointer, or the chosen one, or else, while digitising, the last placed."""
-        pointed = self._near(self.loupe.centre) if self.loupe.centre else None
+        pointed = self._point_near(self.loupe.centre) if self.loupe.centre else None
         digitising = self.next_point is not None and np.isnan(self.points[self.next_point :]).all()
         last = self._previous if digitising and self._previous >= 0 else None
         index = next((each for each in (pointed, self._chosen, last) if each is not None), None)
         if index is not None and not np.isnan(self.points[index, 0]):
-            self.points_changed.emit(f"Take landmark {index + 1} away", self._with(index, (np.nan, np.nan)))
+            self.points_changed.emit(f"Take landmark {index + 1} away", self._points_with(index, (np.nan, np.nan)))
 
     def _use_loupe(self, wanted: bool) -> None:
         self.loupe.wanted = wanted
@@ -282,22 +284,22 @@ class LandmarkView(QWidget):
         if self.curve.isChecked():
             return
         if self.outline.isChecked():
-            first, self._linking = self._linking, self._near(point)
+            first, self._linking = self._linking, self._point_near(point)
             if first is not None and self._linking is not None:
                 self.links_changed.emit(toggle_link(self._links, first, self._linking))
         elif (index := self.next_point) is None:
-            self._chosen = self._near(point)
-        elif (hit := self._near(point, _DOT_PIXELS)) is not None:  # Beside a dot is a fair place for the next one.
+            self._chosen = self._point_near(point)
+        elif (hit := self._point_near(point, _DOT_PIXELS)) is not None:  # Beside a dot, the next one is placed.
             self._chosen = hit
         else:
             self._previous = self._chosen = index
-            self.points_changed.emit(f"Place landmark {index + 1}", self._with(index, point))
+            self.points_changed.emit(f"Place landmark {index + 1}", self._points_with(index, point))
         self._draw()
 
     def _press(self, point: Point) -> Drag | None:
         if self.curve.isChecked():
             return self._trace(point)
-        index = self._near(point)
+        index = self._point_near(point)
         if index is None or self.outline.isChecked():
             return None
         grip, self._chosen = self.flipped(self.points[index]) - point, index
@@ -305,7 +307,7 @@ class LandmarkView(QWidget):
         def drag(start: Point, now: Point, finished: bool) -> None:
             if index < len(self.points):
                 self._held = None if finished else index
-                self.show_points(self._with(index, (now[0] + grip[0], now[1] + grip[1])))
+                self.show_points(self._points_with(index, (now[0] + grip[0], now[1] + grip[1])))
                 if finished:
                     self.points_changed.emit(f"Move landmark {index + 1}", self.points)
 

@@ -51,6 +51,7 @@ class DistancesPage(ResultPage):
             choice.show_value(value)
             choice.on_pick(self.options_chosen.emit)
             choice.setEnabled(choice is self.name or found.name == "transport")
+        # With one sequence, its name is left off its frames.
         alone = f"{study.sequences[0]} " if len(set(study.sequences)) == 1 else ""
         timed = [(found.names[row].removeprefix(alone), row) for row, each in enumerate(study.sequences) if each]
         self.origin = ui.Choice("From frame", timed, "The frame that the others are compared with.").on_pick(
@@ -60,7 +61,6 @@ class DistancesPage(ResultPage):
         tabs: dict[str, Maker] = {"Over time": self._curve, "Three by three": self._transport_grid} if timed else {}
         tabs |= {"Matrix": self._matrix, "Dendrogram": self._dendrogram, "Map": self._map, "Pair": self._pair_view}
         tabs |= {"Between classes": self._classes} if study.classes.matrices else {}
-        self._titles = list(tabs)
         note = "Choose a pair by clicking the matrix, or by selecting two specimens."
         self.lay_out(study.verdict, tabs, options, notes=[note], problems=study.problems)
         options.setRowVisible(self.origin, bool(timed))
@@ -71,13 +71,13 @@ class DistancesPage(ResultPage):
 
     def show_pair(self, pair: Pair, *, reveal: bool) -> None:
         self._pair = pair
-        self.forget(self._titles.index("Pair"))
+        self.forget(self._makers.index(self._pair_view))
         if reveal:
-            self.tabs.setCurrentIndex(self._titles.index("Pair"))
+            self.tabs.setCurrentIndex(self._makers.index(self._pair_view))
 
     def show_grid(self, origin: int, curves: Array) -> None:
         self._grid = origin, curves
-        self.forget(self._titles.index("Three by three"))
+        self.forget(self._makers.index(self._transport_grid))
 
     def show_frame(self, specimen_id: str) -> None:
         """Move the cursors to the frame that the viewer shows."""
@@ -99,6 +99,7 @@ class DistancesPage(ResultPage):
         return np.arange(1, len(rows) + 1), "Frame"
 
     def _over_time(self, panel: Panel, values: Array, name: str) -> None:
+        """Plot a value for each frame, with a cursor that follows the viewer and can be dragged to move it."""
         rows, (times, _) = self._sequence(), self._times()
 
         def go_to(x: float, y: float = 0) -> None:
@@ -131,6 +132,7 @@ class DistancesPage(ResultPage):
         return figure
 
     def _transport_grid(self) -> QWidget:
+        """Plot the transport distance over time for each of the three orders and three weights."""
         if self._grid is None or self._grid[0] != self.origin.value:
             self.grid_wanted.emit(self._sequence(), self.origin.value)
             return ui.hint("Measuring…")

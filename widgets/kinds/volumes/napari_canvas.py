@@ -92,6 +92,7 @@ class NapariCanvas(VolumeCanvas):
                 self.model.dims.set_point(1 + across, int(place.point[2 - across]) * spacing[across] / min(spacing))
 
     def show_surfaces(self, surfaces: Surfaces | None) -> None:
+        """Show the surfaces in place of the voxels, updating only what has changed. None shows the voxels again."""
         scan, before = self._scan, self.labels.surfaces
         surfaces = self.labels.surfaces = surfaces if scan and self._options and self._options.three_d else None
         self.labels.redrawn.emit()
@@ -132,6 +133,7 @@ class NapariCanvas(VolumeCanvas):
         return mapped[:, :2] / mapped[:, 3:], -np.array(self.model.scene.camera.view_direction) / voxel
 
     def show_scan(self, scan: VolumeData | None, options: DisplayOptions) -> None:
+        """Bring napari's layers, axes and camera in line with the scan and the options. None clears them."""
         before, was, dims = self._scan, self._options, self.model.dims
         self._scan, self._options = None, options  # Frames are not reported while the data change.
         if scan is not before:
@@ -170,6 +172,7 @@ class NapariCanvas(VolumeCanvas):
             dims.set_point((1, 2, 3), (voxel * (np.array(scan.frames.shape[1:]) // 2)).tolist())
             self.model.reset_view()
             if options.three_d:
+                # Look along the shortest side, a little from above and aside.
                 short, middle, long = np.eye(3)[np.argsort(voxel * scan.frames.shape[1:], kind="stable")]
                 self.model.scene.camera.set_view_direction(tuple(0.35 * middle + 0.25 * long - short), tuple(-middle))
                 self.model.fit_to_view()

@@ -39,6 +39,7 @@ class DisplayOptions:
     box: Fractions
     threshold: float | None
     drawing: bool
+    """Whether a drag draws the crop box."""
 
 
 @dataclass(frozen=True)

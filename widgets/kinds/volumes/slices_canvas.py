@@ -16,6 +16,7 @@ from morphosort.widgets.plots.pane import Viewport, pane_over, viewport_of
 
 _TINT = np.array([[0, 0, 0, 0], [255, 140, 0, 100]], dtype=np.uint8)
 _IN_VIEW = ((1, 2), (0, 2), (0, 1))
+"""For a slice across each axis, the axes that run down and across it."""
 
 
 class SlicesCanvas(VolumeCanvas):
@@ -24,10 +25,8 @@ class SlicesCanvas(VolumeCanvas):
         self._scan: VolumeData | None = None
         self._options: DisplayOptions | None = None
         self.canvas, self.views = dark_canvas("Slices"), [PictureBox() for _ in range(3)]
-        self._boxes, self._tints = (
-            [view.rectangle(ACCENT) for view in self.views],
-            [pg.ImageItem(axisOrder="row-major") for _ in range(3)],
-        )
+        self._boxes = [view.rectangle(ACCENT) for view in self.views]
+        self._tints = [pg.ImageItem(axisOrder="row-major") for _ in range(3)]
         self.time, *self.depths = (
             ui.named(QSlider(Qt.Orientation.Horizontal), name) for name in ("Time", "Z", "Y", "X")
         )

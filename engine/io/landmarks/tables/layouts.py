@@ -67,6 +67,7 @@ def holds_bare_numbers(grid: Grid) -> bool:
 
 
 def is_counter(cells: list[str]) -> bool:
+    """Return whether the cells are whole numbers that each rise by one."""
     whole = all(cell.isdecimal() and len(cell) < 10 for cell in cells)
     return whole and all(int(b) == int(a) + 1 for a, b in pairwise(cells))
 
@@ -77,6 +78,7 @@ def counts_again(cells: list[str]) -> bool:
 
 
 def _table_with_headings(rows: list[Row]) -> TableLayout | None:
+    """Find the first row that names coordinate columns, and take the rows below it as the table."""
     for at, header in enumerate(rows[:SAMPLE_ROWS]):
         if _count_numbers(header) > 1 or not (columns := coordinate_columns(header.cells)):
             continue
@@ -132,12 +134,12 @@ def _table_without_headings(rows: list[Row]) -> TableLayout | None:
     if numeric[-1] - start >= count:
         raise MorphosortError(f"it has text or gaps among its columns of numbers. {_ADD_HEADINGS}")
     end = start + count
-    if count <= 5:
+    if count <= 5:  # One point to a row, perhaps after columns that number it.
         while end - start > 2 and _is_index([row.cell(start) for row in rows]):
             start += 1
     elif _are_catalogue_numbers(rows, start, end):
         start += 1
-    if (count := end - start) % 6 in {1, 5} or count == 4:
+    if not _fits_points(count := end - start) or count == 4:
         raise MorphosortError(f"it is unclear which numbers on line {rows[0].line} are x and y. {_ADD_HEADINGS}")
     longest = max(len(row.cells) for row in rows)
     columns = CoordinateColumns(list(range(start, end)), count if count <= 3 else 0)
@@ -146,6 +148,11 @@ def _table_without_headings(rows: list[Row]) -> TableLayout | None:
         Code.COMMENT_ROWS, "Rows of numbers that start with #", [r for r in commented if _count_numbers(r) >= count]
     )
     return TableLayout(Row(0, [""] * longest), rows, replace(columns, notices=notices))
+
+
+def _fits_points(count: int) -> bool:
+    """Return whether so many numbers can be split into pairs or into threes."""
+    return count % 2 == 0 or count % 3 == 0
 
 
 def _is_index(cells: list[str]) -> bool:
@@ -158,15 +165,16 @@ def _is_index(cells: list[str]) -> bool:
 def _are_catalogue_numbers(rows: list[Row], start: int, end: int) -> bool:
     """Return whether the first column of numbers in a wide table names the specimens."""
     first, count = [row.cell(start) for row in rows], end - start
-    if not all(map(str.isdecimal, first)) or (count - 1) % 6 in {1, 5}:
+    if not all(map(str.isdecimal, first)) or not _fits_points(count - 1):
         return False
-    if count % 6 in {1, 5}:  # With them, neither pairs nor threes fit.
+    if not _fits_points(count):
         return len(set(first)) == len(first) and (not start or is_counter(first))
     if len(set(first)) < max(2, 0.9 * len(first)):
         return False
     cells = [[cell for row in rows[:SAMPLE_ROWS] if is_number(cell := row.cell(c))] for c in range(start, end)]
     own, *others = ([number(cell) for cell in column] or [0] for column in cells)
     fractions = [not cell.lstrip("-").isdecimal() for column in cells[1:] for cell in column]
+    # Both readings fit. Whole numbers are names if the others have decimals, if they count up, or if far larger.
     if sum(fractions) > 0.8 * len(fractions) or (is_counter(first) and len(rows) > 2):
         return True
     if min(own) > 3 * max(abs(value) for column in others for value in column):

@@ -68,6 +68,7 @@ def long_specimens(table: TableLayout) -> list[TableSpecimen]:
 
 
 def _imagej_groups(table: TableLayout) -> list[tuple[str, list[Row]]]:
+    """Return the name and the rows of each specimen in ImageJ's Results: one for each picture or slice."""
     labels, slices, areas = (table.find(heading)[:1] for heading in ("label", "slice", "area"))
     rows = table.rows
     if any(1 < number(row.cell(c)) < float("inf") for row in rows for c in areas):
@@ -123,6 +124,11 @@ def _filled_down(cells: list[str]) -> list[str]:
 
 
 def _specimen_column(table: TableLayout, point: int | None) -> int | None:
+    """Return the column that says which specimen a row is of, or None. `point` is that of the landmarks' names.
+
+    The first choice is one that, with the landmark, tells nearly all rows apart. The next is one headed as a name whose
+    values repeat. The last, without `point`, is any whose values come in runs of three or more.
+    """
     columns = {c: _filled_down(table.column(c)) for c in table.others if c != point}
     named = [c for c in table.find(*NAME_HEADINGS) if c in columns]
     if point is not None:
@@ -148,6 +154,7 @@ def _specimen_column(table: TableLayout, point: int | None) -> int | None:
 
 
 def _groups(table: TableLayout, name: int | None, point: int | None) -> list[tuple[str, list[Row]]]:
+    """Return the name and the rows of each specimen, given the columns of the specimens' and the landmarks' names."""
     names = [""] * len(table.rows) if name is None else _filled_down(table.column(name))
     by_name = defaultdict(list)
     for label, row in zip(names, table.rows, strict=True):
@@ -164,6 +171,7 @@ def _groups(table: TableLayout, name: int | None, point: int | None) -> list[tup
 def _specimen(
     table: TableLayout, name: str, rows: list[Row], point: int | None, fields: dict[str, str]
 ) -> TableSpecimen:
+    """Gather one specimen's rows, in the order of their landmarks' numbers, and note any fault in them."""
     columns = table.coordinates
     entry, seen = LandmarkRecord(dimensions=columns.dimensions), set()
     if point is not None and (numbers := numbers_in([row.cell(point) for row in rows])):

@@ -68,6 +68,7 @@ def read(file: RecordFile) -> list[RawSpecimen | Problem]:
 def _read_table(
     path: Path, worksheet: str, table: TableLayout, photos: PhotoFinder, options: ReadOptions
 ) -> list[RawSpecimen | Problem]:
+    """Return a table's specimens, named and with y up. A table is wide if each row is a specimen, and else long."""
     columns, wide = table.coordinates, table.coordinates.is_wide
     specimens = _wide_specimens(table) if wide else long_specimens(table)
     entries = [specimen.entry for specimen in specimens]
@@ -114,6 +115,7 @@ def _read_table(
 
 
 def _wide_specimens(table: TableLayout) -> list[TableSpecimen]:
+    """Return a specimen for each row. Its name is from a column headed as one, or else from a first one of text."""
     entries = [_entry(table, row) for row in table.rows]
     valid = [row for row, entry in zip(table.rows, entries, strict=True) if not entry.fault]
     named = table.find(*NAME_HEADINGS)
@@ -137,6 +139,7 @@ def _wide_specimens(table: TableLayout) -> list[TableSpecimen]:
 
 
 def _entry(table: TableLayout, row: Row) -> LandmarkRecord:
+    """Return the coordinates of one row of a wide table, with any fault in them."""
     columns, size = table.coordinates.indices, len(row.cells)
     cells = [row.cells[column] for column in columns if column < size]
     entry = LandmarkRecord(
@@ -152,6 +155,7 @@ def _entry(table: TableLayout, row: Row) -> LandmarkRecord:
 
 
 def _are_unique(names: list[str]) -> bool:
+    """Return whether most of the names are given, and none repeats."""
     given = [name for name in names if name]
     return len(set(given)) == len(given) > len(names) / 2
 

@@ -15,9 +15,11 @@ from morphosort.engine.kinds.images.crop_study import scales
 from morphosort.engine.kinds.images.histograms import BINS, grey_levels
 
 _CELLS, _LEVELS, _MOST, _FEWEST = 20, 32, 300, 8
+"""The grid's side; a histogram's bins; the most specimens used; the fewest needed of the good and of the rest."""
 _SIDES = (2, 4, 6, 8)
 """Of the windows, in cells. All are even, so that every window is centred on a corner of the grid."""
 _CLEARLY = 1.2
+"""By this factor a place's ratio must beat that of the present one."""
 _PICTURE_SIDE = 160
 
 

@@ -22,7 +22,7 @@ from morphosort.engine.kinds.images.crop_study import psi, scales
 from morphosort.engine.kinds.images.crop_study.place import search_places
 from morphosort.engine.kinds.images.crop_study.result import Crop, CropStudy
 from morphosort.engine.kinds.images.crops import crop_box
-from morphosort.engine.kinds.images.histograms import DISTANCES, grey_levels, mean_and_mode, nested_histograms
+from morphosort.engine.kinds.images.histograms import BINS, DISTANCES, grey_levels, mean_and_mode, nested_histograms
 from morphosort.engine.kinds.images.texture import histogram_features
 from morphosort.engine.learning.fitting.fitted import Labelled
 from morphosort.engine.learning.fitting.search import held_out_scores
@@ -78,6 +78,7 @@ def study_crops(
     two_classes = replace(data, y=is_good.astype(int), classes=2)
 
     def examine(crop: int, progress: Progress) -> tuple[Array, ...]:
+        """Return one crop's scales, band and errors, and its accuracies on two classes and on all."""
         shares = histograms[crop]
         measured = [[scales.scales(shares[a], shares[b], name) for name in DISTANCES] for a, b in sides]
         band = [scales.shuffled_band(shares, int(is_good.sum()), name, seed) for name in DISTANCES]
@@ -170,8 +171,8 @@ def _crops(sample: Sample, widths: Sequence[int], aspects: Sequence[float]) -> t
 def crop_histograms(sample: Sample, settings: Settings, crops: Sequence[Crop], progress: Progress = SILENT) -> Array:
     """Return crops × specimens × bins. Within one aspect, widths must rise."""
     nests = [[n for n, crop in enumerate(crops) if crop[1] == aspect] for aspect in {crop[1] for crop in crops}]
-    require_memory((len(crops), len(sample), 256), 8, "Study fewer widths.")
-    result = np.empty((len(crops), len(sample), 256))
+    require_memory((len(crops), len(sample), BINS), 8, "Study fewer widths.")
+    result = np.empty((len(crops), len(sample), BINS))
     boxes = {}
     for position, specimen in enumerate(progress.over(sample.specimens, "Counting grey levels")):
         levels = grey_levels(sample.store.get(specimen.data), *cropping.grey_range(specimen, settings))

@@ -77,6 +77,7 @@ def admit(sample: Sample, settings: Settings, progress: Progress) -> tuple[Sampl
 
 
 def _outline_refusal(specimen: Specimen, scheme: Scheme, store: Store) -> str:
+    """Return why a specimen cannot be used as a closed outline; '' if it can."""
     if not specimen.points.closed:
         return "Has landmarks where a closed outline is expected. Harmonics describe outlines only."
     if specimen.points.missing:

@@ -37,6 +37,7 @@ def _rounding(points: Array) -> Array:
 
 
 def _first_within_rounding(shapes: Array, rounding: Array) -> Array:
+    """Return each preshape's first copy: one nearer than rounding allows, and than chance would bring a stranger."""
     count, (k, dimensions), mirrored = len(shapes), layout_of(shapes), mirror_images(shapes)
     freedom = 2 * k - 4 if dimensions == 2 else 3 * k - 7
 
@@ -48,17 +49,19 @@ def _first_within_rounding(shapes: Array, rounding: Array) -> Array:
     some = np.random.default_rng(0).permutation(count)[:_SAMPLE]
     gaps = _distances(cosines(shapes[some], mirrored[some]), cosines(shapes[some], shapes[some]))
     spacing = np.median(np.where(gaps > allowed(some[:, None], some), gaps, np.inf).min(axis=1))
+    # The chance of a pair within a distance grows as its power `freedom`, the dimension of shape space. This share of
+    # the sample's spacing gives about one false pair in a hundred sets.
     by_chance = min((1e-2 * _SAMPLE / max(count, _SAMPLE) ** 2) ** (1 / freedom), 0.5)
-    most = max(float(spacing) * by_chance if np.isfinite(spacing) else _ALWAYS_ROUNDING, 1e-6)
+    chance_limit = max(float(spacing) * by_chance if np.isfinite(spacing) else _ALWAYS_ROUNDING, 1e-6)
 
     def misfit(rows: Array, others: Array) -> Array:
         gaps = _distances(paired_cosines(shapes[rows], mirrored[others]), paired_cosines(shapes[rows], shapes[others]))
-        misfits: Array = gaps / np.minimum(allowed(rows, others), most)
+        misfits: Array = gaps / np.minimum(allowed(rows, others), chance_limit)
         return misfits
 
     # With real probes these keys ignore turns and mirroring, and differ by no more than the shapes do.
     keys = np.linalg.norm(as_rows(shapes) @ copies.unit(np.random.default_rng(0).normal(size=(8, k))).T, axis=1)
-    reach = min(most, max(2 * rounding.max(), _ALWAYS_ROUNDING))
+    reach = min(chance_limit, max(2 * rounding.max(), _ALWAYS_ROUNDING))
     _, heads, sets = np.unique(keys.round(10), axis=0, return_index=True, return_inverse=True)
     rows, same = np.arange(count), heads[sets.ravel()]
 

@@ -12,6 +12,7 @@ from morphosort.engine.kinds.landmarks.geometry.curves import Scheme, points_wit
 from morphosort.engine.project.specimens import commonest_shape
 
 _STOPS, _FEWEST = 7, 5
+"""The points compared on each curve, and the fewest specimens from which a median curve is taken."""
 _FAR_BETTER = 1 / 3
 
 
@@ -31,6 +32,7 @@ def curve_faults(sample: Sample) -> list[Finding]:
     mean = shapes.extrinsic_mean(shapes.preshapes(points[:, : scheme.landmarks]))
     posed = np.array([shapes.superimpose(each[: scheme.landmarks], mean, each)[scheme.rows] for each in points])
     usual = np.median(posed, axis=0)
+    # `misfits` is specimens × curves × (each median curve, and then each one reversed).
     courses = np.concatenate([usual, usual[:, ::-1]])
     misfits = np.linalg.norm(posed[:, :, None] - courses, axis=(3, 4))
     own, ids, findings = misfits[:, range(curves), range(curves)], list(found), []

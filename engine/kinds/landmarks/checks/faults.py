@@ -26,9 +26,11 @@ from morphosort.engine.kinds.landmarks.geometry.shapes import (
 _MOST_EXAMPLES = 2000
 _FEWEST_EXAMPLES = 5
 _VOTERS = 200
+"""The most shapes that vote on which way round the others should lie."""
 _OUTLIER = 4.0
 """An outlier's worst point is this many times further out than is usual."""
 _SUSPECT = 2.0
+"""From so many times further out than is usual, a swap of two points is tried."""
 _MAX_VOTING_DISTANCE = 0.4
 """Shapes further apart than this Procrustes distance say nothing about each other's handedness."""
 
@@ -61,6 +63,7 @@ def find_faults(points: Array, reference: Array | None = None) -> list[Fault]:
 
 
 def _shape_faults(points: Array, indices: list[int], reference: Array | None) -> list[Fault]:
+    """Return the mirrored shapes, and then the swapped and misplaced points. `indices` numbers the specimens."""
     shapes, present = partial_preshapes(points)
     rows = np.arange(len(shapes))
     first = first_copies(points)
@@ -126,6 +129,7 @@ def _to_one_handedness(voters: Array) -> Array:
 
 
 def _are_mirrored(shapes: Array, present: Array, voters: Array) -> Array:
+    """Return which shapes the voters oppose by four to one, and that differ from their mirror image beyond noise."""
     opposed = np.empty(len(shapes), bool)
     for block in row_blocks(len(shapes), len(voters)):
         votes = _votes(shapes[block], present[block], voters)
@@ -154,6 +158,7 @@ def _misplaced(
     errors, rows = misfit.by_point[suspects], np.arange(len(suspects))
     before, ranked = errors.max(axis=1), np.argsort(-errors, axis=1)
     after, pairs = before.copy(), np.zeros((len(rows), 2), int)
+    # Try swapping each of the three worst points with its two likely partners.
     guesses = [(a, b) for a in ranked[:, :3].T for b in model.partners(shapes, present, pull, a)]
     for points, partners in guesses:
         swapped = as_rows(shapes).copy()

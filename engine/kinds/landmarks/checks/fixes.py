@@ -48,6 +48,7 @@ def estimate_missing(points: Array, reference: Array) -> Array:
     distances = squared_distances(shape[None], present[None], reference)[0]
     # Two points fit every shape, so all guide alike.
     nearest = np.argsort(distances)[: _MOST_GUIDES if present.sum() > 2 else None]
+    # Gaussian weights, whose width is the distance to about the ninth nearest shape.
     reach = distances[nearest[min(len(nearest) // 3, 8)]] + 1e-9
     weights = np.exp(-distances[nearest] / reach)
     weights /= weights.sum()

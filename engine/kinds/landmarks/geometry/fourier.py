@@ -16,10 +16,12 @@ FREQUENCIES = np.fft.fftfreq(OUTLINE_POINTS, 1 / OUTLINE_POINTS).round()
 ANY, UPRIGHT, EITHER_SIDE = POSES = "any", "upright", "either-side"
 """How the specimens lie: at any angle, all the same way up, or at any angle and on either face."""
 _SHIFTS = 4 * OUTLINE_POINTS
+"""How many starts are tried when two outlines are matched."""
 LOW_HARMONICS = 10
 _LOW = (np.abs(FREQUENCIES) <= LOW_HARMONICS) & (FREQUENCIES != 0) & (FREQUENCIES != 1)
 """The terms of the tangent that are compared. Differentiating magnifies the noise of higher ones."""
 _TURNS = 48
+"""How many starts `rotation_kernel` averages over."""
 _MOST_FOR_THE_MEAN, _CANDIDATES, _ROUNDS = 300, 12, 8
 
 
@@ -98,6 +100,7 @@ def _best_shifts(spectra: Array, wanted: Array, pose: str) -> tuple[Array, Array
     products = np.fft.ifft(padded, norm="forward")
     fits = products.real if pose == UPRIGHT else np.abs(products)
     best = fits.argmax(axis=1)
+    # A parabola through the peak and its two neighbours places it between the steps.
     before, peak, after = (fits[np.arange(len(fits)), (best + each) % _SHIFTS] for each in (-1, 0, 1))
     shifts = step * (best + (after - before) / np.maximum(2 * (2 * peak - before - after), 1e-300))
     return spectra * np.exp(1j * np.outer(shifts, FREQUENCIES)), peak

@@ -17,7 +17,8 @@ from morphosort.engine.kinds.landmarks.geometry.shapes import (
 )
 
 _NEIGHBOURS = 9
-_SPREAD = 40
+_MOST_TRIED = 40
+"""About how many examples `partners` tries."""
 _BLOCK = 1_000_000
 """Numbers handled at once, which bounds memory."""
 
@@ -91,7 +92,7 @@ class Misfit:
     """How shapes depart from the prediction of a `NeighbourModel`."""
 
     pull: Array
-    """The precision matrix times each residual, as rows."""
+    """The precision matrix times each residual, as rows: the gradient of the Mahalanobis distance, or “strain”."""
     by_point: Array
     """How far each point lies from where the others put it; 1 is usual for a shape's worst point."""
     in_company: Array
@@ -150,18 +151,20 @@ class NeighbourModel:
         eased = (step.conj() * (pull[each, :, points, None] - pull)).real.sum(axis=1)
         change = 2 * eased + (np.abs(step) ** 2).sum(axis=1) * stiffness
         match = np.zeros(present.shape)
-        for example in as_rows(self._shapes[:: len(self._shapes) // _SPREAD + 1].conj()):
+        for example in as_rows(self._shapes[:: len(self._shapes) // _MOST_TRIED + 1].conj()):
             products = np.einsum("nak,bk->abn", rows, example)[..., None]
             products = products + step.swapaxes(0, 1)[:, None] * (example[:, points, None] - example[:, None])
             match = np.maximum(match, np.abs(products[0, 0]) if is_planar(shapes) else best_traces(products))
         return np.where(present, change, np.inf).argmin(axis=1), (match * present).argmax(axis=1)
 
     def _pull(self, residuals: Array) -> Array:
+        """Multiply residuals by the precision matrix, which is the identity less a term of low rank."""
         rows = residuals.reshape(-1, self._axes.shape[1])
         pull = rows - (rows @ self._axes.conj().T * self._explained) @ self._axes
         return as_rows(pull.reshape(residuals.shape))
 
     def _residuals(self, shapes: Array, present: Array, own: Array) -> tuple[Array, Array, Array]:
+        """Return each shape less the median of its neighbours, those neighbours' rows, and `Misfit.in_company`."""
         residuals, nearest = np.empty_like(shapes), np.empty((len(shapes), self._size), int)
         in_company = np.empty(len(shapes), bool)
         for block in row_blocks(len(shapes), len(self._shapes) + self._size * shapes.shape[1]):

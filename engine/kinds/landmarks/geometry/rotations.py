@@ -28,6 +28,7 @@ def best_traces(products: Array) -> Array:
             for row, column in np.ndindex(3, 3)
         ]
     )
+    # The quartic is (x² − squares)² − determinants x − minors. Its roots lie below the first guess.
     squares, minors = (products**2).sum(axis=(0, 1)), 4 * (cofactors**2).sum(axis=0)
     determinants = 8 * (products[0] * cofactors[:3]).sum(axis=0)
     root: Array = np.minimum(np.sqrt(3 * squares), 1)

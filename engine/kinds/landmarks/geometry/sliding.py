@@ -19,6 +19,7 @@ TARGET, LEAST_GAP = "slide_to", "slide_gap"
 """Among a model's arrays. One without a least gap was taught on freely slid shapes, and slides a lot freely too."""
 _MEAN_ROUNDS, _MOST_FOR_THE_MEAN = 2, 200
 _STEPS, _FREE_STEPS = 24, 8
+"""Gauss–Newton steps, with a least gap and without one."""
 _LEAST_GAP, _EASY_SLACK = 0.4, 0.35
 """Between neighbours on a curve, as shares of their even spacing: the least, and how much more is not resisted."""
 _BARRIER = 0.1
@@ -50,7 +51,11 @@ def slide_points(points: Array, target: Arrays, scheme: Scheme) -> Array:
 
 
 def _slide(points: Array, bending: Array, scheme: Scheme, least_gap: float) -> Array:
-    """Minimise bending energy by Gauss–Newton steps along each curve's spline, with a barrier on small gaps."""
+    """Minimise bending energy by Gauss–Newton steps along each curve's spline, with a barrier on small gaps.
+
+    The unknowns are `places`: the (n, curves, inner points) parameters on the cubic splines through the semilandmarks.
+    A curve's ends stay. Each specimen has its own step size, which shrinks when a step does not lower the cost.
+    """
     count, last, moving = len(points), scheme.per_curve - 1, scheme.rows[:, 1:-1].ravel()
     cubics = CubicSpline(np.arange(last + 1), points[:, scheme.rows], axis=2).c
     specimens, curves = np.arange(count)[:, None, None], np.arange(scheme.curves)[:, None]
@@ -62,9 +67,9 @@ def _slide(points: Array, bending: Array, scheme: Scheme, least_gap: float) -> A
         (a, b, c, d), t = cubics[:, pieces, specimens, curves], (places - pieces)[..., None]
         moved = points.copy()
         moved[:, moving] = (((a * t + b) * t + c) * t + d).reshape(count, len(moving), -1)
-        pull = bending @ (moved - centres)
+        gradient = bending @ (moved - centres)
         tangents = ((3 * a * t + 2 * b) * t + c).reshape(count, len(moving), -1)
-        return moved, tangents, pull[:, moving], (pull * (moved - centres)).sum(axis=(1, 2))
+        return moved, tangents, gradient[:, moving], (gradient * (moved - centres)).sum(axis=(1, 2))
 
     def slack(places: Array) -> Array:
         """Return by how much each gap exceeds the least, with a specimen to a row."""
@@ -74,24 +79,25 @@ def _slide(points: Array, bending: Array, scheme: Scheme, least_gap: float) -> A
         energy, ease = at(places)[3], np.minimum(slack(places) / _EASY_SLACK, 1)
         return energy + 2 * weight * (ease - 1 - np.log(ease)).sum(axis=1) if least_gap else energy
 
-    places, stride = np.tile(np.arange(1.0, last), (count, scheme.curves, 1)), np.ones(count)
-    widening = np.kron(np.eye(scheme.curves), np.eye(last, last - 1) - np.eye(last, last - 1, -1))
+    places, step_size = np.tile(np.arange(1.0, last), (count, scheme.curves, 1)), np.ones(count)
+    gap_jacobian = np.kron(np.eye(scheme.curves), np.eye(last, last - 1) - np.eye(last, last - 1, -1))
     weight = _BARRIER * (np.diag(bending)[moving] * (at(places)[1] ** 2).sum(axis=2)).mean(axis=1)
     for _ in range(_STEPS if least_gap else _FREE_STEPS):
-        _, tangents, pull, _ = at(places)
-        stiffness, slope = bending[np.ix_(moving, moving)] * (tangents @ tangents.swapaxes(1, 2)), tangents * pull
-        ridge = 1e-9 * np.trace(stiffness, axis1=1, axis2=2) / len(moving) + 1e-300
-        stiffness += ridge[:, None, None] * np.eye(len(moving))
+        _, tangents, gradient, _ = at(places)
+        hessian, slope = bending[np.ix_(moving, moving)] * (tangents @ tangents.swapaxes(1, 2)), tangents * gradient
+        # A slight ridge keeps the system solvable where sliding costs nothing, as along a straight line.
+        ridge = 1e-9 * np.trace(hessian, axis1=1, axis2=2) / len(moving) + 1e-300
+        hessian += ridge[:, None, None] * np.eye(len(moving))
         slope = slope.sum(axis=2, keepdims=True)
-        if least_gap:
+        if least_gap:  # Add the barrier's derivatives.
             room = slack(places)[..., None]
             resisted = weight[:, None, None] * (room < _EASY_SLACK)
-            stiffness += widening.T @ (resisted / room**2 * widening)
-            slope += widening.T @ (resisted * (1 / _EASY_SLACK - 1 / room))
-        step = np.linalg.solve(stiffness, -slope)
+            hessian += gap_jacobian.T @ (resisted / room**2 * gap_jacobian)
+            slope += gap_jacobian.T @ (resisted * (1 / _EASY_SLACK - 1 / room))
+        step = np.linalg.solve(hessian, -slope)
         if least_gap:  # No step uses up more than four fifths of a gap's slack.
-            step /= np.maximum(-(widening @ step / room).min(axis=1, keepdims=True) / 0.8, 1)
-        trial = np.sort(np.clip(places + stride[:, None, None] * step.reshape(places.shape), 0, last), axis=2)
+            step /= np.maximum(-(gap_jacobian @ step / room).min(axis=1, keepdims=True) / 0.8, 1)
+        trial = np.sort(np.clip(places + step_size[:, None, None] * step.reshape(places.shape), 0, last), axis=2)
         better = cost(trial) < cost(places)
-        places[better], stride = trial[better], np.where(better, np.minimum(2 * stride, 1), stride / 3)
+        places[better], step_size = trial[better], np.where(better, np.minimum(2 * step_size, 1), step_size / 3)
     return at(places)[0]

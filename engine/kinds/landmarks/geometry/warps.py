@@ -19,6 +19,7 @@ def deformation_grid(source: Array, target: Array, plane: tuple[int, int] = (0, 
     knots = as_points(source)
     low, high = knots[:, plane].min(axis=0), knots[:, plane].max(axis=0)
     margin = 0.1 * (high - low).max()
+    # The longer side, with its two margins, is 12 margins long.
     cell = 12 * margin / _CELLS_ACROSS
     cells = np.ceil((high - low + 2 * margin) / cell - 1e-9).astype(int)
     x, y = (
@@ -47,6 +48,7 @@ def bending_matrix(source: Array, blur: float = 0) -> Array:
 
 
 def _basis(source: Array, positions: Array) -> Array:
+    """Return the (m, k + 1 + d) radial and affine functions of the spline on `source`, at m positions."""
     centre, size = source.mean(axis=0), np.linalg.norm(source - source.mean(axis=0), axis=1).max()
     positions = (positions - centre) / size
     squared = cdist(positions, (source - centre) / size, "sqeuclidean")

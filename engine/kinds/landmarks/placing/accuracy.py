@@ -48,14 +48,16 @@ def disagreements(given: Array, placed: Array) -> dict[int, str]:
     far = errors > np.maximum(_FAR_POINT * usual, _LEAST_FAR)
     odd = far.any(axis=1) | (errors.mean(axis=1) > max(_FAR_PHOTO * np.median(errors.mean(axis=1)), 0.01))
     return {
-        row: _how(given[row] / lengths[row], placed[row] / lengths[row], far[row])
+        row: _disagreement_text(given[row] / lengths[row], placed[row] / lengths[row], far[row])
         for row in np.flatnonzero(odd).tolist()
     }
 
 
-def _how(given: Array, placed: Array, far: Array) -> str:
+def _disagreement_text(given: Array, placed: Array, far: Array) -> str:
+    """Say how one photo's (k,) points differ, in lengths of the specimen. `far` marks those that are far off."""
     from scipy.optimize import linear_sum_assignment
 
+    # If another pairing of the points cuts their error to a third, they were clicked in another order.
     gaps = np.abs(given[:, None] - placed)
     errors, order = gaps.diagonal(), linear_sum_assignment(gaps)[1]
     moved = np.flatnonzero(far & (order != np.arange(len(order))))

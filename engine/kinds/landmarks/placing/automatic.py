@@ -73,6 +73,7 @@ def place_points(
         points = store.get(specimen.data).astype(float)
         points[rows] = (found := _stored(placing.points, photo))[rows]
         inside = (points[rows] >= 0).all() and (points[rows] <= (photo.width, photo.height)).all()
+        # A doubt of 1 or more asks for review, so either of these faults is enough.
         doubt = placer.doubt(placing) + (not inside) + (not taught.trusted)
         if len(follow_outline) and (specimen.points.curves_by == "placer" or not curves_of(specimen, store)):
             key = "outline on photo", photo_id(specimen, store)
@@ -80,9 +81,10 @@ def place_points(
             curves = list(found[count:].reshape(-1, PER_CURVE, 2))
             for number in np.flatnonzero(follow_outline):
                 stretch = snapped(curves[number], outline)
-                curves[number], doubt = (
-                    (curves[number], max(doubt, 1)) if stretch is None else (thinned(stretch), doubt)
-                )
+                if stretch is None:
+                    doubt = max(doubt, 1)
+                else:
+                    curves[number] = thinned(stretch)
             specimen = with_curves(specimen, curves, "placer", store)
         weakest = weakest_points(point_errors, placing.likeness[:count] / placer.usual_likeness)
         return with_points(specimen, points, store).with_main(
@@ -93,4 +95,5 @@ def place_points(
 
 
 def _stored(points: Array, photo: Photo) -> Array:
+    """Convert (k,) complex points with y down to the (k, 2) points with y up that a project stores."""
     return np.stack([points.real, photo.height - points.imag], axis=1).round(2)

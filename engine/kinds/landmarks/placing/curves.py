@@ -22,6 +22,7 @@ _ON_IT, _NEAR_IT = 0.012, 0.05
 _SAME_ENDS = 0.2
 """A curve replaces one whose ends and middle are within this share of its length from its own."""
 _STOPS, _MOST_POINTS = 40, 100
+"""How many points of a curve are compared with the outline, and how many are stored at most."""
 
 
 def outline_on_photo(photo: Array) -> Array | None:

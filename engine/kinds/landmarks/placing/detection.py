@@ -1,4 +1,8 @@
-"""Detecting the specimen at any position, scale and rotation, by matching a coarse atlas to patch features."""
+"""Detecting the specimen at any position, scale and rotation, by template matching on patch features.
+
+The template is the `atlas`: a (rows, columns, features) grid of linear filters. A complex `factor` is a scale and a
+rotation at once.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +26,9 @@ _SHORTEST, _USUAL_SPAN = 4.5, 12
 _FEWEST_PATCHES, MOST_PATCHES = 256, 900
 _TURNS = np.exp(1j * np.radians([-45, -30, -15, 0, 15, 30, 45]))
 _NEARBY = np.outer(1.12 ** np.arange(-3, 4), np.exp(1j * np.radians(np.arange(-24, 25, 8)))).ravel()
+"""The factors that refining tries: seven scales 12% apart, each at seven rotations 8° apart."""
 _MIRROR_MARGIN = 1.15
+"""How many times higher the mirror image must score to be taken."""
 
 
 class Detection(NamedTuple):
@@ -63,6 +69,7 @@ def _best_fit(atlas: Array, features: Array, factors: Array, middles: Array) -> 
     responses = np.pad((cells @ features.reshape(-1, width).T).reshape(-1, rows, columns), ((0, 0), (1, 1), (1, 1)))
     middle = PATCH * complex(*atlas.shape[1::-1]) / 2
     offsets, starts = (centres_of(atlas.shape).ravel() - middle) / PATCH, np.arange(len(cells)) * responses[0].size
+    # Look up each cell's response at the patch where it falls, and add them up.
     places, scores = (middles / PATCH + 1 + 1j).astype(np.complex64)[:, None], []
     for factor in factors:
         spots = places + (factor * offsets).astype(np.complex64)
@@ -80,6 +87,7 @@ def _search_photo(atlas: Array, photo: Photo, turn: complex, patches: int, *, mi
     factor = turn * max(height / grid[0], width / grid[1]) / PATCH
     middle = complex(photo.width, -photo.height if mirrored else photo.height) / 2
     whole = Pose(factor, middle - factor * PATCH * complex(grid[1], grid[0]) / 2, mirrored)
+    # Scales about 19% apart, up to a frame that overhangs the photo.
     sizes = np.exp(np.arange(np.log(_SHORTEST), np.log(1.8 * max(grid)), 0.17)) / atlas.shape[1]
     fit = _best_fit(atlas, photo.features(whole, grid), np.outer(sizes, _TURNS).ravel(), centres_of(grid).ravel())
     return Detection(fit.score, whole.then(fit.pose))

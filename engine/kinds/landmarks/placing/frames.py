@@ -12,8 +12,11 @@ FINER = 2
 """The pixels of a frame's sharp picture, to each of the frame's own."""
 
 _PATCHES = 768
+"""About how many of the network's patches a frame has."""
 _MARGINS = 0.2, 0.25
+"""Around the landmarks, along and across the specimen, as shares of its length."""
 _LAYERS = (6, 9)
+"""The layers of DINOv2-small whose tokens, of 384 numbers each, are the features."""
 FEATURES = 384 * len(_LAYERS)
 
 
@@ -85,6 +88,8 @@ def features_of(picture: Image.Image) -> Array:
 
 
 class Photo:
+    """A photo from which frames are cut. It keeps the reduced copies that this needs."""
+
     def __init__(self, pixels: Array) -> None:
         self.height, self.width = pixels.shape[:2]
         self._reduced = {1: Image.fromarray(pixels)}

@@ -10,6 +10,7 @@ from morphosort.engine.kinds.landmarks.placing.frames import FINER, centres_of, 
 from morphosort.engine.networks.dinov2.tokens import PATCH
 
 _RIDGE = 2.0
+"""Added to the second moment's diagonal, in multiples of its mean variance."""
 
 
 def second_moment(features: Array) -> Array:
@@ -30,27 +31,31 @@ def discriminant_filters(samples: Array, moment: Array) -> Array:
     filters = mean @ whitening
     seen = (filters * mean).sum(axis=(1, 2))
     own = np.mean([(each @ whitening * each).sum(axis=(1, 2)) for each in samples], axis=0)
+    # The mean response of each example to the filter of the others (leave-one-out), in closed form.
     unseen = (count * seen - own) / (count - 1) if count > 1 else seen / 2
     scaled: Array = filters / np.maximum(unseen, seen / 4 + 1e-9)[:, None, None]
     return scaled
 
 
 _AROUND = np.array([complex(column, row) for row in (-1, 0, 1) for column in (-1, 0, 1)])
+"""The offsets of a patch's 3 × 3 neighbourhood."""
 _WEIGHTS = np.exp(-0.5 * np.abs(_AROUND) ** 2).astype(np.float32)
 _SOFTNESS = 0.16
+"""The temperature of the soft argmax over a filter's responses."""
 _REACHES = 0.08, 0.05
 """How far a landmark is sought from where it is expected, in each of two rounds, as shares of the length."""
 
 _DETAILS = (3.0, 8, 0.05), (1.5, 6, 0.03)
 """For each round of refining: the sharp pixels to a step, the steps sought each way, and the softness."""
 _HALF = 12
+"""Half the side of a square of fine detail, in steps. `_WINDOW` gives its pixels Gaussian weights."""
 _WINDOW = np.exp(-2 * (np.hypot(*np.indices((2 * _HALF + 1,) * 2) - _HALF) / _HALF) ** 2)
 _WINDOW /= _WINDOW.sum()
 DETAIL_SHAPE = (len(_DETAILS), *_WINDOW.shape)
 
 
 def local_features(features: Array, points: Array) -> Array:
-    """Return the (landmarks, 9, features) features at each point and one patch away from it."""
+    """Return the (landmarks, 9, features) features at and one patch from each point, by bilinear interpolation."""
     spots = points[:, None] / PATCH + _AROUND - (0.5 + 0.5j)
     x, y = spots.real.clip(0, features.shape[1] - 1.001), spots.imag.clip(0, features.shape[0] - 1.001)
     row, column, down, right = y.astype(int), x.astype(int), y[..., None] % 1, x[..., None] % 1
@@ -60,7 +65,8 @@ def local_features(features: Array, points: Array) -> Array:
     return weighted
 
 
-def _soft_peak(evidence: Array, places: Array, expected: Array, reach: float) -> Array:
+def _soft_argmax(evidence: Array, places: Array, expected: Array, reach: float) -> Array:
+    """Return the soft argmax of each landmark's (rows, columns) `evidence`, with a Gaussian prior at `expected`."""
     weights = softmax(evidence - np.abs(places - expected[:, None, None]) ** 2 / (2 * reach**2), axis=(1, 2))
     peaks: Array = (weights * places).sum(axis=(1, 2))
     return peaks
@@ -76,7 +82,7 @@ def match_points(filters: Array, features: Array, expected: Array) -> Array:
     )
     points = expected
     for reach in _REACHES:
-        points = _soft_peak(
+        points = _soft_argmax(
             np.divide(evidence, _SOFTNESS), centres_of(features.shape), points, reach * length_of(expected)
         )
     return points
@@ -122,6 +128,6 @@ def refine_points(taught: Array, grey: Array, points: Array) -> Array:
         variance = summed(squares**2, _WINDOW[None]) - summed(squares, _WINDOW[None]) ** 2
         correlation = summed(squares, wanted * _WINDOW) / np.sqrt(variance.clip(0) + 1e-3)
         steps = np.arange(-reach, reach + 1)
-        moves = _soft_peak(correlation / softness, steps + 1j * steps[:, None], np.zeros(len(points)), reach / 2)
+        moves = _soft_argmax(correlation / softness, steps + 1j * steps[:, None], np.zeros(len(points)), reach / 2)
         points = points + moves * step / FINER
     return points

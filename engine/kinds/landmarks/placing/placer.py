@@ -28,12 +28,14 @@ _SETTLED = 0.04
 _CONVINCING = 0.85
 """Of the usual score and likeness: no other turn is tried beyond it."""
 _CONVINCING_SILHOUETTE = 0.7
+"""The share of the usual score from which a fit in a silhouette spares the search of the whole photo."""
 _MIN_SCORE_TO_INSPECT = 0.55, 0.8
 """The share of the best score from which a turned pose, and a mirror image, are looked at closely."""
 _NO_RIVAL, _CLOSE_RIVAL = 0.65, 0.8
+"""The ambiguities at which doubt starts, and at which it reaches 1."""
 _ELSEWHERE = 0.1
 """Placings that are this share of the length apart are different answers."""
-_NOISE, _OTHER_HAND = 1.03, 1.15
+_NOISE, _MIRROR_MARGIN = 1.03, 1.15
 """By what factor a pose must be better to count as better, and to be taken though it mirrors the examples."""
 
 
@@ -96,7 +98,9 @@ class Placer:
     filters: Array
     details: Array
     usual: Pose
+    """The examples' commonest quarter turn and handedness, which are tried first."""
     patches: int
+    """How many patches a whole photo is searched at."""
     either_hand: bool
     """Whether some of the examples were mirror images of the others."""
     in_silhouette: Pose | None
@@ -173,9 +177,10 @@ class Placer:
         if found.score >= _CONVINCING_SILHOUETTE * self.usual_score:
             return found
         searched = detection.detect(self.atlas, photo, self.usual, self.patches, enough, progress)
-        return searched if searched.score > _OTHER_HAND * found.score else found
+        return searched if searched.score > _MIRROR_MARGIN * found.score else found
 
     def _framed(self, photo: Photo, enough: float, progress: Progress) -> tuple[FramedView, float]:
+        """Detect the specimen, and cut its frame again if the landmarks show that the first was off."""
         found = self._detected(photo, enough, progress)
         view = photo.view(found.pose, self.grid)
         better = fit_pose(self.shape, matching.match_points(self.filters, view.features, self.shape))
@@ -200,7 +205,7 @@ class Placer:
                 placing = self.place(other, share * score)
                 if np.abs(placing.points - seen[0][1].points).max() > _ELSEWHERE * length_of(placing.points):
                     seen.append((other, placing))
-        qualities = [placing.quality / _OTHER_HAND ** self._is_unusual(each.pose) for each, placing in seen]
+        qualities = [placing.quality / _MIRROR_MARGIN ** self._is_unusual(each.pose) for each, placing in seen]
         view, best = seen.pop(int(np.argmax([_NOISE * qualities[0], *qualities[1:]])))
         # A specimen with two like sides always fits its mirror image too. The examples' hand settles that.
         rivals = (
@@ -233,6 +238,7 @@ class Placer:
 
     def doubt(self, placing: Placement) -> float:
         """Return a number from 0, which reaches 1 where any score is too far from what is typical."""
+        # Each divisor is the departure from the examples at which that sign alone calls for review.
         signs = (
             (max(1 - placing.found / self.usual_score, 0) / 0.45) ** 2,  # It is noisy, so a little counts for less.
             (1 - placing.likeness.mean() / self.usual_likeness) / 0.22,

@@ -25,7 +25,7 @@ from morphosort.engine.kinds.landmarks.placing import detection
 from morphosort.engine.kinds.landmarks.placing.accuracy import FEWEST_DIGITISED, disagreements
 from morphosort.engine.kinds.landmarks.placing.curves import lies_on, outline_on_photo
 from morphosort.engine.kinds.landmarks.placing.frames import FramedView, Photo, frame_for, length_of
-from morphosort.engine.kinds.landmarks.placing.placer import Example, Placement, example_of, fit_placer
+from morphosort.engine.kinds.landmarks.placing.placer import Example, Placement, Placer, example_of, fit_placer
 from morphosort.engine.learning.placer import TaughtPlacer
 from morphosort.engine.networks.weights import DINOV2
 from morphosort.engine.project.assets import CURVES
@@ -34,8 +34,10 @@ from morphosort.engine.project.specimens import commonest_shape
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project, Specimen
 
-_MOST_EXAMPLES, _MOST_LEFT_OUT = 40, 10
+_MOST_EXAMPLES, _MOST_HELPED, _MOST_LEFT_OUT = 40, 25, 10
+"""The most photos that teach, that the placer helped with and that displace others, and that measure the error."""
 _REFINEMENTS = 1.0, 0.75, 0.5, 0.25
+"""The values of `Placer.refinement` that are tried."""
 PER_CURVE = 10
 """A curve is learned and placed as so many further points."""
 
@@ -55,14 +57,16 @@ def digitised(project: Project, store: Store) -> list[Specimen]:
     return list({photo_id(each, store): each for each in whole}.values()) if usable else []
 
 
-def _spread(specimens: Sequence[Specimen], most: int) -> list[Specimen]:
+def _evenly_chosen(specimens: Sequence[Specimen], most: int) -> list[Specimen]:
     return [specimens[row] for row in np.linspace(0, len(specimens) - 1, min(most, len(specimens))).astype(int)]
 
 
 def _training_set(specimens: Sequence[Specimen]) -> list[Specimen]:
     """Choose those digitised by hand, and then those that the placer has most to learn from."""
     helped = sorted((s for s in specimens if s.points.doubt), key=lambda s: (-s.points.corrections, -s.points.doubt))
-    by_hand = _spread([s for s in specimens if not s.points.doubt], _MOST_EXAMPLES - min(len(helped), 25))
+    by_hand = _evenly_chosen(
+        [s for s in specimens if not s.points.doubt], _MOST_EXAMPLES - min(len(helped), _MOST_HELPED)
+    )
     return [*by_hand, *helped][:_MOST_EXAMPLES]
 
 
@@ -96,7 +100,7 @@ def _follow_outline(specimens: Sequence[Specimen], store: Store) -> Array:
     """Return, for each curve, whether it lies on the outline in most of a few specimens."""
     votes = [
         [lies_on(curve, outline) for curve in curves_of(each, store)]
-        for each in _spread(specimens, FEWEST_DIGITISED)
+        for each in _evenly_chosen(specimens, FEWEST_DIGITISED)
         for outline in [outline_on_photo(photo_of(each, store))]
     ]
     follow: Array = np.mean(votes, axis=0) > 0.5
@@ -122,7 +126,15 @@ def teach_placer(project: Project, store: Store, progress: Progress = SILENT) ->
     return store.cache.get(key, partial(_train, specimens, curves, store, progress))
 
 
+def _with_usual_scores(placer: Placer, held_out: Sequence[Placement]) -> Placer:
+    """Set the scores that doubt is judged against: the medians, with floors since they become divisors."""
+    signs = [(each.found, each.likeness.mean(), each.residual) for each in held_out]
+    score, likeness, residual = np.maximum(np.median(signs, axis=0), (0.1, 0.5, 0.005)).tolist()
+    return replace(placer, usual_score=score, usual_likeness=likeness, usual_residual=residual)
+
+
 def _train(specimens: Sequence[Specimen], curves: int, store: Store, progress: Progress) -> TaughtPlacer:
+    """Fit a placer to the specimens, and set its typical scores and its error by leave-one-out validation."""
     shape, grid = frame_for(_points(specimens[0], curves, store))
     count, by_hand = specimens[0].shape[0], [each for each in specimens if not each.points.doubt]
     hand = tuple(each.data for each in by_hand)
@@ -142,7 +154,8 @@ def _train(specimens: Sequence[Specimen], curves: int, store: Store, progress: P
 
         def locate() -> tuple[FramedView, Array, float]:
             photo, points = _on_photo(specimen, curves, store)
-            best = detection.score_at(others.atlas, photo, examples[row].pose)  # It only tells when to stop seeking.
+            # The typical scores are not known yet. These guesses only tell the search when to stop.
+            best = detection.score_at(others.atlas, photo, examples[row].pose)
             view, score = replace(others, usual_score=0.85 * best, usual_likeness=0.9).locate(photo, progress)
             return view, points, score
 
@@ -158,16 +171,13 @@ def _train(specimens: Sequence[Specimen], curves: int, store: Store, progress: P
     if len(specimens) == 1:
         return TaughtPlacer(placer.arrays | extras, 1, None)
     # Points that were merely confirmed agree with the placer by their making, and would flatter it.
-    tried = _spread(by_hand if len(by_hand) >= FEWEST_DIGITISED else specimens, _MOST_LEFT_OUT)
+    tried = _evenly_chosen(by_hand if len(by_hand) >= FEWEST_DIGITISED else specimens, _MOST_LEFT_OUT)
     trials = in_parallel(left_out, tried, progress.part(0.3, 1), "Measuring the error")
-    signs = [(each.found, each.likeness.mean(), each.residual) for _, each in trials]
-    score, likeness, residual = np.maximum(np.median(signs, axis=0), (0.1, 0.5, 0.005)).tolist()
-    placer = replace(placer, usual_score=score, usual_likeness=likeness, usual_residual=residual)
+    placer = _with_usual_scores(placer, [placement for _, placement in trials])
     given, placed = np.array([(points[:count], each.points[:count]) for points, each in trials]).swapaxes(0, 1)
-    moves, lengths = (
-        np.array([each.refining[:count] for _, each in trials]),
-        np.array([[length_of(each)] for each in given]),
-    )
+    moves = np.array([each.refining[:count] for _, each in trials])
+    lengths = np.array([[length_of(each)] for each in given])
+    # The trials made the whole refining move. Keep the share of it that would have erred least.
     share = min(_REFINEMENTS, key=lambda each: np.mean(np.abs(placed - (1 - each) * moves - given) / lengths))
     placer, placed = replace(placer, refinement=share), placed - (1 - share) * moves
     errors, odd = np.abs(placed - given) / lengths, disagreements(given, placed)

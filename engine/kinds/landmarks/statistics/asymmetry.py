@@ -11,7 +11,7 @@ from morphosort.engine.kinds.landmarks.statistics.permutation import Permutation
 
 @dataclass(frozen=True)
 class Source:
-    """One line of the table."""
+    """One line of the ANOVA table: degrees of freedom, sum of squares, and the test's F, p and effect size."""
 
     degrees: int
     squares: float
@@ -44,7 +44,7 @@ class Partition:
     """(individuals, p): half of the first side less the second."""
 
 
-def _spread(x: Array) -> Array:
+def _sum_of_squares(x: Array) -> Array:
     """Return the sum of squares of (..., n, p) `x` about its mean row."""
     squares: Array = ((x - x.mean(axis=-2, keepdims=True)) ** 2).sum(axis=(-2, -1))
     return squares
@@ -66,9 +66,10 @@ def _against_error(x: Array, cells: Array, sided: bool, test: PermutationTest) -
         means = np.add.reduceat(x[orders], starts, axis=1) / counts[:, None]
         error = np.maximum(total - (means**2).sum(axis=2) @ counts, 1e-12 * total + 1e-300) / (len(x) - len(counts))
         compared = (means[:, ::2] - means[:, 1::2]) / np.sqrt(2) if sided else means
-        ratios: Array = replicates * _spread(compared) / (compared.shape[1] - 1) / error
+        ratios: Array = replicates * _sum_of_squares(compared) / (compared.shape[1] - 1) / error
         return ratios
 
+    # With sides, rows are permuted within each individual; without, among all.
     return test.reorder(f, np.sort(cells) // 2 * sided, x.size)
 
 
@@ -89,7 +90,9 @@ def repeated_digitising(x: Array, individuals: Array, test: PermutationTest) -> 
     """Partition (n, p) shapes among the individuals, numbered from 0, and the repeats of each."""
     means, error, replicates = _cells(x, individuals)
     significance = _against_error(x, individuals, False, test) if error else None
-    return Partition(Source.tested(len(means) - 1, replicates * float(_spread(means)), significance), error, replicates)
+    return Partition(
+        Source.tested(len(means) - 1, replicates * float(_sum_of_squares(means)), significance), error, replicates
+    )
 
 
 def matching_symmetry(x: Array, individuals: Array, sides: Array, test: PermutationTest) -> Partition:
@@ -99,18 +102,20 @@ def matching_symmetry(x: Array, individuals: Array, sides: Array, test: Permutat
     first, second, degrees = means[::2], means[1::2], len(means) // 2 - 1
 
     def individual_f(orders: Array) -> Array:
-        ratios: Array = _spread(first + second[orders]) / np.maximum(_spread(first - second[orders]), 1e-24)
+        ratios: Array = _sum_of_squares(first + second[orders]) / np.maximum(
+            _sum_of_squares(first - second[orders]), 1e-24
+        )
         return ratios
 
     among = test.reorder(individual_f, np.zeros(len(first)), 3 * first.size)
     without_sides = x - np.array([first.mean(axis=0), second.mean(axis=0)])[sides]
     interaction = _against_error(without_sides, cells, True, test) if error else None
     return Partition(
-        Source.tested(degrees, replicates * float(_spread(first + second)) / 2, among),
+        Source.tested(degrees, replicates * float(_sum_of_squares(first + second)) / 2, among),
         error,
         replicates,
         _directional((first - second) / 2, 2 * replicates, test),
-        Source.tested(degrees, replicates * float(_spread(first - second)) / 2, interaction),
+        Source.tested(degrees, replicates * float(_sum_of_squares(first - second)) / 2, interaction),
         asymmetries=(first - second) / 2,
     )
 

@@ -10,6 +10,7 @@ Term: TypeAlias = tuple[str, ...]
 """One variable, or those of an interaction."""
 
 _TOKEN = re.compile(r"`[^`]+`|(?:factor|number)\((?:`[^`]+`|[^()`])+\)|[+*:()`]|[^+*:()`\s][^+*:()`]*")
+"""A name in backticks, factor(name) or number(name), an operator or bracket, or a bare name."""
 _OPERATORS = "+*:"
 _MOST_TERMS, _DEEPEST = 64, 20
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.blocks import Cell, Share
-from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.kinds.landmarks.geometry.neighbours import row_blocks
 
 ALPHA = 0.05
 _MOST_KEPT = 10_000
+"""Of the statistic's values under permutation, for the plot of its null distribution."""
+ANOVA_TITLE = "Procrustes ANOVA"
 EFFECT_COLUMNS = (
     "Effect",
     "df",
@@ -109,9 +110,7 @@ class PermutationTest:
     count: int = 999
     seed: int = 0
 
-    def reorder(
-        self, statistic: Callable[[Array], Array], strata: Array, width: int, progress: Progress = SILENT
-    ) -> Significance:
+    def reorder(self, statistic: Callable[[Array], Array], strata: Array, width: int) -> Significance:
         """Test a statistic that takes rows which each reorder the units within their numbered `strata`."""
         rng, places = np.random.default_rng(self.seed), np.argsort(strata, kind="stable")
 
@@ -120,27 +119,19 @@ class PermutationTest:
             orders[:, places] = np.argsort(strata + rng.random(orders.shape), axis=1)
             return orders
 
-        return self._run(statistic, np.arange(len(strata)), draw, width, progress)
+        return self._run(statistic, np.arange(len(strata)), draw, width)
 
-    def flip(
-        self, statistic: Callable[[Array], Array], units: int, width: int, progress: Progress = SILENT
-    ) -> Significance:
+    def flip(self, statistic: Callable[[Array], Array], units: int, width: int) -> Significance:
         """Test a statistic that takes rows which each give the units a sign."""
         rng = np.random.default_rng(self.seed)
-        return self._run(
-            statistic, np.ones(units), lambda count: rng.choice((-1.0, 1.0), (count, units)), width, progress
-        )
+        return self._run(statistic, np.ones(units), lambda count: rng.choice((-1.0, 1.0), (count, units)), width)
 
     def _run(
-        self,
-        statistic: Callable[[Array], Array],
-        real: Array,
-        draw: Callable[[int], Array],
-        width: int,
-        progress: Progress,
+        self, statistic: Callable[[Array], Array], real: Array, draw: Callable[[int], Array], width: int
     ) -> Significance:
+        """Compare the statistic of the `real` arrangement with those of random ones, which `draw` makes in blocks."""
         observed, blocks = float(statistic(real[None])[0]), row_blocks(self.count, 4 * len(real) + width)
-        found = np.concatenate([statistic(draw(len(range(self.count)[block]))) for block in progress.over(blocks)])
+        found = np.concatenate([statistic(draw(len(range(self.count)[block]))) for block in blocks])
         rounding = 1e-7 * observed + 1e-12
         as_large, equal = int((found >= observed - rounding).sum()), int((np.abs(found - observed) <= rounding).sum())
         logs = np.log(np.append(observed, found).clip(1e-12))

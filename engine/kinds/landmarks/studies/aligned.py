@@ -65,10 +65,8 @@ class SpecimenRows:
             (*who, *numbers) for who, numbers in zip(self.rows, values.tolist(), strict=True)
         ]
         if self.sizes:
-            columns, rows = (
-                (*columns, self.size_title),
-                [(*row, size) for row, size in zip(rows, self.sizes, strict=True)],
-            )
+            columns = (*columns, self.size_title)
+            rows = [(*row, size) for row, size in zip(rows, self.sizes, strict=True)]
         carried = range(len(_HEADINGS), len(self.headings))
         return Table(
             "Specimens", (*self.headings, *columns), rows, own_sheet=True, carried_columns=carried, is_main=True
@@ -143,9 +141,8 @@ class AlignedSample:
 def coordinate_columns(preshapes: Array) -> tuple[list[str], Array]:
     """Return the headings x1, y1… and a row of coordinates for each shape."""
     points = shapes.as_points(preshapes)
-    return [f"{'xyz'[axis]}{point + 1}" for point, axis in np.ndindex(points.shape[1:])], points.reshape(
-        len(points), -1
-    )
+    headings = [f"{'xyz'[axis]}{point + 1}" for point, axis in np.ndindex(points.shape[1:])]
+    return headings, points.reshape(len(points), -1)
 
 
 def size_title(scheme: Scheme, unit: str) -> str:

@@ -97,11 +97,9 @@ def study_allometry(project: Project, store: Store, progress: Progress = SILENT)
     """Regress shape on log centroid size, among all specimens and within classes, and test whether slopes differ."""
     aligned, test = align_project(project, store, progress.part(0, 0.5)), permutation_test_of(project)
     sizes = sizes_of(aligned)
-    x, logs, labels = (
-        aligned.space.scores[sizes.rows],
-        np.log(sizes.values),
-        np.array(aligned.given_labels()[0])[sizes.rows],
-    )
+    x = aligned.space.scores[sizes.rows]
+    logs = np.log(sizes.values)
+    labels = np.array(aligned.given_labels()[0])[sizes.rows]
     individuals = aligned.individuals(progress.part(0.5, 0.6))[sizes.rows]
     model = LinearModel(x, {SIZE: logs, CLASS: labels}, [(SIZE,)], individuals)
     effects, count = model.effects(test, progress.part(0.6, 0.8)), int((labels != "").sum())

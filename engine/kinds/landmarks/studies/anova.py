@@ -17,6 +17,7 @@ from morphosort.engine.kinds.landmarks.statistics.formula import Term, distinct,
 from morphosort.engine.kinds.landmarks.statistics.linear import LinearModel, residuals
 from morphosort.engine.kinds.landmarks.statistics.permutation import (
     ALPHA,
+    ANOVA_TITLE,
     EFFECT_COLUMNS,
     Effect,
     PermutationTest,
@@ -136,7 +137,7 @@ class AnovaStudy(ShapeResult):
         levels = [(name, *counts) for name, counts in zip(self.changes.groups, self.counts, strict=True)]
         pairs = [(each.first, each.second, each.distance, each.p, each.adjusted, each.z) for each in self.pairs]
         tables = [
-            Table("Procrustes ANOVA", EFFECT_COLUMNS, rows),
+            Table(ANOVA_TITLE, EFFECT_COLUMNS, rows),
             Table("Pairs", ("First", "Second", "Procrustes distance", "p", "Adjusted p", "Z"), pairs),
             Table("Groups", (effect.name, "Specimens", "Individuals"), levels),
         ]

@@ -26,7 +26,7 @@ from morphosort.engine.kinds.landmarks.statistics.asymmetry import (
 )
 from morphosort.engine.kinds.landmarks.statistics.changes import Axis, ShapeChanges
 from morphosort.engine.kinds.landmarks.statistics.linear import numbered
-from morphosort.engine.kinds.landmarks.statistics.permutation import ALPHA
+from morphosort.engine.kinds.landmarks.statistics.permutation import ALPHA, ANOVA_TITLE
 from morphosort.engine.kinds.landmarks.statistics.space import shape_space
 from morphosort.engine.kinds.landmarks.studies.aligned import AlignedSample, ShapeResult, align_project
 from morphosort.engine.kinds.landmarks.studies.principal import principal_axes
@@ -156,7 +156,7 @@ class AsymmetryStudy(ShapeResult):
             (name, s.degrees, s.squares, s.mean_square, Share(s.squares / total), s.f, s.z, s.p)
             for name, s in self.sources.items()
         ]
-        tables = [Table("Procrustes ANOVA", ("Effect", "df", "SS", "MS", "R²", "F", "Z", "p"), rows)]
+        tables = [Table(ANOVA_TITLE, ("Effect", "df", "SS", "MS", "R²", "F", "Z", "p"), rows)]
         if (halves := self.partition.asymmetries) is not None:
             scores = (2 * np.linalg.norm(each, axis=1) for each in (halves, halves - halves.mean(axis=0)))
             own = list(zip(self.individuals, *(each.tolist() for each in scores), strict=True))
@@ -286,10 +286,8 @@ def study_asymmetry(project: Project, store: Store, progress: Progress = SILENT)
     if partition.asymmetries is None:
         axes = principal_axes(aligned)
     else:
-        step, note = (
-            -partition.asymmetries.mean(axis=0) @ aligned.space.axes,
-            "The two sides' means, over their average in grey.",
-        )
+        step = -partition.asymmetries.mean(axis=0) @ aligned.space.axes
+        note = "The two sides' means, over their average in grey."
         axes = [Axis("directional asymmetry", step, (ends[0], ends[1]), note)]
     return AsymmetryStudy(
         design,

@@ -22,6 +22,7 @@ from morphosort.engine.project.types import Project
 
 _LEAST_SHRINKAGE = 1e-3
 _WELL = 0.9
+"""The balanced accuracy from which the classes are said to separate well."""
 _ERRORS = 2.5
 """Standard errors above guessing. Folds share training specimens, so chance reaches further than the usual two."""
 
@@ -97,6 +98,7 @@ class CanonicalStudy(ShapeResult):
     @property
     def finding(self) -> str:
         right, guessed = float(self.hits.mean()), 1 / len(self.hits)
+        # The standard error of the balanced accuracy of guessing, with individuals as the units.
         error = np.sqrt(guessed * (1 - guessed) * (1 / self.individuals).sum()) / len(self.hits)
         lead = "The classes separate well" if right >= _WELL else "The classes differ, but overlap"
         if right < guessed + _ERRORS * error:
@@ -134,6 +136,7 @@ def canonical_axes(aligned: AlignedSample, rows: Array, whole: Variates) -> list
 
 
 def canonical_study(aligned: AlignedSample, progress: Progress) -> CanonicalStudy:
+    """Find the canonical variates of the classes with two or more individuals, and score each shape held out."""
     recipe, (labels, problems) = aligned.project.recipe, aligned.given_labels()
     numbers = {name: number for number, name in enumerate(("", *aligned.project.classes))}
     everyone, individuals = np.array([numbers[label] for label in labels]), aligned.individuals(progress.part(0, 0.3))

@@ -109,10 +109,8 @@ def study_disparity(project: Project, store: Store, progress: Progress = SILENT)
     if not kept.all():
         message = f"Left out, with fewer than {_FEWEST_INDIVIDUALS} individuals: {', '.join(np.unique(names[~kept]))}."
         problems.append(Problem(Code.SMALL_CLASS, message, tuple(aligned.specimens[row].name for row in rows[~kept])))
-    model, labels = (
-        replace(model, x=np.sqrt(squared)[:, None]).subset(kept),
-        np.full(len(aligned.specimens), "", object),
-    )
+    model = replace(model, x=np.sqrt(squared)[:, None]).subset(kept)
+    labels = np.full(len(aligned.specimens), "", object)
     labels[rows[kept]] = names[kept].tolist()
     changes = aligned.changes(labels=labels.tolist())
     return DisparityStudy(

@@ -61,6 +61,7 @@ def study_harmonics(project: Project, store: Store, progress: Progress = SILENT)
     aligned = align_project(project, store, progress)
     traced = Sample(tuple(project.by_id[each.id] for each in aligned.specimens), store).described(COEFFICIENTS, {})
     full, lengths = fourier.outline_points(traced, fourier.OUTLINE_POINTS), 2 * np.abs(traced[:, [1, -1]]).sum(axis=1)
+    # Harmonics × outlines: how far each rebuilt outline lies from the full one, as a share of its length.
     deviations = np.array(
         [
             np.linalg.norm(fourier.outline_points(traced, count) - full, axis=2).mean(axis=1) / lengths

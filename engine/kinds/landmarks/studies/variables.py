@@ -48,6 +48,7 @@ _SIDE_IN_NAME = re.compile(r"(?i)(?<![^\W_])(l|r|left|right)[\W_]*\d?\)?$")
 """A word of its own at the end, or before the number of a repeat: bee7_L, bee7-right 2."""
 _FEWEST_SIZES = 3
 _NO_SPREAD = 1e-3
+"""Sizes or centres that vary by less than this share are taken to be all the same."""
 
 
 def chosen(project: Project, setting: Setting) -> str:
@@ -186,10 +187,8 @@ class Sizes:
 def sizes_of(aligned: AlignedSample) -> Sizes:
     """Return the centroid sizes that can be compared, and refuse those that cannot be the real ones."""
     sizes, unit = aligned.centroid_sizes()
-    rows, unscaled = (
-        np.flatnonzero(~np.isnan(sizes)),
-        [aligned.specimens[row] for row in np.flatnonzero(np.isnan(sizes))],
-    )
+    rows = np.flatnonzero(~np.isnan(sizes))
+    unscaled = [aligned.specimens[row] for row in np.flatnonzero(np.isnan(sizes))]
     problems = list(aligned.project.problems(mixed_units(aligned.specimens, aligned.usable.sample.store)))
     if not any(each.main.step for each in aligned.specimens):
         message = "No scale is known. Sizes can be compared only if all were digitised at one magnification."

@@ -11,7 +11,11 @@ _ROUNDING = 1e-12
 
 
 def cheapest_costs(sources: Array, targets: Array, costs: Array) -> Array:
-    """Return the optimal costs of (n, k) masses and (n, k, k) costs; NaN where the simplex did not converge."""
+    """Return the optimal costs of (n, k) masses and (n, k, k) costs; NaN where the simplex did not converge.
+
+    This is the revised simplex method with Dantzig's rule. `inverse` is each basis's inverse, `prices` are the dual
+    variables, and `ends` is the constraint matrix, which joins each cell to its row and its column.
+    """
     count, points = sources.shape
     flows, inverse, cells = _north_west(sources, targets)
     costs, masses = costs.reshape(count, -1), np.hstack([sources, targets])

@@ -18,12 +18,14 @@ DEFAULT_SLACK = 0.05
 MAX_ITERATIONS = 100_000
 _OPTIMAL = 1
 _MOST_POINTS_TOGETHER = 17
+"""Problems up to this size go to `simplex` all at once, and larger ones to POT one by one."""
 _MASS_ROUNDING = 1e-9
 
 Solver = Callable[[Array, Array, Array, int, int], tuple[Any, ...]]
 
 
 def public_solver(source: Array, target: Array, costs: Array, iterations: int, threads: int) -> tuple[Any, ...]:
+    """Call `ot.emd`, with the arguments and the results of POT's compiled solver."""
     import ot
 
     plan, log = ot.emd(source, target, costs, numItermax=iterations, log=True)

@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
 from morphosort.engine.core.blocks import COLOURS
 from morphosort.engine.core.problems import without_flags
 from morphosort.engine.core.settings import Settings
+from morphosort.engine.kinds.landmarks.statistics.permutation import ANOVA_TITLE
 from morphosort.engine.kinds.landmarks.studies.asymmetry import NONE, PAIRS, SIDE, WHOSE, AsymmetryStudy
 from morphosort.engine.kinds.landmarks.studies.variables import factor_names
 from morphosort.engine.project.types import Project
 from morphosort.widgets.common import controls as ui
 from morphosort.widgets.kinds.landmarks.studies.page import ShapePage
 
-_TABLE, _SQUARES = "Procrustes ANOVA", "Mean squares"
+_SQUARES = "Mean squares"
 
 
 class DesignDialog(QDialog):
@@ -53,7 +54,7 @@ class AsymmetryPage(ShapePage):
         notes = ["Side is directional asymmetry, and individual × side is fluctuating asymmetry."] * bool(
             study.partition.directional
         )
-        self.fill({_TABLE: partial(self.table, _TABLE), _SQUARES: self._squares}, design, notes=notes)
+        self.fill({ANOVA_TITLE: partial(self.table, ANOVA_TITLE), _SQUARES: self._squares}, design, notes=notes)
 
     @property
     def choices(self) -> Settings:

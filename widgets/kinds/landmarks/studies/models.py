@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from morphosort.engine.core.blocks import NO_CLASS
 from morphosort.engine.core.settings import YES_NO, Settings
 from morphosort.engine.kinds.landmarks.statistics.formula import Term, formula_of, parse_formula, title_of
-from morphosort.engine.kinds.landmarks.statistics.permutation import ALPHA
+from morphosort.engine.kinds.landmarks.statistics.permutation import ALPHA, ANOVA_TITLE
 from morphosort.engine.kinds.landmarks.studies.anova import MODEL, MOST_PAIRED, SUMS, AnovaStudy, Pair
 from morphosort.engine.kinds.landmarks.studies.disparity import DisparityStudy
 from morphosort.engine.kinds.landmarks.studies.variables import BY, CORRECT_SIZE, SIZE, usable_factors, usable_variables
@@ -20,7 +20,7 @@ from morphosort.widgets.common import controls as ui
 from morphosort.widgets.common.theme import ink
 from morphosort.widgets.kinds.landmarks.studies.page import ShapePage, individuals_note
 
-_TABLE, _CHANCE, _VARIANCES = "Procrustes ANOVA", "Against chance", "Variances"
+_CHANCE, _VARIANCES = "Against chance", "Variances"
 _BINS = 80
 
 
@@ -95,7 +95,7 @@ class AnovaPage(ShapePage):
             self.control(self.term, _CHANCE)
         self.offer_permutations(study.permutations)
         notes = [individuals_note(study.effect), *_pair_notes(study.pairs, len(study.counts))]
-        self.fill({_TABLE: partial(self.table, _TABLE), _CHANCE: self._chance}, notes=notes)
+        self.fill({ANOVA_TITLE: partial(self.table, ANOVA_TITLE), _CHANCE: self._chance}, notes=notes)
 
     @property
     def choices(self) -> Settings:

@@ -52,14 +52,16 @@ class ShownResult(StudyResult, Protocol):
 
 
 class ShapePage(ResultPage):
+    """The base of each study's page. A subclass adds its controls, and then calls `fill` with its plots."""
+
     export_wanted = Signal()
     check_wanted = Signal()
     settings_chosen = Signal(object)
     """Of the study, which then runs again."""
 
-    def __init__(self, project: Project, result: ShownResult, roster: SpecimenRows | None = None) -> None:
+    def __init__(self, project: Project, result: ShownResult, specimen_rows: SpecimenRows | None = None) -> None:
         super().__init__(project)
-        self.result, self._roster, changes = result, roster, result.changes
+        self.result, self._specimen_rows, changes = result, specimen_rows, result.changes
         self._tabs_of: dict[QWidget, Sequence[str]] = {}
         self.form = ui.form()
         self.plane = ui.Choice("Seen from", PLANES, "The mean shape is longest along x, and shortest along z.")
@@ -123,7 +125,7 @@ class ShapePage(ResultPage):
             self.control(self.plane, DEFORMATION, *with_shapes, *ordinations)
         tables = self.result.tables()
         self.main_table = main_table(tables)
-        if self._roster:
+        if self._specimen_rows:
             export = ui.button("Export scores…", "A named row for each specimen", self.export_wanted.emit)
         else:
             export = ui.button(
@@ -140,15 +142,15 @@ class ShapePage(ResultPage):
 
     def scatter(self, figure: Figure, places: Array, x: str, y: str, *, equal_scales: bool = False) -> Panel:
         """Plot the result's specimens. The figure's exported numbers carry every column of their table."""
-        roster, table = self._roster, self.main_table
-        assert roster
+        specimen_rows, table = self._specimen_rows, self.main_table
+        assert specimen_rows
         panel = figure.panel(0, 0, x=x, y=y)
         panel.box.setAspectLocked(equal_scales)
-        labels = [label if label in self.marks.classes else "" for label in roster.labels]
-        panel.specimens(places, roster.ids, labels, self.marks, self.picked.emit)
+        labels = [label if label in self.marks.classes else "" for label in specimen_rows.labels]
+        panel.specimens(places, specimen_rows.ids, labels, self.marks, self.picked.emit)
 
         def numbers() -> list[Sequence[Cell]]:
-            rows = zip(roster.labels, places.tolist(), table.rows, strict=True)
+            rows = zip(specimen_rows.labels, places.tolist(), table.rows, strict=True)
             heading = ("plot", "series", "x", "y", *table.columns)
             return [heading, *((figure.name, label, *place, *row) for label, place, row in rows)]
 
@@ -161,6 +163,7 @@ class ShapePage(ResultPage):
         low, high = places.min(axis=0), places.max(axis=0)
         if not self.axis_ends.value or (high <= low).any():
             return self.scatter(figure, places, titles[0], titles[1], equal_scales=True)
+        # An axis's step is two standard deviations. `moves` has the change of shape at the four ends of the plot.
         steps = [changes.axes[axis].step / (2 * places[:, side].std()) for side, axis in enumerate(axes)]
         moves = np.array([end[side] * steps[side] for side in (0, 1) for end in (low, high)])
         times = self.exaggeration.value or _automatic_exaggeration(changes.mean, changes.mean + moves)
@@ -199,13 +202,13 @@ class ShapePage(ResultPage):
     @property
     def table_to_export(self) -> Table:
         shown = (each for each in self.result.tables() if each.title == self.tabs.tabText(self.tabs.currentIndex()))
-        return self.main_table if self._roster else next(shown, self.main_table)
+        return self.main_table if self._specimen_rows else next(shown, self.main_table)
 
     def table(self, title: str) -> QWidget:
         table = next(each for each in self.result.tables() if each.title == title)
-        view, roster = DataTable(table, self.marks), self._roster
-        if roster and title == self.main_table.title:
-            view.rows_picked.connect(lambda rows: self.picked.emit(tuple(roster.ids[row] for row in rows)))
+        view, specimen_rows = DataTable(table, self.marks), self._specimen_rows
+        if specimen_rows and title == self.main_table.title:
+            view.rows_picked.connect(lambda rows: self.picked.emit(tuple(specimen_rows.ids[row] for row in rows)))
         return view
 
     @property
