@@ -9,8 +9,8 @@ import numpy as np
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.problems import MorphosortError
 
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def standardised(picture: Array) -> Array:
     """Return a grey or RGB picture from 0 to 1 as RGB in ImageNet's standard units, as the networks were taught."""
     colours = np.atleast_3d(picture).astype(np.float32, copy=False)
     # NumPy is several times as fast over whole rows as over the three values of each pixel.
-    pixels: Array = (colours - np.tile(_MEAN, (colours.shape[1], 1))) / np.tile(_SPREAD, (colours.shape[1], 1))
+    pixels: Array = (colours - np.tile(MEAN, (colours.shape[1], 1))) / np.tile(SPREAD, (colours.shape[1], 1))
     return pixels
 
 

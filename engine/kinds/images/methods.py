@@ -63,8 +63,8 @@ METHODS = (
         "Patterns and edges",
         "Kernel ridge regression on grey levels, fine patterns, edges and their directions.",
         classical.TEXTURE,
-        # It takes a fifth as long as the network, which a small share would not repay.
-        Kernel(standardised_blocks(*texture.BLOCKS), gamma=0.8, rank=250, least_weight=0.1),
+        # It takes a quarter as long as the network, which a small share would not repay.
+        Kernel(standardised_blocks(*texture.BLOCKS), gamma=0.8, rank=250, least_weight=0.2),
     ),
     Method(
         "histogram-ridge",

@@ -6,6 +6,7 @@ changes nothing; in 8 bits it leaves a quarter of the noise.
 """
 
 import hashlib
+import math
 from functools import reduce
 
 import numpy as np
@@ -13,6 +14,7 @@ from scipy.fft import dct
 
 from morphosort.engine.core.arrays import Array, Arrays
 from morphosort.engine.networks.graphs import RUNTIME, Graph
+from morphosort.engine.networks.running import MEAN, SPREAD
 
 WIDTH = 384
 HEADS = 6
@@ -74,19 +76,41 @@ class _Builder(Graph):
         return _ROTATION * gain @ matrix, _ROTATION * gain @ bias
 
 
-def build(weights: Arrays, layers: tuple[int, ...], eight_bit: bool = True) -> bytes:
+def _projection(weights: Arrays) -> Array:
+    """Return pixels of a patch × 3 colours × 384."""
+    return weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0).reshape(-1, 3, WIDTH)
+
+
+def build(weights: Arrays, layers: tuple[int, ...], eight_bit: bool = True, channels: int = 0) -> bytes:
     """Takes flattened `patches`, the first all zero, and the `offsets` that tell each token its place.
 
-    Gives the normalised tokens after each of `layers`, which count from 1.
+    Gives the normalised tokens after each of `layers`, which count from 1. With 1 or 3 `channels` the graph is lean:
+    it takes grey or RGB levels from 0 to 255 as they are. That rounds otherwise, so earlier models cannot use it.
     """
-    graph = _Builder(weights, eight_bit)
-    projection = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
-    states = [
-        graph.node("MatMul", graph.node("Add", graph.node("MatMul", "patches", projection), "offsets"), _ROTATION)
-    ]
+    graph, projection = _Builder(weights, eight_bit), _projection(weights)
+    if channels:
+        projection = projection / (255 * SPREAD[:, None].astype(float))
+        projection = (projection if channels == 3 else projection.sum(axis=1)).reshape(-1, WIDTH) @ _ROTATION
+    first = graph.node("Add", graph.node("MatMul", "patches", projection.reshape(-1, WIDTH)), "offsets")
+    states = [first if channels else graph.node("MatMul", first, _ROTATION)]
     for index in range(max(layers)):
         states.append(graph.layer(states[-1], f"encoder.layer.{index}"))
+    gain, shift = graph.pair("layernorm")
     outputs = [
-        graph.normalised(graph.node("MatMul", states[layer], _ROTATION), *graph.pair("layernorm")) for layer in layers
+        graph.linear(graph.normalised(states[layer]), gain[:, None] * _ROTATION, shift)
+        if channels
+        else graph.normalised(graph.node("MatMul", states[layer], _ROTATION), gain, shift)
+        for layer in layers
     ]
     return graph.serialised({"patches": 3, "offsets": 3}, outputs)
+
+
+def offsets(weights: Arrays, *, lean: bool) -> tuple[Array, Array]:
+    """Return the class token with its position added, and what is added to each patch of the taught grid."""
+    positions = weights["embeddings.position_embeddings"][0]
+    first = weights["embeddings.cls_token"][0] + positions[0]
+    grid = positions[1:] + weights["embeddings.patch_embeddings.projection.bias"]
+    if lean:
+        black = -(MEAN / SPREAD) @ _projection(weights).sum(axis=0, dtype=float)
+        first, grid = first @ _ROTATION, (grid + black) @ _ROTATION
+    return first, grid.reshape(math.isqrt(len(grid)), -1, WIDTH)

@@ -26,13 +26,17 @@ class Tokens:
 
 
 def tokens_of(picture: Array, layers: tuple[int, ...] = LAYERS, *, eight_bit: bool = True) -> Tokens:
-    """Run the network on a grey or RGB picture from 0 to 1, whose sides are multiples of 14. Layers count from 1."""
+    """Run the network on a grey or RGB picture, whose sides are multiples of 14. Layers count from 1.
+
+    The picture is floats from 0 to 1, or else bytes, which take the lean graph.
+    """
+    is_lean = picture.dtype == np.uint8
+    pixels = np.atleast_3d(picture) if is_lean else standardised(picture)
     with _loading:
-        network = _loaded(layers, eight_bit)
+        network = _loaded(layers, eight_bit, pixels.shape[2] if is_lean else 0)
     rows, columns = (side // PATCH for side in picture.shape[:2])
-    pixels = standardised(picture)
-    patches = np.zeros((1, 1 + rows * columns, PATCH * PATCH * 3), np.float32)
-    patches[0, 1:] = pixels.reshape(rows, PATCH, columns, PATCH, 3).swapaxes(1, 2).reshape(rows * columns, -1)
+    patches = np.zeros((1, 1 + rows * columns, PATCH * PATCH * pixels.shape[2]), np.float32)
+    patches[0, 1:] = pixels.reshape(rows, PATCH, columns, -1).swapaxes(1, 2).reshape(rows * columns, -1)
     inputs = {"patches": patches, "offsets": _offsets(network, rows, columns)}
     tokens = np.concatenate(network.session.run(None, inputs))
     return Tokens(tokens[:, 0], tokens[:, 1:].reshape(len(layers), rows, columns, -1))
@@ -54,19 +58,15 @@ class _Network:
 
 
 @lru_cache(maxsize=4)
-def _loaded(layers: tuple[int, ...], eight_bit: bool) -> _Network:
+def _loaded(layers: tuple[int, ...], eight_bit: bool, channels: int) -> _Network:
     content = DINOV2.read()
     with importing_runtime():
         from safetensors.numpy import load
 
-        from morphosort.engine.networks.dinov2.graph import WIDTH, build
+        from morphosort.engine.networks.dinov2.graph import build, offsets
 
     weights = load(content)
-    session = session_of(build(weights, layers, eight_bit))
-    positions = weights["embeddings.position_embeddings"][0]
-    side = round((len(positions) - 1) ** 0.5)
-    grid = positions[1:].reshape(side, side, WIDTH) + weights["embeddings.patch_embeddings.projection.bias"]
-    return _Network(session, weights["embeddings.cls_token"][0] + positions[0], grid)
+    return _Network(session_of(build(weights, layers, eight_bit, channels)), *offsets(weights, lean=bool(channels)))
 
 
 @lru_cache(maxsize=32)

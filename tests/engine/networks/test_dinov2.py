@@ -41,6 +41,13 @@ def test_the_graph_gives_the_reference_values_and_eight_bits_stay_close(network,
     assert cosines.mean() > 0.98
 
 
+@pytest.mark.parametrize("colours", [slice(None), 2])
+def test_the_lean_graph_sees_in_bytes_what_the_other_sees_in_floats(network, colours):
+    picture = np.round(255 * scene(42, 70)[..., colours]).astype(np.uint8)
+    lean, usual = (in_one_run(tokens_of(each, (1, 2, 3), eight_bit=False)) for each in (picture, picture / 255))
+    np.testing.assert_allclose(lean, usual, atol=3e-3)
+
+
 def test_no_pair_of_products_can_overflow_sixteen_bits(network):
     model = onnx.load_from_string(graph.build(load(DINOV2.read()), (12,)))
     matrices = [a for a in map(onnx.numpy_helper.to_array, model.graph.initializer) if a.dtype == np.int8]

@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.settings import Settings
+from morphosort.engine.features.sample import Sample
 from morphosort.engine.kinds.images.appearance import contrast, network, patches, rotated_box, view
 from morphosort.engine.learning.fitting.fitted import Blend, Fitted
 from morphosort.engine.learning.method import SharedWork
@@ -38,12 +39,12 @@ def heat_map(blend: Blend, specimen: Specimen, store: Store, answer: int, rival:
         note = f"No heat map: this model goes by “{blend.members[0].method.title}”, not by the pretrained network."
         return Heat(picture, None, note)
     seen = view.view_of(specimen, store, member.settings)
+    tokens = network.passes_over(seen.picture, member.settings)
     if member.method.describer is network.NETWORK:
-        tokens = network.view_tokens(seen.picture, member.settings)
-        scores = member.scores_of(_without_each_patch(tokens, seen.picture, member.settings), SharedWork(store.cache))
+        [close_up] = Sample((specimen,), store).each_described(network.CLOSE_UP, member.settings)
+        scores = member.scores_of(_without_each_patch(tokens, close_up, member.settings), SharedWork(store.cache))
         values = (scores[:, rival] - scores[:, answer]).reshape(tokens[0].patches.shape[1:3])
     else:
-        tokens = network.flipped_tokens(seen.picture, member.settings)
         values = patches.patch_distances(member.arrays, patches.patches_of(tokens))
     values = ndimage.gaussian_filter(values, 0.6, mode="nearest")
     above = values - np.median(values)
@@ -55,9 +56,9 @@ def heat_map(blend: Blend, specimen: Specimen, store: Store, answer: int, rival:
     return Heat(picture, rotated_box.warp_back(heat, seen.box, specimen.shape, picture.shape[:2]), note)
 
 
-def _without_each_patch(tokens: list[Tokens], picture: Array, settings: Settings) -> Array:
+def _without_each_patch(tokens: list[Tokens], close_up: Array, settings: Settings) -> Array:
     """Return the descriptors that the picture would have with each patch left out in turn."""
-    descriptors = network.averaged([network.pooled_without_each(each) for each in tokens], picture, settings)
+    descriptors = network.averaged([network.pooled_without_each(each) for each in tokens], close_up, settings)
     return descriptors.reshape(len(descriptors), -1)
 
 

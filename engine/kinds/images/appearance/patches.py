@@ -1,5 +1,7 @@
 """Detecting a defect as patches that are far from every patch of the good specimens."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from morphosort.engine.core.arrays import Array, Arrays
@@ -16,16 +18,16 @@ _MOST_GOOD_PATCHES = 10_000
 _WORST_SHARE = 0.25
 
 
-def patches_of(tokens: list[Tokens]) -> Array:
+def patches_of(tokens: Iterable[Tokens]) -> Array:
     """Return rows × columns × 384 tokens of the deepest layer. Only their directions count, so bytes will do."""
     mean = np.mean([each.patches[-1] for each in tokens], axis=0)
     scaled: Array = np.round(127 * mean / np.abs(mean).max(axis=-1, keepdims=True)).astype(np.int8)
     return scaled
 
 
-def _described(seen: Array, specimen: Specimen, settings: Settings) -> Array:
+def _described(passes: Array, specimen: Specimen, settings: Settings) -> Array:
     """Return equally many patch tokens for every picture, whatever its proportions."""
-    patches = patches_of(network.flipped_tokens(seen[..., :-1], settings))
+    patches = patches_of(passes)
     patches = patches.reshape(-1, patches.shape[-1])
     some: Array = patches[np.linspace(0, len(patches) - 1, view.patch_count(settings)).round().astype(int)]
     return some
@@ -60,7 +62,7 @@ PATCHES = NoveltyDetector(
         "patch-distance",
         "Strange patches",
         "How far the strangest parts of a picture are from all parts of the good ones, as DINOv2-small sees them.",
-        Describer(_described, after=view.VIEW, name="patches 1", ignores_scale=True),
+        Describer(_described, after=network.PASSES, name="patches 2", ignores_scale=True),
         _REMOTENESS.classifier,
         lambda sample: DINOV2.missing(),
     ),

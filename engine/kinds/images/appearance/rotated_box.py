@@ -83,13 +83,23 @@ def warp_picture(picture: Array, box: RotatedBox, shape: tuple[int, int], *, qui
     part, gap = Image.fromarray(picture[top:bottom, left:right]), 1.2 if quick else 3
     if box == RotatedBox.of(Box(top, left, part.height, part.width)):
         return np.asarray(part.resize(shape[::-1], Image.Resampling.BICUBIC, reducing_gap=gap))
+    if quick and not box.angle and box.height >= max(_LARGE, shape[0]):  # Pasting it is half a pixel off at most.
+        edges = (np.array([[top, left], [bottom, right]]) - corners[0]) * shape / (box.height, box.width)
+        start, stop = edges.round().astype(int)[:, ::-1]
+        view = Image.new(part.mode, shape[::-1], _border_colour(picture))
+        size = np.maximum(stop - start, 1).tolist()
+        view.paste(part.resize(size, Image.Resampling.BICUBIC, reducing_gap=gap), tuple(start.tolist()))
+        return np.asarray(view)
     # Turning only picks pixels, so they are averaged first.
     scale = min(1, shape[0] / box.height)
     small = part.resize([math.ceil(side * scale) for side in part.size], Image.Resampling.BICUBIC, reducing_gap=gap)
     into = np.diag([small.height / part.height, small.width / part.width, 1]) @ [[1, 0, -top], [0, 1, -left], [0, 0, 1]]
+    return _mapped(small, into @ box.mapping(shape), shape, Image.Resampling.BICUBIC, _border_colour(picture))
+
+
+def _border_colour(picture: Array) -> tuple[int, ...]:
     border = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
-    fill = tuple(np.atleast_1d(np.median(border, axis=0)).astype(int).tolist())
-    return _mapped(small, into @ box.mapping(shape), shape, Image.Resampling.BICUBIC, fill)
+    return tuple(np.atleast_1d(np.median(border, axis=0)).astype(int).tolist())
 
 
 def warp_mask(outline: Array, whole: tuple[int, ...], box: RotatedBox, shape: tuple[int, int]) -> Array:

@@ -72,7 +72,8 @@ def view_of(specimen: Specimen, store: Store, settings: Settings) -> View:
     """Return the view of a specimen that `admit` has passed."""
     image, settings = store.get(specimen.data), VIEW.own(settings)
     colour, mask = (store.get(key) if (key := specimen.key_of(name)) else None for name in (COLOUR, MASK))
-    return _view(image, specimen, settings, colour, _outline(image, specimen, settings, colour, mask))
+    outline = _outline(image, specimen, settings, colour, mask)
+    return view_in(contrast.as_seen(image, colour, specimen, settings), specimen, settings, outline)
 
 
 def finds(settings: Settings) -> bool:
@@ -108,14 +109,13 @@ def view_box(specimen: Specimen, settings: Settings, outline: Array) -> RotatedB
     return replace(crop, row=middle.row, column=middle.column, angle=found.angle)
 
 
-def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> View:
+def view_in(seen: Array, specimen: Specimen, settings: Settings, outline: Array) -> View:
+    """Return the view of a whole picture that is in the project's contrast."""
     box = view_box(specimen, settings, outline)
     rows, columns = grid_for((round(box.height), round(box.width)), patch_count(settings))
     shape = rows * PATCH, columns * PATCH
-    inside = rotated_box.warp_mask(outline, image.shape, box, shape) if outline.any() else np.full(shape, 255, np.uint8)
-    picture = rotated_box.warp_picture(
-        contrast.as_seen(image, colour, specimen, settings), box, shape, quick=is_quick(settings)
-    )
+    inside = rotated_box.warp_mask(outline, seen.shape, box, shape) if outline.any() else np.full(shape, 255, np.uint8)
+    picture = rotated_box.warp_picture(seen, box, shape, quick=is_quick(settings))
     if settings[MASKED.name] == "yes":
         # The outline is coarse, so its rim goes too: the backdrop shows through there.
         kept = np.clip(ndimage.minimum_filter(inside, 2 * _MASK_RIM + 1) / 63.75 - 3, 0, 1)
@@ -125,7 +125,7 @@ def _view(image: Array, specimen: Specimen, settings: Settings, colour: Array | 
 
 
 def _layers(image: Array, specimen: Specimen, settings: Settings, colour: Array | None, outline: Array) -> Array:
-    view = _view(image, specimen, settings, colour, outline)
+    view = view_in(contrast.as_seen(image, colour, specimen, settings), specimen, settings, outline)
     return np.dstack([view.picture, view.inside])
 
 

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections import defaultdict
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -130,7 +131,7 @@ def test_a_model_that_needs_the_network_is_refused_without_it(network, tmp_path,
 @pytest.mark.parametrize(("pose", "axes"), [("fixed", (1,)), ("any", (0, 1))])
 def test_both_glances_keep_their_patches_in_the_pictures_order(pose, axes):
     picture = np.asarray(seed(spot=True, angle=30).resize((70, 56)))
-    own, flipped = (network.flipped_tokens(each, {"pose": pose}) for each in (picture, np.flip(picture, axes)))
+    own, flipped = (network.passes_over(each, {"pose": pose}) for each in (picture, np.flip(picture, axes)))
     np.testing.assert_array_equal(own[1].patches, np.flip(flipped[0].patches, [axis + 1 for axis in axes]))
 
 
@@ -168,7 +169,11 @@ def test_a_quick_outline_fits_a_large_seed_and_leaves_a_small_one_to_the_full_se
 @pytest.mark.usefixtures("network")
 @pytest.mark.parametrize(
     ("settings", "passes"),
-    [({}, [(140, 140, 4, 6)]), ({"pose": "any"}, [(140, 140, 4, 6)] * 2), ({"detail": "full"}, [(168, 168, 6, 9)] * 2)],
+    [
+        ({}, [(140, 140, 4, 6)]),
+        ({"pose": "any"}, [(140, 140, 4, 6)] * 2),
+        ({"detail": "full"}, [(168, 168, 6, 9)] * 2),
+    ],
 )
 def test_a_lot_costs_only_the_passes_that_its_model_needs(tmp_path, monkeypatch, settings, passes):
     classes = {"good": {}, "bad": {"spot": True}}
@@ -183,6 +188,24 @@ def test_a_lot_costs_only_the_passes_that_its_model_needs(tmp_path, monkeypatch,
     monkeypatch.setattr(network, "_COMPRESSED_ONE_IN", 1)
     assert share_right(model, lot) > 0.8
     assert seen == passes * 12
+
+
+@pytest.mark.usefixtures("network")
+def test_the_detectors_of_a_good_only_model_share_their_passes(tmp_path, monkeypatch):
+    model = api.train(scattered(tmp_path / "in", {"good": {}}, 12), good="good")
+    assert {"patch-distance", "network-ridge"} <= {each.method for each in model.members}
+    monkeypatch.setattr(network, "tokens_of", counted := mock.Mock(wraps=network.tokens_of))
+    api.classify(model, scattered(tmp_path / "lot", {"good": {}}, 3, number=7))
+    assert counted.call_count == 2 * 3
+
+
+def test_a_quick_view_that_leaves_the_picture_is_all_but_the_exact_one():
+    picture = np.asarray(seed(size=1.6, angle=40).resize((400, 320)))
+    box = rotated_box.RotatedBox(130, 280, 300, 300)
+    quick, exact = (
+        rotated_box.warp_picture(picture, box, (140, 140), quick=each).astype(int) for each in (True, False)
+    )
+    assert np.abs(quick - exact).mean() < 2
 
 
 def test_a_tray_no_larger_than_a_taught_picture_is_still_noticed(tmp_path, no_network):
@@ -214,7 +237,7 @@ def described(monkeypatch):
 def test_each_picture_is_described_once_and_a_scale_describes_none_again(tmp_path, described):
     opened = scattered(tmp_path, {"good": {}, "bad": {"size": 0.7}}, 8, number=3)
     api.train(opened)
-    assert {len(described[name]) for name in ("outline 1", "view", "network 3")} == {16}
+    assert {len(described[name]) for name in ("outline 1", "view", "network 4")} == {16}
     described.clear()
     scaled = replace(opened, project=with_scale(opened.project, opened.project.specimens, (0.1,)))
     assert "size-ridge" in {each.method for each in api.train(scaled).trials}
