@@ -90,6 +90,7 @@ def _require_whole(tiff: TiffFile) -> None:
 
 
 def _stack(tiff: TiffFile, series: TiffPageSeries) -> FileArray:
+    """Read one series, mapping it if it is stored plainly, and turn it upright with its scale and colour."""
     page, axes = series.keyframe, _axes(series)
     sizes = dict(zip(series.axes, series.shape, strict=True))
     voxels.require_size((series.size // max(1, page.imagelength * page.imagewidth), sizes["Y"], sizes["X"]))

@@ -136,6 +136,7 @@ def _dendrogram(matrix: Array) -> tuple[Array, Array]:
 
 
 def _classical_scaling(matrix: Array) -> Array:
+    """Return (n, 2) places by classical multidimensional scaling of an (n, n) distance matrix."""
     squared = matrix**2
     centred = squared.mean(axis=0) + squared.mean(axis=1)[:, None] - squared.mean() - squared
     values, vectors = np.linalg.eigh(centred / 2)

@@ -69,6 +69,7 @@ class NapariCanvas(VolumeCanvas):
         return label
 
     def _viewport(self) -> Viewport | None:
+        """Return how the voxels in view map to the screen, for the tools that draw over napari's canvas."""
         if self._scan is None or self._options is None:
             return None
         camera, area, across = self.model.scene.camera, QRectF(self.panes[0].rect()), self._options.axis
@@ -126,6 +127,7 @@ class NapariCanvas(VolumeCanvas):
             self.surface.scale = self.layer.scale[1:]
 
     def _project(self, voxels: Array) -> tuple[Array, Array]:
+        """Return the screen places of (n, 3) voxel coordinates, and the direction towards the viewer, in voxels."""
         assert self._scan is not None
         voxel = np.divide(self._scan.spacing, min(self._scan.spacing))
         to_screen = self.view.canvas.view.scene.node_transform(self.view.canvas.view.canvas.scene)
@@ -216,6 +218,7 @@ class NapariCanvas(VolumeCanvas):
             outline.visible, outline.line_color, outline.line_thickness, outline.points = True, "#ffc247", 2, False
 
     def _draw_box(self, model: Any, event: Any) -> Iterator[None]:
+        """Follow a drag that draws the crop box. napari resumes this generator at each mouse event."""
         scan, options = self._scan, self._options
         if scan is None or options is None or not options.drawing or options.three_d:
             return
