@@ -77,9 +77,8 @@ def _require_its_model(folder: Path, project: Project, model: Model | None) -> N
         or model.identity != (identity or model.identity)
         or not set(model.classes) <= set(project.classes)
     ):
-        raise MissingModelError(
-            folder, f"model {model.identity} is not the one that sorted it {identity}".strip() + "."
-        )
+        right = f"model {identity}" if identity else "another model"
+        raise MissingModelError(folder, f"it was sorted by {right}, and this is model {model.identity}.")
 
 
 def lot_as_project(folder: Path, store: Store, progress: Progress) -> Project:

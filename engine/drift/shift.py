@@ -64,6 +64,7 @@ def measure_shift(space: FeatureSpace, reference: ReferenceDistribution, lot: Sa
                 values[_DISTANCE], ranges[_DISTANCE] = whitening.log_distances(x), whitening.distances
 
     def out_of_range(*, suspect: bool) -> dict[Trait, float]:
+        """A lot is `suspect` once its descriptors have shifted. Less then suffices to name a trait as the cause."""
         shifts = {t: each.deviation(values[t], size, t.tolerance, suspect=suspect) for t, each in ranges.items()}
         return {trait: shift for trait, shift in shifts.items() if shift and trait.words(shift)}
 

@@ -16,7 +16,12 @@ def _ridge(*search: float) -> Setting:
 
 
 def kernel_ridge(squared_distances: SquaredDistances) -> Classifier:
-    """Return Lee and Patrangenaru's classifier, with its scores negated: one minus a score is the squared residual."""
+    """Return Lee and Patrangenaru's classifier, with its scores negated: one minus a score is the squared residual.
+
+    With a class's kernel matrix K = V diag(w) Vᵀ, a specimen's kernel values k and the ridge λ, its score is
+    kᵀ (K + λ)⁻¹ (K + 2λ) (K + λ)⁻¹ k. That is the sum of the *energies* (Vᵀk)², weighted by (w + 2λ) / (w + λ)², so one
+    decomposition serves every ridge.
+    """
 
     def fit(x: Array, y: Array, settings: Settings, shared: SharedWork) -> Arrays:
         members = [x[y == each] for each in range(y.max() + 1)]
@@ -68,6 +73,7 @@ def _fit_linear(x: Array, y: Array, settings: Settings, shared: SharedWork) -> A
 
 
 def _score_linear(arrays: Arrays, x: Array, settings: Settings, shared: SharedWork) -> Array:
+    """Return 1 less the squared residual. Along an axis of scatter w, ridge regression leaves the share λ / (w + λ)."""
     energies = shared.keep("energies", (), lambda: np.abs(x @ arrays["vectors"].conj()) ** 2)
     ridge = float(settings["ridge"])
     scores: Array = 1 - np.einsum("cnk,ck->nc", energies, (ridge / (arrays["values"] + ridge)) ** 2)

@@ -134,11 +134,11 @@ class Validation:
         if self.good_only:  # Some good ones are flagged by design, so a person looks at all that are.
             return np.column_stack([np.ones(len(answers), bool), (answers == 1) | self.is_guessing])
         result, small = offered(p_values, answers, confidence), self.small_classes(confidence)
-        if self.counts and self.shortfall(confidence):
+        if self.counts and self.shortfall(confidence):  # No answer may be sure, so each gets a second class.
             result |= self.is_guessing | small
             alone = np.flatnonzero(result.sum(axis=1) == 1)
             result[alone, np.where(result[alone], -1, p_values[alone]).argmax(axis=1)] = True
-        elif self.least_leads:
+        elif self.least_leads:  # Where the lead is too narrow to trust, the runner-up is offered too.
             rivals = np.argsort(-scores, axis=1, kind="stable")[:, 1]
             is_narrow = margins(scores)[rows, answers] < np.take(self.least_leads, answers) * (2 if drifted else 1)
             # A small class shows little of its own range, so the answer must be typical of its class to rule it out.

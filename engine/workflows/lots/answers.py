@@ -26,7 +26,7 @@ class Answer:
     row: int | None = None
     """Its row in the answers."""
     doubt: tuple[float, ...] = ()
-    """Larger is more doubtful."""
+    """A sort key, larger for the more doubtful: the state, then the likeliest rival, then the narrowest lead."""
     reason: str = ""
     anomaly: float | None = None
 
