@@ -214,7 +214,8 @@ class SignOffController(QObject):
             project = self._document.project
 
             def work(progress: Progress) -> Model:
-                keeping.for_model(project, model := load_model(path))  # To refuse before the lot is closed.
+                model = load_model(path)
+                keeping.for_model(project, model, self._open_lot.model)  # To refuse before the lot is closed.
                 return model
 
             self._context.run("files", work, self._ask_to_sort_again, title=f"Opening {path.name}")

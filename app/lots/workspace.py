@@ -26,6 +26,7 @@ from morphosort.engine.core.codes import DRIFT_CODES, Code
 from morphosort.engine.core.problems import Problem
 from morphosort.engine.project import edits
 from morphosort.engine.workflows.lots import lot as lots
+from morphosort.engine.workflows.lots.assessment.accounting import hide_a_gap
 from morphosort.engine.workflows.lots.assessment.assess import grades_of
 from morphosort.widgets.specimens.listing import Listing
 
@@ -111,13 +112,23 @@ class LotWorkspace(Workspace):
             (self.checking.panel if self.checking.is_open else self.browser.view).setFocus()
 
     def remove_selected(self) -> None:
-        """Remove the selected specimens. Those of the spot check are excluded instead, so the draw shows them."""
+        """Remove the selected specimens. Where the verdict needs them on record, they are excluded instead."""
+        if not self._must_stay():
+            super().remove_selected()
+        elif all(each.excluded for each in self.document.selected):
+            self.window.notices.post("kept", "It is not counted, and stays on record because the verdict rests on it.")
+        else:
+            self.exclude_selected()
+
+    def _must_stay(self) -> bool:
+        """Return whether the selection may be of the spot check's draw, or hold specimens that were not counted."""
+        project, ids, scores = self.document.project, self.document.selection, self.open_lot.scores
+        if not (scores and grades_of(self.model, project)):
+            return False
         lot = self.open_lot.assessed_lot
         drawn = lot.assessment.spot_check.waiting if lot and lot.assessment.spot_check else ()
-        if set(drawn).issuperset(self.document.selection) and not any(each.excluded for each in self.document.selected):
-            self.exclude_selected()
-        else:
-            super().remove_selected()
+        is_decided = bool(self.model) and any(each.decision for each in self.document.selected)
+        return is_decided or set(drawn).issuperset(ids) or hide_a_gap(ids, project, scores)
 
     def refresh(self) -> None:
         self.review.list_answers()

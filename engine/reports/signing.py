@@ -133,7 +133,7 @@ def sort_again(
         old = keeping.open_lot(folder, progress.part(0, 0.1))
         if old.notices:
             raise MorphosortError(f"The lot was not sorted again. {old.notices[0].message}")
-        new = sort(model, keeping.for_model(old.project, model), old.store, progress.part(0.1, 0.9))
+        new = sort(model, keeping.for_model(old.project, model, old.model), old.store, progress.part(0.1, 0.9))
         if not old.signed_in:
             _keep_revision(folder, old, letterhead, "", progress.part(0.9, 1))
         new = SortedLot(model, next_revision(folder, new.project), new.store, new.answers)

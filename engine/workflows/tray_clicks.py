@@ -13,6 +13,7 @@ from morphosort.engine.core.parallel import in_parallel
 from morphosort.engine.core.problems import MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
 from morphosort.engine.networks.weights import SAM2
+from morphosort.engine.project import edits
 from morphosort.engine.project.assets import COLOUR, PIXELS
 from morphosort.engine.project.examples import Doubt, Examples
 from morphosort.engine.project.store import Store
@@ -20,7 +21,7 @@ from morphosort.engine.project.types import Project, Specimen, Tray
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.segment.blobs import Blob, blobs_of
 from morphosort.engine.segment.finding.search import Search
-from morphosort.engine.segment.layout import Layout, number_at, remove
+from morphosort.engine.segment.layout import Layout, number_at, places, remove
 from morphosort.engine.segment.relabelling import with_object
 from morphosort.engine.workflows import tracing, trays
 
@@ -43,7 +44,18 @@ def _can_search(picture: Specimen) -> bool:
 def with_mended(project: Project, split: trays.Split, store: Store) -> Project:
     """Return the project with a tray that a person has mended. In a project of outlines, new specimens are traced."""
     is_traced = project.kind == tracing.OUTLINE_KIND
-    return trays.with_splits(project, [tracing.traced_split(split, store) if is_traced else split])
+    mended = trays.with_splits(project, [tracing.traced_split(split, store) if is_traced else split])
+    old, name = trays.tray_named(project, split.tray.picture.id), trays.lost_name(split.tray.picture)
+    if not (old and old.mended and name in project.details.removed):
+        return mended
+    # A specimen that is drawn again where one was rubbed out is no longer missing.
+    maps = Layout(store.get(old.mended), old.picture.shape), trays.layout_of(old, store)
+    points = {place.number: place.point for place in places(trays.layout_of(split.tray, store))}
+    removed = list(mended.details.removed)
+    for point in (points[each.place] for each in split.specimens if each.place and each.id not in project.by_id):
+        if number_at(maps[0], *point) and not number_at(maps[1], *point) and name in removed:
+            removed.remove(name)
+    return edits.with_lot(mended, removed=tuple(removed))
 
 
 def _key_of(picture: Specimen) -> str:
@@ -115,7 +127,7 @@ def taught(project: Project, tray: Tray, point: Point, wanted: bool, store: Stor
             raise
         examples = project.examples  # The outline is of nothing, so it goes and teaches nothing.
     split = (added_at if wanted else removed_at)(project, tray, point, store)
-    return trays.with_splits(replace(project, examples=examples), [split])
+    return with_mended(replace(project, examples=examples), split, store)
 
 
 def taught_disc(project: Project, picture: Specimen, point: Point, diameter: float, store: Store) -> Project:

@@ -1,10 +1,12 @@
 """Turning tray pictures into specimens that remember their tray and place."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
+
+import numpy as np
 
 from morphosort.engine.core.arrays import Array
 from morphosort.engine.core.codes import Code
@@ -22,7 +24,7 @@ from morphosort.engine.project.types import Project, Specimen, Tray, new_id
 from morphosort.engine.registry.kind import Kind
 from morphosort.engine.registry.kinds import kind_named
 from morphosort.engine.segment.found import Found
-from morphosort.engine.segment.layout import Layout, Place, number_at, numbered, places
+from morphosort.engine.segment.layout import Layout, Place, numbered, places
 from morphosort.engine.segment.outlines.cutouts import Cutout, Cutter
 from morphosort.engine.segment.outlines.label_images import is_label_image
 from morphosort.engine.segment.outlines.masks import enlarged
@@ -190,18 +192,27 @@ def with_splits(project: Project, splits: Sequence[Split]) -> Project:
         elif key in waiting:
             specimens += waiting.pop(key).listed
     trays = {tray.picture.id: tray for tray in project.trays} | {k: s.tray for k, s in new.items() if k not in waiting}
-    return replace(edits.with_specimens(_with_losses(project, splits), specimens), trays=tuple(trays.values()))
+    after = replace(edits.with_specimens(project, specimens), trays=tuple(trays.values()))
+    return _with_losses(project, after) if project.lot else after
 
 
-def _with_losses(project: Project, splits: Sequence[Split]) -> Project:
-    """Record as removed the specimens that a lot's trays are about to lose, so that erasing the bad ones is no pass."""
-    if project.lot is None:
-        return project
-    before, lost = Counter(each.tray for each in project.specimens if each.place), list[str]()
-    for split in splits:
-        picture = split.tray.picture
-        lost += [f"an outline on {picture.name}"] * (before[picture.id] - sum(each.place > 0 for each in split.listed))
-    return edits.with_lot(project, removed=(*project.lot.removed, *lost)) if lost else project
+def lost_name(picture: Specimen) -> str:
+    """Return what a lot's record calls a specimen whose outline has gone from this tray."""
+    return f"an outline on {picture.name}"
+
+
+def _with_losses(before: Project, after: Project) -> Project:
+    """Record the specimens that a lot's trays have lost, so that erasing the bad ones is no pass.
+
+    One that a person has decided stays as excluded, since it may be a fault that the spot check found.
+    """
+    heirs = {each.data: each.id for each in after.specimens if each.id not in before.by_id}
+    names = {tray.picture.id: lost_name(tray.picture) for tray in before.trays}
+    gone, notes = [s for s in before.specimens if s.place and s.id not in after.by_id], before.details.notes
+    notes = notes | {heirs[s.data]: notes[s.id] for s in gone if s.data in heirs and s.id in notes}
+    lost = [replace(s, name=names[s.tray], tray="", place=0, excluded=True) for s in gone if s.data not in heirs]
+    removed = (*before.details.removed, *(each.name for each in lost if not each.decision))
+    return edits.with_lot(edits.add(after, (each for each in lost if each.decision)), removed=removed, notes=notes)
 
 
 def recut(project: Project, tray: Tray, layout: Layout, store: Store) -> Split:
@@ -235,31 +246,51 @@ def confirmed(project: Project, tray: Tray) -> Project:
     )
 
 
+def _origins(old: Layout, new: Layout) -> dict[int, list[int]]:
+    """Map each new outline to the old ones with which it shares most of the smaller's cells, by the most shared."""
+    before, after = enlarged(old.labels, new.labels.shape), new.labels
+    both, base = (before > 0) & (after > 0), int(after.max()) + 1
+    pairs, shared = np.unique(before[both].astype(np.int64) * base + after[both], return_counts=True)
+    olds, news = np.divmod(pairs, base)
+    is_most = 2 * shared > np.minimum(np.bincount(before.ravel())[olds], np.bincount(after.ravel())[news])
+    origins = defaultdict(list)
+    for row in sorted(np.flatnonzero(is_most), key=lambda row: -shared[row]):
+        origins[int(news[row])].append(int(olds[row]))
+    return origins
+
+
 def _recut(project: Project, tray: Tray, found: Found, store: Store) -> Split:
-    """Unchanged specimens keep their ids, mended ones their classes and decisions, and removed ones stay out."""
+    """Mended specimens keep their ids, classes and decisions. Removed ones stay out unless they are mended."""
     before = {specimen.place: specimen for specimen in project.specimens if specimen.tray == tray.picture.id}
     picture = _scaled(_at_scale_of(next(iter(before.values()), tray.picture), tray.picture), found)
     old = layout_of(tray, store)
     cutter = _cutter(picture, found.layout, store)
     unchanged = {(place.point, place.cells): place.number for place in places(old)}
-    origins = {place.number: number_at(old, *place.point) or -1 for place in cutter.places}
-    parts, specimens = Counter(origins.values()), []
+    origins, specimens, inherited = _origins(old, found.layout), [], set[str]()
+    parts = Counter(number for own in origins.values() for number in own)
     for place in cutter.places:
         same = unchanged.get((place.point, place.cells), 0)
         specimen = replace(_placed(picture, place, len(cutter.places)), doubtful=place.number in found.doubtful)
         if same in before:
             specimens.append(replace(_scaled(before[same], found), name=specimen.name, place=place.number))
         elif not same:
-            if was := before.get(origins[place.number]):
+            specimen = _with_cutout(specimen, cutter.cut(place), store)
+            if sources := [before[number] for number in origins.get(place.number, ()) if number in before]:
+                was = next((each for each in sources if each.id not in inherited), sources[0])
+                # The parts of a clump may differ, and a decision on one part does not hold for the whole.
+                is_decided = all(parts[each.place] == 1 and each.decision == was.decision for each in sources)
                 specimen = replace(
                     specimen,
+                    # Results go by id and pixels, so a change of the mask alone needs a new id.
+                    id=specimen.id if was.id in inherited or was.data == specimen.data else was.id,
                     label=was.label,
                     suggested=was.suggested,
                     group=was.group,
                     excluded=was.excluded,
-                    decision=was.decision if parts[was.place] == 1 else "",  # The parts of a clump may differ.
+                    decision=was.decision if is_decided else "",
                 )
-            specimens.append(_with_cutout(specimen, cutter.cut(place), store))
+                inherited.add(was.id)
+            specimens.append(specimen)
     return Split(replace(_tray_of(picture, found, store), confirmed=tray.confirmed), tuple(specimens))
 
 

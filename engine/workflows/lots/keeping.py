@@ -104,25 +104,22 @@ def model_of(folder: Path, identity: str) -> Model | None:
     return None
 
 
-def for_model(project: Project, model: Model) -> Project:
-    """Prepare a lot to be sorted by another model. Decisions stay, as do its own limits if their classes do."""
+def for_model(project: Project, model: Model, former: Model | None) -> Project:
+    """Prepare a lot that the `former` model sorted to be sorted by another. Its decisions and its own limits stay."""
     if model.kind != project.kind:
         raise MorphosortError("That model sorts another kind of specimen than this lot holds.")
     if project.details.model == model.identity:
         raise MorphosortError("That is the model that sorted this lot, so it would give the same answers.")
     decided = filter(None, (each.decision for each in project.specimens))
     classes = tuple(dict.fromkeys([*model.classes, *decided]))
-    known = project.limits is not None and all(
-        terms_of(each, classes).keys() <= set(classes) for each in project.limits
-    )
-    project = replace(
-        project,
-        classes=classes,
-        confidence=model.confidence,
-        template=model.template,
-        limits=project.limits if known else None,
-        waivers=(),
-    )
+    by_eye = set(classes) - set(former.classes if former else ())
+    for limit in project.limits or ():
+        if not terms_of(limit, classes).keys() <= {*model.classes, *by_eye}:
+            raise MorphosortError(
+                f"This lot has the limit “{limit}”, and that model has only: {', '.join(model.classes)}. "
+                "Take that limit away first, and set it anew afterwards."
+            )
+    project = replace(project, classes=classes, confidence=model.confidence, template=model.template, waivers=())
     project = edits.with_lot(project, model=model.identity, answers="", no_model=False)
     return with_event(project, Action.SORTED_AGAIN, model_title(model))
 

@@ -4,7 +4,7 @@ import getpass
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from morphosort.engine.core.case import Names
@@ -104,9 +104,8 @@ def after_undo(before: Project, after: Project) -> Project:
 
 
 def undone_files(project: Project) -> list[str]:
-    """Return the names of the files that Undo took out of the lot, and that have not been imported again."""
-    gone = set(project.details.undone) - _files_of(project)
-    return sorted(PureWindowsPath(each).name for each in gone)  # It takes either slash, from whichever computer.
+    """Return the paths of the files that Undo took out of the lot, and that have not been imported again."""
+    return sorted(set(project.details.undone) - _files_of(project))
 
 
 def _files_of(project: Project) -> set[str]:

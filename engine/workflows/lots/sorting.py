@@ -67,6 +67,8 @@ class Answers:
     """What each scored specimen was when it was scored."""
     sorted_by: tuple[str, ...] = ()
     """Each date and software version that added answers."""
+    drawn_as: dict[str, str] = field(default_factory=dict)
+    """For the data of each mended specimen, the data that it first had, by which it keeps its place in the draw."""
 
     @cached_property
     def strange(self) -> Array:
@@ -214,7 +216,9 @@ def _still_valid(earlier: Answers, project: Project) -> Answers:
     versions = {specimen.id: _version(specimen) for specimen in project.specimens}
     rows = [row for row, each in enumerate(earlier.ids) if versions.get(each) in (None, earlier.versions[each])]
     arrays = {name: getattr(earlier, name)[rows] for name in _ARRAYS}
-    return replace(earlier, ids=tuple(earlier.ids[row] for row in rows), **arrays)
+    scored = ((s.data, earlier.versions[s.id].split()[0]) for s in project.specimens if s.id in earlier.versions)
+    drawn_as = earlier.drawn_as | {data: earlier.drawn_as.get(was, was) for data, was in scored if data != was}
+    return replace(earlier, ids=tuple(earlier.ids[row] for row in rows), drawn_as=drawn_as, **arrays)
 
 
 def _joined(kept: Answers, new: Answers, project: Project, refusals: Sequence[Finding]) -> Answers:
@@ -231,6 +235,7 @@ def _joined(kept: Answers, new: Answers, project: Project, refusals: Sequence[Fi
         contents=project.contents,
         versions={each: kept.versions[each] for each in kept.ids} | {i: _version(project.by_id[i]) for i in new.ids},
         sorted_by=tuple(dict.fromkeys([*kept.sorted_by, *today])),
+        drawn_as=kept.drawn_as,
     )
 
 
@@ -252,6 +257,10 @@ def _find_drift(
     findings = monitor.findings(specimens, shift, len(unlike), len(checked.misread), checked.effective_size)
     if not any(each.code == Code.DRIFT_WRONG_MODEL for each in findings):
         findings += strange_batches(specimens, unlike, earlier.findings, earlier.ids)
+    excluded = project.by_id.keys() - included
+    for each in earlier.findings:  # Excluding a picture that seems to hold many does not make it one specimen.
+        if each.code == Code.UNSPLIT and (ids := tuple(i for i in each.ids if i in excluded)):
+            findings.append(replace(each, ids=ids))
     return findings + unsplit(model, [s for s in specimens if s.id in unlike], checked.usable.store)
 
 

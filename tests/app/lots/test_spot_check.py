@@ -1,6 +1,9 @@
 """The spot check, and the list of what stands in a verdict's way."""
 
+from dataclasses import replace
+
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QMenu
@@ -8,6 +11,7 @@ from small_projects import simulated_project, taught, write_specimens
 
 from morphosort.engine import api
 from morphosort.engine.project import edits
+from morphosort.engine.project.share_limits import parse_limits
 from morphosort.engine.reports.lot import lot_report
 
 
@@ -55,6 +59,29 @@ def test_a_fault_of_a_new_class_makes_the_check_grow_and_is_kept_with_its_note(u
     user.type("Note", "green spots")
     user.reopen(user.document.folder)
     assert (user.project.by_id[faulty].decision, user.project.lot.notes) == ("mouldy", {faulty: "green spots"})
+
+
+def test_deleting_a_fault_does_not_take_it_out_of_the_spot_check(user, lot):
+    drawn = user.workspace.open_lot.lot.assessment.spot_check.waiting
+    checked = edits.change(user.project, drawn, decision="good")
+    user.document.edit("Decide", edits.change(checked, drawn[:1], decision="bad"))
+    for _ in range(2):
+        user.context.pick(drawn[:1])
+        user.menu("remove")
+        user.settle()
+        assert user.workspace.open_lot.lot.assessment.spot_check.faults == 1
+
+
+def test_deleting_a_tray_on_which_nothing_was_found_earns_no_pass(user, tmp_path):
+    Image.new("L", (200, 200), 3).save(tmp_path / "dark.png")
+    user.press("No model")
+    user.settle()
+    user.drop(tmp_path / "dark.png")
+    user.settle()
+    user.document.edit("Limit", replace(user.project, limits=parse_limits(["at most 10% bad"])))
+    user.menu("remove")
+    user.settle()
+    assert "nothing-found" in [each.code for each in user.workspace.open_lot.lot.assessment.blockers]
 
 
 def test_an_unread_file_is_listed_until_a_person_dismisses_it(user, lot, tmp_path):

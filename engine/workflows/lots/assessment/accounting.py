@@ -1,10 +1,13 @@
 """What was given with a lot and is not among its specimens."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import abbreviated_list, count_of
+from morphosort.engine.project import edits
 from morphosort.engine.project.lot import Skipped
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.assessment.result import Blocker, Remedy
@@ -48,6 +51,8 @@ class Uncounted:
     code: Code
     name: str
     cause: str
+    subject: tuple[str, ...]
+    """What tells it from another gap of the same name: paths, data keys or ids."""
     size: int | None = None
     """How many specimens it holds at most; None if that is not known."""
     ids: tuple[str, ...] = ()
@@ -56,43 +61,54 @@ class Uncounted:
     @property
     def waiver(self) -> str:
         """What `Project.waivers` holds once a person has dismissed this gap. A gap that grows needs a new one."""
-        return f"{self.code} {self.size or ''} {self.name} {self.cause if self.code == Code.UNREAD else ''}"
+        digest = hashlib.sha256("\0".join(self.subject).encode(errors="replace")).hexdigest()[:12]
+        return f"{self.code} {self.size or ''} {self.name} {digest}"
 
 
 def gaps_in(skipped: Skipped) -> list[Uncounted]:
     code, names = Code.STOPPED if skipped.problem.code == Code.STOPPED else Code.UNREAD, skipped.problem.specimens
-    return [Uncounted(code, name, skipped.problem.message) for name in names or ("",) if skipped.may_hold_specimens]
+    cause = skipped.problem.message
+    subject = (*skipped.roots, cause * (code == Code.UNREAD))
+    return [Uncounted(code, name, cause, subject) for name in names or ("",) if skipped.may_hold_specimens]
 
 
 def find_uncounted(project: Project, answers: Answers) -> Iterator[Uncounted]:
     """Yield every gap, whether or not a person has dismissed it."""
     for skipped in project.skipped:
         yield from gaps_in(skipped)
-    for name in undone_files(project):
-        yield Uncounted(Code.TAKEN_OUT, name, "Imported, and taken out again with Undo.")
+    for path in undone_files(project):
+        name = PureWindowsPath(path).name  # It takes either slash, from whichever computer.
+        yield Uncounted(Code.TAKEN_OUT, name, "Imported, and taken out again with Undo.", (path,))
     for problem in empty_trays(project):
-        yield from (Uncounted(Code.NOTHING_FOUND, name, problem.message) for name in problem.specimens)
+        for each in (each for each in project.specimens if each.tray and not each.place):
+            yield Uncounted(Code.NOTHING_FOUND, each.name, problem.message, (each.tray,))
     for finding in answers.findings:
         for specimen in filter(None, map(project.by_id.get, finding.ids if finding.code == Code.UNSPLIT else ())):
-            yield Uncounted(Code.UNSPLIT, specimen.name, finding.message, ids=(specimen.id,))
+            yield Uncounted(Code.UNSPLIT, specimen.name, finding.message, (specimen.data,), ids=(specimen.id,))
     for tray in project.trays:
         first = tuple(specimen.id for specimen in project.specimens if specimen.tray == tray.picture.id)[:1]
         if tray.doubt:
-            yield Uncounted(Code.DOUBTFUL_TRAY, tray.picture.name, DOUBTS[tray.doubt], ids=first)
+            yield Uncounted(Code.DOUBTFUL_TRAY, tray.picture.name, DOUBTS[tray.doubt], (tray.picture.id,), ids=first)
         if count := len(tray.possible):
             cause = f"{count_of(count, 'object was', 'objects were')} seen and not counted."
-            yield Uncounted(Code.LEFT_OUT, tray.picture.name, cause, count, first)
+            yield Uncounted(Code.LEFT_OUT, tray.picture.name, cause, (tray.picture.id,), count, first)
 
 
 def find_gaps(project: Project, answers: Answers) -> Iterator[Uncounted]:
     """Yield all that a verdict must allow for: what was not counted, and what a person excluded or removed."""
     yield from find_uncounted(project, answers)
     counted = {each.data for each in project.included}
-    excluded = sum(
-        each.excluded and each.data not in counted and bool(each.place or not each.tray) for each in project.specimens
+    excluded = (s.id for s in project.specimens if s.excluded and s.data not in counted and (s.place or not s.tray))
+    if taken_out := (*excluded, *project.details.removed):
+        yield Uncounted(Code.TAKEN_OUT, "excluded or removed", "", taken_out, len(taken_out))
+
+
+def hide_a_gap(ids: Collection[str], project: Project, answers: Answers) -> bool:
+    """Return whether removing these specimens would take with them a gap that nobody has dismissed."""
+    before, after = (
+        {x.waiver for x in find_uncounted(each, answers)} for each in (project, edits.remove(project, ids))
     )
-    if count := excluded + len(project.details.removed):
-        yield Uncounted(Code.TAKEN_OUT, "excluded or removed", "", count)
+    return bool(before - after - set(project.waivers))
 
 
 def uncounted_blockers(gaps: list[Uncounted]) -> list[Blocker]:

@@ -61,12 +61,13 @@ class Tally:
         return tuple(self.ids[row] for row in rows)
 
 
-def draw_key(specimen: Specimen) -> bytes:
+def draw_key(specimen: Specimen, answers: Answers) -> bytes:
     """Return a specimen's place in the random draw.
 
-    It comes from the data alone, so no renaming, reordering, added file or other model draws the sample again.
+    It comes from the data alone, so no renaming, reordering, mending or added file draws the sample again.
     """
-    return hashlib.blake2b(specimen.data.encode(), digest_size=8, person=b"spot check").digest()
+    data = answers.drawn_as.get(specimen.data, specimen.data)
+    return hashlib.blake2b(data.encode(), digest_size=8, person=b"spot check").digest()
 
 
 def find_copies(project: Project, answers: Answers) -> dict[str, str]:
@@ -83,7 +84,7 @@ def find_copies(project: Project, answers: Answers) -> dict[str, str]:
 def tally_of(model: Model | None, project: Project, answers: Answers, copies: dict[str, str]) -> Tally:
     """Return the answers and decisions of the included specimens, less the `copies`, as arrays."""
     given = {each.specimen.id: each for each in list_answers(model, project, answers, project.specimens)}
-    drawn = sorted((s for s in project.specimens if s.id not in copies), key=draw_key)
+    drawn = sorted((s for s in project.specimens if s.id not in copies), key=lambda s: draw_key(s, answers))
     taught = model.classes if model else ()
     classes = (*taught, *sorted({s.decision for s in project.included} - {"", *taught}))
     numbers = {name: number for number, name in enumerate(classes)}

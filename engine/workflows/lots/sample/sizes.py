@@ -9,13 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import MorphosortError
 from morphosort.engine.core.settings import Settings
 from morphosort.engine.project.share_limits import NUMBER, Range, decimal
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.measuring.pipeline import measure
-from morphosort.engine.workflows.measuring.table import MILLIMETRES, Column
+from morphosort.engine.workflows.measuring.table import MILLIMETRES, Column, Measurements
 
 _LEAST_MEASURED = 0.9
 """With a smaller share of the specimens measured, no mass is estimated."""
@@ -29,13 +30,19 @@ class Sizes:
         self._rows = {specimen.id: row for row, specimen in enumerate(project.included)}
 
     @cached_property
+    def _table(self) -> Measurements:
+        return measure(self._project, self._store, fixed=self.fixed)
+
+    @property
     def columns(self) -> tuple[Column, ...]:
-        return measure(self._project, self._store, fixed=self.fixed).columns if self._rows else ()
+        return self._table.columns if self._rows else ()
 
     def values(self, column: Column, ids: Sequence[str]) -> Array:
         """Return a measurement of these specimens. It is NaN where the outline is cut off or in doubt."""
-        unsure = [s.cut_off or s.doubtful or s.main.doubtful for s in map(self._project.by_id.__getitem__, ids)]
-        return np.where(unsure, np.nan, column.values[[self._rows[each] for each in ids]])
+        rows, problems = [self._rows[each] for each in ids], self._table.problems
+        crowded = {name for each in problems if each.code == Code.SEVERAL_OBJECTS for name in each.specimens}
+        unsure = [s.doubtful or s.main.doubtful or s.name in crowded for s in map(self._project.by_id.__getitem__, ids)]
+        return np.where(self._table.cut_off[rows] | np.array(unsure, bool), np.nan, column.values[rows])
 
     def measurement(self, name: str, unit: str, ids: Sequence[str]) -> Array:
         """Return a measurement by its name, in this `unit`. Refuses if the lot has none such."""

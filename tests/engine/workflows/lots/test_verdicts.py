@@ -11,12 +11,15 @@ from scipy.ndimage import zoom
 from small_projects import codes, command, project_of, refusal, settled, simulated, write_rows, write_shapes
 
 from morphosort.engine import api
+from morphosort.engine.core.codes import Code
 from morphosort.engine.examples import hazelnuts
+from morphosort.engine.project import edits
 from morphosort.engine.project.storage import folders
 from morphosort.engine.segment.layout import numbered, places
 from morphosort.engine.segment.painting import Region, painted
 from morphosort.engine.workflows import trays
 from morphosort.engine.workflows.lots import lot as lots
+from morphosort.engine.workflows.lots.stages import sort_opened
 
 pytestmark = pytest.mark.usefixtures("no_network")
 
@@ -191,8 +194,16 @@ def test_rubbing_out_the_bad_specimens_is_no_pass_and_mending_one_keeps_its_deci
     assert [each.decision for each in painted_lot.project.specimens] == ["bad"] * 4 + ["good"] * 8
     assert painted_lot.assessment.outcome == "fail"
     rubbed = mended(lot, lambda layout: numbered(layout.labels * (layout.labels > 4), layout.shape))
-    assert [each.decision for each in rubbed.project.specimens] == ["good"] * 8
+    assert [each.decision for each in rubbed.project.included] == ["good"] * 8
+    assert [each.decision for each in rubbed.project.specimens if each.excluded] == ["bad"] * 4
     assert (rubbed.assessment.outcome, codes(rubbed.assessment.blockers)) == ("undecided", {"taken-out"})
+
+
+def test_a_tray_that_was_not_split_is_no_single_specimen_once_it_is_excluded(on_trays, tmp_path):
+    opened = api.read(save(tmp_path / "tray.png", hazelnuts.hazelnut_tray(12, 52, 1, 76).data))
+    lot = sort_opened(on_trays, opened, split=False)
+    for project in (lot.project, edits.change(lot.project, lot.project.by_id, excluded=True)):
+        assert Code.UNSPLIT in codes(lots.sort(on_trays, project, lot.store).assessment.blockers)
 
 
 def test_a_tray_at_another_zoom_is_split_and_small_nuts_are_not_lost(on_trays, tmp_path):
