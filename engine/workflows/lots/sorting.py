@@ -1,5 +1,6 @@
 """Running a model on a lot's specimens: check, describe, answer, and look for drift."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from morphosort.engine.core.arrays import Array
+from morphosort.engine.core.arrays import Array, KindName
 from morphosort.engine.core.codes import DRIFT_CODES, Code
 from morphosort.engine.core.problems import Finding, MorphosortError, Problem
 from morphosort.engine.core.progress import SILENT, Progress
@@ -44,6 +45,8 @@ _MODEL_WARNINGS = (
 )
 """The findings of validation that go with a model to every lot."""
 _ARRAYS = ("scores", "p_values", "unlike", "nearest")
+_MOST_ALIKE = 0.02
+"""If a larger share of a lot looks like copies of specimens on the same tray, likeness proves nothing there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +109,7 @@ def sort_lot(model: Model | None, project: Project, store: Store, progress: Prog
         return earlier
     if model is None:
         usable, refusals = with_content(project.included, store)
-        copy_pairs = kind_named(project.kind).checks.find_copies(usable, progress) if len(usable) else []
+        copy_pairs = _copy_pairs(project.kind, usable, progress) if len(usable) else []
         return replace(earlier, findings=(*refusals, *duplicates(usable, copy_pairs)), contents=project.contents)
     checked = _check(model, project, store, progress.part(0, 0.1))
     kept = _still_valid(earlier, project)
@@ -160,9 +163,24 @@ def _with_copies(model: Model, checked: _Checked, progress: Progress) -> _Checke
     """Add the lot's copies to its faults."""
     if not (usable := checked.usable):
         return checked
-    pairs = kind_named(model.kind).checks.find_copies(usable, progress)
+    pairs = _copy_pairs(model.kind, usable, progress)
     faults = [*checked.faults, *duplicates(usable, pairs)]
     return replace(checked, faults=faults, effective_size=effective_sample_size(usable, pairs))
+
+
+def _copy_pairs(kind: KindName, sample: Sample, progress: Progress) -> list[tuple[int, int]]:
+    """Return (original, copy) positions. Two places on one tray are two specimens, however alike their silhouettes."""
+    pairs, specimens = kind_named(kind).checks.find_copies(sample, progress), sample.specimens
+    members = sorted({(first, row) for first, later in pairs for row in (first, later)})
+    on_trays = Counter((first, specimens[row].tray) for first, row in members if specimens[row].tray)
+    is_plain = on_trays.total() - len(on_trays) > _MOST_ALIKE * len(specimens)
+    unproven = {first for (first, _), count in on_trays.items() if count > 1 or is_plain}
+    firsts: dict[tuple[str, int], int] = {}
+    proven = (
+        (firsts.setdefault((specimens[row].data, specimens[row].place), row) if first in unproven else first, row)
+        for first, row in members
+    )
+    return [(first, row) for first, row in proven if first != row]
 
 
 def _try_settings(model: Model, first: Sample) -> None:

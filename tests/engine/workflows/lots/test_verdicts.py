@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.ndimage import zoom
+from scipy.ndimage import gaussian_filter, zoom
 from small_projects import codes, command, project_of, refusal, settled, simulated, write_rows, write_shapes
 
 from morphosort.engine import api
@@ -204,6 +204,15 @@ def test_a_tray_that_was_not_split_is_no_single_specimen_once_it_is_excluded(on_
     lot = sort_opened(on_trays, opened, split=False)
     for project in (lot.project, edits.change(lot.project, lot.project.by_id, excluded=True)):
         assert Code.UNSPLIT in codes(lots.sort(on_trays, project, lot.store).assessment.blockers)
+
+
+def test_plain_silhouettes_are_no_copies_of_each_other_but_a_tray_that_is_there_twice_is(tmp_path):
+    y, x = np.mgrid[:300, :400] % 100 - 50
+    for name, seed in (("a", 0), ("b", 1), ("copy of a", 0)):
+        radii = np.random.default_rng(seed).uniform(28, 32, (3, 4)).repeat(100, 0).repeat(100, 1)
+        save(tmp_path / f"{name}.png", gaussian_filter(255 * (np.hypot(x, 1.1 * y) > radii), 1).astype(np.uint8))
+    lot = api.sort(None, api.split(api.read(tmp_path)))
+    assert (len(lot.project.specimens), len(lot.counted)) == (36, 24)
 
 
 def test_a_tray_at_another_zoom_is_split_and_small_nuts_are_not_lost(on_trays, tmp_path):
