@@ -12,7 +12,7 @@ from morphosort.engine.segment.prompting.candidates import ROUND, SQUARE, Candid
 from morphosort.engine.segment.prompting.objects import Objects
 from morphosort.engine.segment.prompting.survey import Sort
 
-_FEWEST_STROKES, _FEWEST_LETTERS = 3, 2
+_FEWEST_STROKES, _FEWEST_IN_LINE, _FEWEST_LETTERS = 3, 5, 2
 _BOLDEST = 6.5
 """Half the width of a letter's stroke, in the cells of `Candidate.ink`."""
 
@@ -34,6 +34,11 @@ def writing_among(objects: Objects, unlike: Array, usual: Sort) -> Array:
         own = [found[n] for n in marks[groups == group]]
         if sum(len(each.ink) for each in own if each.stroked and each.shape.ovalness < 0.98) >= _FEWEST_STROKES:
             writing[marks[groups == group]] = True
+        # Small, bold print runs together into blots, and is known by its straight line.
+        points, height = centres[groups == group], np.median(lengths[groups == group])
+        if sum(map(_is_wiry, own)) >= _FEWEST_IN_LINE and points[:, 1].std() < 0.1 * height:
+            x, y = (objects.centres - points.mean(axis=0)).T
+            writing |= (np.abs(y) < height / 2) & (np.abs(x) < np.ptp(points[:, 0]) / 2 + 3 * height)
     return writing
 
 
