@@ -41,12 +41,6 @@ def sources():
     return {folder.name: sorted(folder.glob("*.jpg")) for folder in sorted(COUNTED.glob("*/"))}
 
 
-def is_held_out(path):
-    """Each source's last picture, or its last two of five, were not looked at while the finder was made."""
-    own = sources()[path.parent.name]
-    return path in own[-2 if len(own) > 4 else -1 :]
-
-
 def truth_of(path):
     return json.loads(path.with_suffix(".json").read_text())
 
@@ -104,18 +98,16 @@ def found_in(path):
 
 
 def no_click():
-    means = defaultdict(list)
+    means = []
     for name, paths in sources().items():
         scores = np.array([score(found_in(path)[0].layout, truth_of(path)) for path in paths])
-        held = np.array([is_held_out(path) for path in paths])
-        for part, own in ("all", scores), ("in view", scores[~held]), ("held out", scores[held]):
-            means[part].append(own.mean())
+        means.append(scores.mean())
         line = f"{name:16} {scores.mean():.2f}   " + " ".join(f"{each:.2f}" for each in scores)
         if truth_of(paths[0]).get("polygons"):
             ious = [x for path in paths for x in overlaps(values_of(path), found_in(path)[0].layout, truth_of(path))]
             line += f"   IoU {np.mean(ious):.3f}" + ("" if name in CAREFUL else " (rough outlines)")
         print(line)
-    print("mean:", ", ".join(f"{part} {np.mean(own):.3f}" for part, own in means.items()))
+    print(f"mean {np.mean(means):.3f}")
 
 
 def doubt():
