@@ -14,7 +14,7 @@ from morphosort.app.shell.docks import Dock
 from morphosort.engine.core.problems import MorphosortError, count_of
 from morphosort.engine.core.units import COMMON_UNITS, UNKNOWN
 from morphosort.engine.project import edits
-from morphosort.engine.project.types import Specimen
+from morphosort.engine.project.types import Project, Specimen
 from morphosort.engine.workflows.inputs import scale, units
 from morphosort.engine.workflows.inputs.scale import Spacing
 from morphosort.widgets.measuring.ruler import Ruler
@@ -81,12 +81,17 @@ class ScaleController(QObject):
 
     def _carry_over(self) -> None:
         """Give new specimens the taught scale, once the lab has said that its pictures keep to it."""
-        if not self._taught or all(each.spacing for each in self._document.project.specimens):
+        taught, scales = self._taught, {each.spacing for each in self._document.project.specimens}
+        if not taught or scales - {taught} != {None}:  # None lacks a scale, or this lot has one of its own.
             return
+
+        def scaled(project: Project) -> Project:
+            return scale.with_scale(project, [each for each in project.specimens if not each.spacing], taught, "")
+
         if self._context.window.preferences.text(self._taught_key):
-            self._use_taught()
+            self._document.amend(scaled)  # It is no edit of the person's, so Undo passes over it.
         else:
-            size = f"{scale.length_text(self._taught[0], digits=3)} a {self._context.kind.element}"
+            size = f"{scale.length_text(taught[0], digits=3)} a {self._context.kind.element}"
             text = f"These files have no scale. The model was taught at {size}."
             remedy = {"They are always taken so": self._use_taught}
             self._context.window.notices.post("scale", text, remedy)

@@ -19,7 +19,7 @@ from morphosort.engine.project.storage.revisions import Entry
 from morphosort.engine.project.store import Store
 from morphosort.engine.project.types import Project
 from morphosort.engine.workflows.lots.answers import Answer, list_answers
-from morphosort.engine.workflows.lots.assessment.accounting import find_uncounted
+from morphosort.engine.workflows.lots.assessment.accounting import find_uncounted, taken_out_of
 from morphosort.engine.workflows.lots.assessment.assess import assess
 from morphosort.engine.workflows.lots.assessment.result import Assessment
 from morphosort.engine.workflows.lots.assessment.signed import as_signed
@@ -116,7 +116,8 @@ class SortedLot:
         """None if nothing was weighed."""
         uncounted = find_uncounted(self.project, self.answers)
         is_whole = all(each.size or each.waiver in self.project.waivers for each in uncounted)
-        return thousand_mass(self.details.weighing, len(self.counted) if is_whole else None)
+        taken_out = len(taken_out_of(self.project))
+        return thousand_mass(self.details.weighing, len(self.counted) if is_whole else None, taken_out)
 
     @cached_property
     def mass_shares(self) -> Mapping[str, MassShare]:

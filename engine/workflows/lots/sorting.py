@@ -169,18 +169,29 @@ def _with_copies(model: Model, checked: _Checked, progress: Progress) -> _Checke
 
 
 def _copy_pairs(kind: KindName, sample: Sample, progress: Progress) -> list[tuple[int, int]]:
-    """Return (original, copy) positions. Two places on one tray are two specimens, however alike their silhouettes."""
+    """Return (original, copy) positions.
+
+    Likeness is no proof between two places on one tray, or between silhouettes. Those are copies only if identical.
+    """
     pairs, specimens = kind_named(kind).checks.find_copies(sample, progress), sample.specimens
     members = sorted({(first, row) for first, later in pairs for row in (first, later)})
     on_trays = Counter((first, specimens[row].tray) for first, row in members if specimens[row].tray)
     is_plain = on_trays.total() - len(on_trays) > _MOST_ALIKE * len(specimens)
     unproven = {first for (first, _), count in on_trays.items() if count > 1 or is_plain}
+    unproven |= {first for first in dict(pairs) if _is_silhouette(sample.store.get(specimens[first].data))}
     firsts: dict[tuple[str, int], int] = {}
     proven = (
         (firsts.setdefault((specimens[row].data, specimens[row].place), row) if first in unproven else first, row)
         for first, row in members
     )
     return [(first, row) for first, row in proven if first != row]
+
+
+def _is_silhouette(values: Array) -> bool:
+    """Return whether black and white each outnumber all the greys, so that there is no detail to compare."""
+    low, high = float(values.min()), float(values.max())
+    black, white = (values <= low + 0.02 * (high - low)).mean(), (values >= high - 0.02 * (high - low)).mean()
+    return bool(min(black, white) > 1 - black - white)
 
 
 def _try_settings(model: Model, first: Sample) -> None:

@@ -94,12 +94,17 @@ def find_uncounted(project: Project, answers: Answers) -> Iterator[Uncounted]:
             yield Uncounted(Code.LEFT_OUT, tray.picture.name, cause, (tray.picture.id,), count, first)
 
 
+def taken_out_of(project: Project) -> tuple[str, ...]:
+    """Return the ids of the excluded specimens, less copies of counted ones, and the names of the removed ones."""
+    counted = {each.data for each in project.included}
+    excluded = (s.id for s in project.specimens if s.excluded and s.data not in counted and (s.place or not s.tray))
+    return (*excluded, *project.details.removed)
+
+
 def find_gaps(project: Project, answers: Answers) -> Iterator[Uncounted]:
     """Yield all that a verdict must allow for: what was not counted, and what a person excluded or removed."""
     yield from find_uncounted(project, answers)
-    counted = {each.data for each in project.included}
-    excluded = (s.id for s in project.specimens if s.excluded and s.data not in counted and (s.place or not s.tray))
-    if taken_out := (*excluded, *project.details.removed):
+    if taken_out := taken_out_of(project):
         yield Uncounted(Code.TAKEN_OUT, "excluded or removed", "", taken_out, len(taken_out))
 
 

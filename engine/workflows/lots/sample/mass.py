@@ -17,6 +17,7 @@ _MASS = re.compile(rf"(?i)(?:ST,(?:[GN][ST],)?|S\s+S|[GN])?\s*\+?\s*({NUMBER})\s
 _GRAMS_IN = {"mg": 1e-3, "kg": 1e3}
 _HEAVIEST = 1e7
 _MOST_VARIATION, _MOST_IF_CHAFFY = 0.04, 0.06
+_MOST_TAKEN_OUT = 0.05
 _DOUBLE_TEST = 16
 _SCALE_ERROR = 1.005
 """The weighed parts may exceed the whole by so much, since each is rounded."""
@@ -63,18 +64,22 @@ class ThousandMass:
     """The replicates' coefficient of variation."""
 
 
-def thousand_mass(weighing: Weighing, count: int | None) -> ThousandMass | None:
+def thousand_mass(weighing: Weighing, count: int | None, taken_out: int = 0) -> ThousandMass | None:
     """Return the mass of 1,000 seeds, from the replicates or else from the whole sample; None if neither was weighed.
 
-    `count` is None where specimens are missing. Replicates whose coefficient of variation is over 4% (6% if chaffy)
-    give no figure until there are 16. Those over two standard deviations from the mean are then left out.
+    `count` is None where specimens are missing, and `taken_out` is how many a person excluded or removed. Replicates
+    whose coefficient of variation is over 4% (6% if chaffy) give no figure until there are 16. Those over two standard
+    deviations from the mean are then left out.
     """
     if not weighing.replicates:
         if weighing.sample is None:
             return None
         if not count:
             return ThousandMass(None, "not every specimen that was weighed has been counted")
-        return ThousandMass(1000 * weighing.sample / count, f"from {count:,} counted")
+        if taken_out > _MOST_TAKEN_OUT * count:
+            return ThousandMass(None, f"the {taken_out:,} that were taken out may have been weighed. Weigh replicates")
+        basis = f"from {count:,} counted" + f", without {taken_out:,} taken out" * bool(taken_out)
+        return ThousandMass(1000 * weighing.sample / count, basis)
     if len(weighing.replicates) == 1:
         return ThousandMass(None, "only one replicate has been weighed")
     masses = np.array(weighing.replicates)

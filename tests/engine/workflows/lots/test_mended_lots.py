@@ -140,3 +140,10 @@ def test_another_model_is_refused_if_it_lacks_a_class_that_the_lot_limits(tmp_pa
     api.keep_lot(lot, tmp_path / "lot")
     with pytest.raises(api.MorphosortError, match="at most 2% bad"):
         api.sort_again(tmp_path / "lot", other)
+
+
+@pytest.mark.parametrize(("excluded", "grams"), [(0, 250), (1, 1000 * 10 / 39), (10, None)])
+def test_the_thousand_seed_mass_is_withheld_if_many_weighed_seeds_were_taken_out(excluded, grams):
+    lot = api.sort(None, simulated_project("image", 40), mass=10)
+    project = edits.change(lot.project, list(lot.project.by_id)[:excluded], excluded=True)
+    assert lots.sort(None, project, lot.store).thousand_mass.grams == pytest.approx(grams)

@@ -215,6 +215,12 @@ def test_plain_silhouettes_are_no_copies_of_each_other_but_a_tray_that_is_there_
     assert (len(lot.project.specimens), len(lot.counted)) == (36, 24)
 
 
+def test_silhouettes_one_to_a_picture_are_copies_only_if_identical():
+    y, x = np.mgrid[:100, :100] - 50
+    discs = [gaussian_filter(255 * (np.hypot(x, 1.1 * y) > radius), 1).astype(np.uint8) for radius in range(26, 38)]
+    assert len(api.sort(None, project_of("image", [*discs, discs[3]])).counted) == 12
+
+
 def test_a_tray_at_another_zoom_is_split_and_small_nuts_are_not_lost(on_trays, tmp_path):
     far = save(tmp_path / "far.png", zoom(hazelnuts.hazelnut_tray(18, 52, 1, 76).data, 0.35, order=1))
     lot = api.sort(on_trays, api.read(far), trust_model=True)
