@@ -59,7 +59,21 @@ def verdict():
     lot = api.sort(api.load_model(sys.argv[1]), api.read(*sys.argv[2:]))
     return lot.assessment and len(lot.project.specimens)
 
-figures["seeds"] = timed("Sorting", verdict)
+figures["seeds"] = timed("The verdict", verdict)
+"""
+_SORGHUM_FIRST = """
+from pathlib import Path
+from morphosort.engine.core.progress import SILENT
+from morphosort.engine.project.store import Store
+from morphosort.engine.workflows.lots import arrivals, lot, sorting
+
+def first_answers():
+    model, store = api.load_model(sys.argv[1]), Store()
+    empty = lot.new_lot(model, model.kind)
+    first = next(arrivals.arrivals_in_turn(model, list(map(Path, sys.argv[2:])), store, SILENT, empty))
+    return len(sorting.sort_lot(model, first.added_to(empty), store).ids)
+
+figures["seeds"] = timed("The first tray", first_answers)
 """
 
 
@@ -109,13 +123,17 @@ def _teaching(name):
 
 
 def sorghum():
-    """From five trays' files to the verdict. The model was taught on two of them, to tell large seeds from small."""
+    """From five trays' files to the first tray's answers, as the window gets them, and to the verdict.
+
+    The model was taught on two of them, to tell large seeds from small.
+    """
     files = sorted(real_sets.DATA.glob("images/sorghum-trays/*.jpg"))
     with tempfile.TemporaryDirectory() as folder:
         _run(_SORGHUM_MODEL, model := Path(folder, "model"), *files[2:4])
-        found = _run(_SORGHUM_LOT, model, *files)
-    clock, processor = found["Sorting"]
-    print(f"{found['seeds']} seeds on five trays: {clock:.1f} s, target 20 s; {processor:.1f} s of the processor")
+        for script, job, target in ((_SORGHUM_FIRST, "The first tray", 5), (_SORGHUM_LOT, "The verdict", 20)):
+            found = _run(script, model, *files)
+            clock, processor = found[job]
+            print(f"{job}, {found['seeds']} seeds: {clock:.1f} s, target {target} s; processor {processor:.1f} s")
 
 
 coffee, pistachios, knees = (

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from photo_sets import simulated_wing, write_digitised, write_photos
 from PIL import Image, ImageDraw
 from responsiveness import technician
 from small_projects import saved, simulated, write_shapes, write_specimens
+from speed import timed
 
 from morphosort.engine import api
 from morphosort.engine.project import edits
@@ -147,6 +149,20 @@ def _whole_day(kind):
 pictures, shapes, volumes = (partial(_whole_day, kind) for kind in ("image", "landmarks", "volume"))
 
 
+def relabel():
+    """By the clock, for 1,000 specimens: validation after a relabel, and a lot's verdict after a decision."""
+    for kind in ("image", "landmarks", "volume"):
+        with tempfile.TemporaryDirectory() as folder:
+            opened = api.read(_write(Path(folder), kind, 1000, 0))
+        model = api.train(opened)
+        lot = api.sort(api.with_limits(model, f"at most 60% {model.classes[0]}"), opened)
+        jobs = {"validation": partial(api.train, _relabelled(opened)), "the verdict": partial(_decided, lot)}
+        for job, work in jobs.items():
+            processor, clock = time.process_time(), timed(work)[1]
+            title = f"1,000 {kind_named(kind).noun}s, {job}"
+            print(f"{title:32} {clock:.2f} s, target 1 s; processor {time.process_time() - processor:.2f} s")
+
+
 def picture_formats():
     table, random = Table("Import of pictures, 400 × 400"), np.random.default_rng(0)
     grey = (np.add.outer(*[np.arange(400) / 4] * 2) + random.normal(20, 4, (400, 400))).astype(np.uint8)
@@ -233,4 +249,16 @@ def stock():
         print(f"DINOv2-small in PyTorch at 224 pixels: {SIZES[1] * seconds:.0f} s for {SIZES[1]:,} pictures")
 
 
-PARTS = [pictures, shapes, volumes, picture_formats, volume_formats, landmark_formats, trays, placing, register, stock]
+PARTS = [
+    pictures,
+    shapes,
+    volumes,
+    relabel,
+    picture_formats,
+    volume_formats,
+    landmark_formats,
+    trays,
+    placing,
+    register,
+    stock,
+]
