@@ -74,7 +74,7 @@ def card_and_ruler(seed=0):
     scene = Scene(CLOTH, seed)
     scene.box(560, 50, 200, 295, (12, 12, 12))
     for n, colour in enumerate(scene.random.integers(50, 245, (24, 3))):
-        scene.box(570 + 47 * (n % 4), 60 + 47 * (n // 4), 39, 39, colour)
+        scene.box(570 + 47 * (n % 4), 60 + 47 * (n // 4), 39, 39, TAN if n == 9 else colour)
     scene.box(60, 490, 680, 70, PAPER)
     for n in range(66):
         scene.box(70 + 10 * n, 490, 2, 30 if n % 5 == 0 else 16, CLOTH)

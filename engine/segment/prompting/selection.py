@@ -74,7 +74,7 @@ class Selection:
         """Left out, and yet it could be a specimen: anything sound of a specimen's size is, wherever it lies."""
         sound = self._plain & ((self._quality > 0.8) | (self._distance < AKIN)) & (self._size > PART) & (self._size < 2)
         lying = self._plain & self._around.on_backdrop & (self._size < _HUGE) & ~self._made
-        known = self._refused | chips_among(self.objects, self._squares) | (self._writing & ~self._own_colour)
+        known = self._refused | ((self._writing | chips_among(self.objects, self._squares)) & ~self._own_colour)
         return np.asarray((sound | lying) & self._whole & ~(self.counted | known))
 
     @cached_property
@@ -212,8 +212,9 @@ class Selection:
 
     @cached_property
     def _squares(self) -> Array:
-        """One of the specimens' own colour and size is a misshapen specimen."""
-        return np.asarray(squares_among(self.objects, self.sweep.usual) & ~(self._own_colour & (self._size < 1 / PART)))
+        """One of the specimens' own colour and size is a misshapen specimen, unless it is on a colour card."""
+        squares, misshapen = squares_among(self.objects, self.sweep.usual), self._own_colour & (self._size < 1 / PART)
+        return np.asarray((squares & ~misshapen) | chips_among(self.objects, squares))
 
     @cached_property
     def _writing(self) -> Array:
