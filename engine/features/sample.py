@@ -50,7 +50,7 @@ class Describer:
         """The cheapest describer that is enough for what has been fitted."""
         return self.without_extras or self
 
-    @property
+    @cached_property
     def all_settings(self) -> tuple[Setting, ...]:
         parts = (part for part in (self.after, self.beside, *self.given.values()) if part)
         earlier = (setting for part in parts for setting in part.all_settings if setting.name not in self.pinned)

@@ -33,12 +33,14 @@ def squared_distance_transform(mask: Array) -> Array:
     depths: Array = mask.astype(np.min_scalar_type(2 * beyond)) * beyond
     # The squared distance is separable: along each axis in turn, take the least of a neighbour's plus step².
     for axis in np.argsort(mask.shape).tolist():
-        nearest = depths.swapaxes(0, axis)
-        before, step = nearest.copy(order="K"), 1
+        # Whole contiguous layers are several times as quick as short rows.
+        nearest = np.ascontiguousarray(depths.swapaxes(0, axis))
+        before, step = nearest.copy(), 1
         while step * step < nearest.max():
             np.minimum(nearest[step:], before[:-step] + step * step, out=nearest[step:])
             np.minimum(nearest[:-step], before[step:] + step * step, out=nearest[:-step])
             step += 1
+        depths = nearest.swapaxes(0, axis)
     return depths
 
 
