@@ -226,14 +226,15 @@ def register():
     table = Table("Lots")
     for size, folder in table.each_size((100, 10_000)):
         opened = api.read(write_specimens(folder / "shapes", "landmarks"))
-        api.keep_lot(lot := api.sort(api.train(opened), opened), kept := folder / "lot.morphosort")
-        named = [path for path in kept.iterdir() if path.is_file() and lot.project.id.encode() in path.read_bytes()]
+        api.keep_lot(api.sort(api.train(opened), opened), kept := folder / "lot.morphosort")
+        old = api.open_lot(kept).project.id.encode()
+        named = [path for path in kept.iterdir() if path.is_file() and old in path.read_bytes()]
         for number in range(size):  # Copies of one lot would be listed once, so each gets an id of its own.
             copy = shutil.copytree(kept, folder / f"all/{number}.morphosort", copy_function=os.link)
             for path in named:
                 (copy / path.name).unlink()
-                new = f"{number:0{len(lot.project.id)}}".encode()
-                (copy / path.name).write_bytes(path.read_bytes().replace(lot.project.id.encode(), new))
+                new = f"{number:0{len(old)}}".encode()
+                (copy / path.name).write_bytes(path.read_bytes().replace(old, new))
         found = table.time("Read the register", api.register, folder / "all")
         assert len(found.lines) == size
         table.time("Search it", found.search, "open")
