@@ -48,7 +48,8 @@ def typical_distance(x: Array, squared_distances: SquaredDistances) -> float:
 def _fit_scaling(x: Array, settings: Settings) -> Arrays:
     x = x.astype(float)
     mean, spread = x.mean(axis=0), x.std(axis=0)
-    return {"mean": mean, "spread": np.where(spread > 1e-9 * (1 + np.abs(mean)), spread, 1)}
+    # What varies by no more than float32's rounding is constant. Scaled up, it would differ from computer to computer.
+    return {"mean": mean, "spread": np.where(spread > 1e-9 + 1e-6 * np.abs(mean), spread, 1)}
 
 
 def _scaled(arrays: Arrays, x: Array, settings: Settings) -> Array:

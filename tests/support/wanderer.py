@@ -4,7 +4,7 @@ import random
 import re
 import time
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -110,6 +110,8 @@ class Wanderer:
             if control.accessibleName() == "Close panel":
                 self.user.window.commands.run("reset-layout")
             else:
+                # In Qt 6.8, a click that opens a menu returns only when the menu has closed.
+                QTimer.singleShot(0, lambda: (menu := QApplication.activePopupWidget()) and menu.close())
                 control.click()
 
     def _key(self):

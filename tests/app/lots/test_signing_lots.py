@@ -206,6 +206,8 @@ def test_a_watched_folder_feeds_only_the_open_sample_and_goes_on_after_a_restart
     user.press("Sign off")
     assert names_after(3) == ["p1", "p2", "p5"]
     assert not user.document.frozen
+    for question in user.showing(QMessageBox):  # It is asked only if p5 was sorted in time.
+        question.reject()
     sign(user)
     expose(3)
     assert names_after(3) == ["p1", "p2", "p5"]
