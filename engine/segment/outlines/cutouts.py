@@ -17,6 +17,8 @@ from morphosort.engine.segment.outlines.masks import bounds_of, lone_outline, re
 SIDE_PER_EXTENT = 1.25
 MARGIN_PER_SIDE = 0.025
 """How far beyond its outline a neighbour is painted out, to take its faint fringe with it."""
+_LEAST_BACKDROP = 0.02
+"""The share of a cut-out that must show the backdrop. With less, it takes the whole tray's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +77,19 @@ class Cutter:
         own = labels == place.number
         others = (labels > 0) & ~own
         inside = own[enlarge] & on_picture
+        is_box = not layout.exact and inside[bounds_of(inside)].all()
         if layout.exact:
             mask = self._without_steps(inside) & on_picture
+        elif is_box:
+            mask = _outline_in_box(values if colour is None else colour, inside)
         else:
             mask = self._outline(values if colour is None else colour, inside, others[enlarge] | ~on_picture)
-        # A cell of a grid has no free pixels around it, so the specimen's own outline counts too.
-        bare = ((labels == 0) | (own & ~ndimage.binary_erosion(own)))[enlarge] & on_picture
-        if layout.exact and (free := (labels == 0)[enlarge] & on_picture).any():
-            bare = free
+        # The gaps in a heap show the specimens' rims, and not the backdrop.
+        bare = ~ndimage.maximum_filter(labels > 0, 2 * margins + 1)[enlarge] & on_picture
+        is_crowded = bare.mean() < _LEAST_BACKDROP
+        is_enclosed = is_crowded and not (is_box or layout.labels.all())
+        if is_box or is_crowded:  # A cell of a grid has no free pixels around it, so its own border counts too.
+            bare = ((labels == 0) | (own & ~ndimage.binary_erosion(own)))[enlarge] & on_picture
 
         # A dish's rim, or a seed that has no outline, stands out from the background as the specimen does.
         seen = values[..., None] if colour is None else colour
@@ -93,10 +100,9 @@ class Cutter:
         stray = ndimage.maximum_filter(stray & away, fringe) & away
 
         foreign = (ndimage.maximum_filter(others, 2 * margins + 1) & ~own)[enlarge]
-        has_backdrop = not (layout.exact and labels.all() and not layout.labels.all())
         painted = foreign | stray | ~on_picture
         for each in (values,) if colour is None else (values, colour):
-            each[painted] = _median(each[bare]) if has_backdrop else self._backdrop(each.ndim > own.ndim)
+            each[painted] = self._backdrop(each.ndim > own.ndim) if is_enclosed else _median(each[bare])
         return Cutout(values, mask & ~painted, colour, self.solid)
 
     def _backdrop(self, in_colour: bool) -> Array:
@@ -113,16 +119,18 @@ class Cutter:
         return mask if mask.any() else inside
 
     def _outline(self, seen: Array, inside: Array, others: Array) -> Array:
-        window = bounds_of(inside)
-        if not inside[window].all():
-            if inside.ndim == 3:
-                return refine_solid(seen, inside, float(self._layout.cell.max()), others, self._pixel)
-            return refine_outline(seen, inside, float(self._layout.cell.max()), others)
-        # A rectangle was drawn around the specimen, and is not its outline.
-        mask = inside.copy()
-        if lone := lone_outline(seen[window], inside.ndim):
-            mask[window] = lone.mask
-        return mask
+        cell = float(self._layout.cell.max())
+        if inside.ndim == 3:
+            return refine_solid(seen, inside, cell, others, self._pixel)
+        return refine_outline(seen, inside, cell, others)
+
+
+def _outline_in_box(seen: Array, box: Array) -> Array:
+    """Return the outline of a specimen that a rectangle was drawn around."""
+    mask, window = box.copy(), bounds_of(box)
+    if lone := lone_outline(seen[window], box.ndim):
+        mask[window] = lone.mask
+    return mask
 
 
 def corner_of(place: Place, shape: Sequence[int]) -> list[int]:

@@ -75,6 +75,8 @@ def refine_outline(
     steep = core | (within & (height > (total + doubt * usual) / (weight + doubt)))
     rounded = (ndimage.gaussian_filter(own.astype(np.float32), cell / 2) > 0.5) & within if cell > 1.5 else own
     steep_or_close = np.where(_is_clear(height, own, bare, cell), steep, rounded) if is_close else steep
+    if own.ndim == 2 and is_close:
+        steep_or_close = _without_slivers(steep_or_close, rounded)
     found, _ = _largest_components(filled(steep_or_close), 0.1)
     if own.ndim == 2:
         found = _without_stubs(found, steep & ~ndimage.maximum_filter(own, 2 * reach - 1))
@@ -111,6 +113,17 @@ def refine_solid(values: Array, rough: Array, cell: float, others: Array, voxel:
         leads_on = np.asarray(ndimage.maximum(beyond, thin, numbers)) > 0.5 * ndimage.mean(density, thin, numbers)
         mask[window][tight] = own & ~np.append(False, leads_on)[thin]
     return mask
+
+
+def _without_slivers(mask: Array, rough: Array) -> Array:
+    """Return the mask without the hairs and cracks that shade near its edge leaves. They lengthen the perimeter.
+
+    Those that the `rough` outline has too are real.
+    """
+    closed = ndimage.minimum_filter(ndimage.maximum_filter(mask, 5), 5)
+    mask = mask | (closed & rough)
+    smooth: Array = mask & (rough | ndimage.binary_opening(mask, np.ones((3, 3), bool)))
+    return smooth
 
 
 def _without_stubs(mask: Array, limit: Array) -> Array:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from skimage.measure import perimeter_crofton
 
 from morphosort.engine.core.arrays import Box
 from morphosort.engine.core.problems import MorphosortError
@@ -149,3 +150,22 @@ def test_a_cutout_of_a_colour_tray_has_its_own_colours_and_a_grid_cell_is_not_it
     assert cutout.colour.shape == (*cutout.values.shape, 3)
     assert (cutout.colour[..., 0] == 200).sum() == (image == 1000).sum()
     assert cutout.mask.sum() == pytest.approx(np.pi * RADIUS**2, rel=0.01)
+
+
+@pytest.mark.parametrize("turn", range(0, 360, 72))
+def test_a_line_of_shade_near_the_edge_leaves_no_sliver(turn):
+    place = (np.indices((100, 100)) - 49.5).T @ (1, 1j) * np.exp(1j * np.radians(turn))
+    disc = abs(place) < 30
+    shade = (abs(abs(place) - 27 - 3 * np.angle(place) ** 2) < 1) & (np.angle(place) > -0.3)
+    cutter = Cutter(np.where(disc & ~shade, 200, 20).astype(np.uint8), numbered(disc[::2, ::2].astype(int), disc.shape))
+    mask = cutter.cut(cutter.places[0]).mask
+    assert perimeter_crofton(mask) == pytest.approx(2 * np.pi * 30, rel=0.06)
+
+
+def test_a_specimen_in_the_middle_of_a_heap_is_cut_out_on_the_trays_backdrop():
+    labels = np.pad(np.kron(np.arange(1, 10).reshape(3, 3), np.pad(np.ones((29, 29), int), (0, 1))), 30)
+    picture = np.pad(np.full((90, 90), 120, np.uint8), 30, constant_values=20) + np.uint8(80) * (labels > 0)
+    labels[60:63, 60:63] = 0  # So that it is an outline, and no rectangle.
+    cutter = Cutter(picture, numbered(labels, labels.shape))
+    [middle] = (each for each in cutter.places if each.window == np.s_[60:89, 60:89])
+    assert cutter.cut(middle).values[0, 9] == 20
