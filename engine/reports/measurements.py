@@ -69,11 +69,12 @@ def measurement_blocks(
         for each in found.problems
         if each.code != Code.STATED_SCALE
     ]
-    columns = [column for column in found.columns if np.isfinite(column.values[chosen]).any()]
-    if columns:
-        present = [name for name in dict.fromkeys([*classes, *names[chosen]]) if name in names[chosen]]
+    whole = found.whole(chosen)
+    if columns := [column for column in found.columns if np.isfinite(column.values[whole]).any()]:
+        present = [name for name in dict.fromkeys([*classes, *names[whole]]) if name in names[whole]]
         colours = {name: colour_of(name, classes) for name in present}
-        blocks += [_histograms(columns[:_MOST_HISTOGRAMS], chosen, names[chosen], colours)]
+        blocks += [_histograms(columns[:_MOST_HISTOGRAMS], whole, names[whole], colours)]
+    if any(np.isfinite(column.values[chosen]).any() for column in found.columns):
         blocks += [found.by_class(names.tolist(), chosen.tolist())]
     each = found.table(chosen.tolist())
     first = (each.columns.index(column.title) for column in found.columns[:_MOST_ON_PAPER])

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QSplitter, QTabWidget, QWidget
 
@@ -139,7 +138,7 @@ class MeasurePage(QWidget):
         keys = self._facts()[by]
         marks = self._marks if by == _CLASS else ClassStyles(sorted(set(keys) - {""}))
         self.histogram = Histogram(
-            column, np.array(self._rows, int), keys, marks, self._none if by == _CLASS else "none"
+            column, self.found.whole(self._rows), keys, marks, self._none if by == _CLASS else "none"
         )
         self.histogram.rows_picked.connect(self._pick)
         self.histogram.save_wanted.connect(self.save_wanted)

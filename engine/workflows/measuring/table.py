@@ -76,7 +76,13 @@ class Measurements:
     """Where on its tray each was, and when in its sequence."""
     problems: tuple[Problem, ...]
     cut_off: Array
-    """Which are cut by the edge, and so left out of the summary."""
+    """Which are cut by the edge, and so left out of the summary and the histograms."""
+
+    def whole(self, rows: Sequence[int] | Array) -> Array:
+        """Return those of the rows whose specimens are not cut by the edge."""
+        chosen = np.array(rows, int)
+        uncut: Array = chosen[~self.cut_off[chosen]]
+        return uncut
 
     @property
     def units(self) -> dict[str, str]:
@@ -152,7 +158,7 @@ class Measurements:
         for column, name in product(self.columns, sorted(set(names[chosen]), key=lambda name: (not name, name))):
             own = chosen[(names[chosen] == name) & np.isfinite(column.values[chosen])]
             if len(own):
-                whole = column.values[own[~self.cut_off[own]]]
+                whole = column.values[self.whole(own)]
                 named = name or ("none" if any(names[chosen]) else "all")
                 cells.append([column.title, named, len(whole), *column.statistics(whole), len(own) - len(whole)])
         titles = ["Measurement", heading, "Count", "Mean", "Standard deviation", "CV", "Least", "Median", "Most"]

@@ -8,8 +8,11 @@ from landmark_sets import KITE, write_kites
 from PIL import Image
 
 from morphosort.engine import api
+from morphosort.engine.core.blocks import Picture
 from morphosort.engine.kinds.landmarks.files import export_landmarks
+from morphosort.engine.reports.measurements import measurement_blocks
 from morphosort.engine.workflows.inputs.scale import length_text, typed_lengths, with_scale
+from morphosort.engine.workflows.measuring.pipeline import measure
 
 
 @pytest.mark.parametrize("as_mask", [False, True])
@@ -71,6 +74,19 @@ def test_what_cannot_be_measured_well_says_so(tmp_path):
     rows = api.measure(api.read(tmp_path)).rows
     assert [row["note"] for row in rows] == ["cut by the edge", "no outline", "largest of several"]
     assert rows[1]["area"] is None
+
+
+def test_a_specimen_that_is_cut_by_the_edge_stays_out_of_the_histograms(tmp_path):
+    for name, middle, radius in (("a", 50, 14), ("b", 50, 18), ("cut", 90, 30)):
+        shares = drawn.strewn((100, 100), [(50, middle)], (radius, radius))
+        Image.fromarray(drawn.exposed(shares)).save(tmp_path / f"{name}.png")
+    opened = api.read(tmp_path)
+    found = measure(opened.project, opened.store)
+    every, whole, cut = (
+        [each for each in measurement_blocks(found, (), rows) if isinstance(each, Picture)]
+        for rows in ([0, 1, 2], [0, 1], [2])
+    )
+    assert (len(whole), every, cut) == (1, whole, [])
 
 
 def test_millimetres_and_pixels_never_share_a_column(tmp_path):
