@@ -76,6 +76,7 @@ class Session(QObject):
 
     def take(self, paths: Sequence[Path]) -> None:
         """Open whatever was dropped or named: a project, a model, or specimens."""
+        finish_typing()
         models = [path for path in paths if path.suffix.lower() == SUFFIX]
         if len(paths) == 1 and folders.project_folder(paths[0]):
             self.open(paths[0])

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSpinBox,
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QMenu,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -275,11 +276,17 @@ class Placeholder(QWidget):
 
 
 def finish_typing() -> None:
-    """Commit the text of the field in focus, since toolbars and menus do not take the focus from it."""
-    field = QApplication.focusWidget()
-    if isinstance(field, QLineEdit | QAbstractSpinBox):
-        field.clearFocus()
-        field.setFocus()
+    """Commit the text of the field that is being typed in, since toolbars, menus and drops do not take its focus.
+
+    A window that lies behind the file manager has no focus to lose, so the field is sent that event directly.
+    """
+    for window in QApplication.topLevelWidgets():
+        field = window.focusWidget() if window.isVisible() else None
+        if isinstance(field, QLineEdit | QAbstractSpinBox | QPlainTextEdit | QComboBox):
+            had_focus = field.hasFocus()
+            QApplication.sendEvent(field, QFocusEvent(QEvent.Type.FocusOut))
+            if had_focus:
+                QApplication.sendEvent(field, QFocusEvent(QEvent.Type.FocusIn))
 
 
 @contextmanager

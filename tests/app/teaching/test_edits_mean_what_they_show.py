@@ -3,9 +3,10 @@
 import time
 
 import pytest
+from lab_files import write_tray
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QWidget
 from small_projects import saved, simulated, simulated_project, taught, write_shapes, write_specimens
 
 from morphosort.engine.project.storage.folders import open_project
@@ -71,6 +72,21 @@ def test_text_typed_without_enter_is_kept(user, lot):
     QTest.keyClicks(field, "Bench 2")
     user.leave()
     assert open_project(folder).project.lot.operator == "Bench 2"
+
+
+def test_text_typed_before_a_drop_is_kept_though_the_window_is_not_active(user, tmp_path):
+    user.press("No model")
+    user.settle()
+    field, file_manager = user.find("Number"), QWidget()
+    field.setFocus()
+    file_manager.show()
+    file_manager.activateWindow()
+    user.wait_for(file_manager.isActiveWindow, 10)
+    QTest.keyClicks(field, "S-17")
+    user.drop(write_tray(tmp_path / "tray.png", 4))
+    assert user.project.lot.name == "S-17"
+    file_manager.close()
+    user.settle()
 
 
 def test_a_lot_dropped_twice_is_pointed_out_and_a_cancelled_sort_resumes(user, lot, monkeypatch):
