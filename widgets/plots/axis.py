@@ -35,6 +35,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def set_exporting(self, exporting: bool) -> None:
         """Switch to or from the look of a saved figure, with full names and a dark title."""
         self._exporting, self.picture = exporting, None
+        self.setTickDensity(0.6 if exporting else 1)
         if self.labelText:
             self.setLabel(self.labelText, color=(on_white(ink()) if exporting else ink()).name())
         if self._names:

@@ -37,3 +37,10 @@ def categorise(values: Sequence[str]) -> tuple[Sequence[str], list[str]]:
     names = [f"{low:.4g} to {high:.4g}" for low, high in pairwise(edges)]
     keys = {each: names[np.searchsorted(edges[1:-1], number, "right")] for each, number in numbers.items()}
     return [keys.get(each, "") for each in values], names
+
+
+def cross(classes: Sequence[str], keys: Sequence[str], order: Sequence[str]) -> tuple[Sequence[str], list[str]]:
+    """Return a category for each pair of a class and a key, as `categorise` does. It is '' where either is missing."""
+    pairs = [f"{name}, {key}" if name and key else "" for name, key in zip(classes, keys, strict=True)]
+    every = (f"{name}, {key}" for name in sorted(set(classes)) for key in order)
+    return pairs, list(filter(set(pairs).__contains__, every))

@@ -18,7 +18,7 @@ from morphosort.widgets.common.class_styles import ClassStyles
 from morphosort.widgets.common.theme import paper
 from morphosort.widgets.plots.axis import Axis
 from morphosort.widgets.plots.captions import Legend, LegendEntry, Title
-from morphosort.widgets.plots.colouring import attributes_of, categorise, colour_columns
+from morphosort.widgets.plots.colouring import attributes_of, categorise, colour_columns, cross
 from morphosort.widgets.plots.groups import GroupShape
 from morphosort.widgets.plots.panel import Panel
 
@@ -119,17 +119,22 @@ class Figure(QWidget):
 
     def _offer_colourings(self) -> None:
         titles = colour_columns(list(self.specimens().values()))
-        self.colour_by.offer([("By class", ""), *((f"By {each}", each) for each in titles)], self.colour_by.value)
+        alone = ((f"By {each}", (each, False)) for each in titles)
+        has_classes = any(each.label for each in self.specimens().values())
+        crossed = ((f"By class and {each}", (each, True)) for each in titles if has_classes)
+        self.colour_by.offer([("By class", None), *alone, *crossed], self.colour_by.value)
         self.colour_by.setVisible(bool(titles))
 
     def recolour(self) -> None:
-        title, known = self.colour_by.value, self.specimens()
+        (title, with_class), known = self.colour_by.value or ("", False), self.specimens()
         self.clear_legend()
         for panel in (panel for panel in self.panels if panel.ids):
             if title:
                 keys, order = categorise(
                     [attributes_of(known[i]).get(title, "") if i in known else "" for i in panel.ids]
                 )
+                if with_class:
+                    keys, order = cross(panel.by_class[0], keys, order)
                 panel.colour(keys, ClassStyles(order), none="not stated")
             else:
                 panel.colour(*panel.by_class)

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
+from morphosort.engine.project.types import Specimen
 from morphosort.widgets.common.class_styles import ClassStyles
 from morphosort.widgets.common.theme import apply_theme, ink
 from morphosort.widgets.plots.export import ExportOptions, laid_out
@@ -97,3 +98,22 @@ def test_in_one_column_of_a_journal_long_names_go_below_the_plot(user):
     figure = scatter()
     with laid_out(figure, ExportOptions(85)) as sheet:
         assert figure.panels[0].box.width() > 0.8 * sheet.area.width()
+
+
+def test_a_scatter_is_coloured_by_a_column_or_by_class_and_column_together(user):
+    figure, sexes = Figure("Scores"), ["f", "f", "m", "", "f", "f"]
+    classes = ["ant", "bee"] * 3
+    known = {
+        each: Specimen(each, each, {}, label=label, columns={"sex": sex})
+        for each, label, sex in zip(IDS, classes, sexes, strict=False)
+    }
+    figure.specimens = lambda: known
+    figure.panel(x="PC 1", y="PC 2").specimens(PLACES[:6], IDS[:6], classes, ClassStyles(["ant", "bee"]), print)
+    for choice, expected in (
+        ("By sex", sexes),
+        ("By class and sex", ["ant, f", "bee, f", "ant, m", "", "ant, f", "bee, f"]),
+        ("By class", classes),
+    ):
+        figure.colour_by.setCurrentText(choice)
+        figure.recolour()
+        assert [row[1] for row in figure.numbers()][1:] == expected
