@@ -59,9 +59,10 @@ class SurfaceController(QObject):
     def _offer_choices(self) -> str:
         """Fill the choice of what to show, and return it."""
         quantities = OUTLINE.quantities if self._places else ()
-        options = [("Colour by class", _BY_CLASS), *((f"By {q.title.lower()}", q.name) for q in quantities)]
+        plain = "By class" if self._presenter.document.project.classes else "One colour"
+        options = [(plain, _BY_CLASS), *((f"By {q.title.lower()}", q.name) for q in quantities)]
         choice = self._view.rendering
-        if choice.count() != len(options) + 1:
+        if (choice.count(), choice.itemText(0)) != (len(options) + 1, plain):
             choice.offer([*options, ("Voxels", _VOXELS)])
         choice.show_value(self._picked if self._picked in (_VOXELS, *(name for _, name in options)) else _BY_CLASS)
         return str(choice.value)

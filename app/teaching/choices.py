@@ -18,10 +18,13 @@ class TeachingChoices(QWidget):
         self._classes: tuple[str, ...] | None = None
         tooltip = "With few defects to show, teach with good specimens alone. Whatever is unlike them is flagged."
         self.good = ui.Choice("Teach with", (), tooltip).on_pick(self._choose)
-        self._mask = ui.button(
-            "Mask the backdrop", "Hide all but the specimen from the model, and validate again", self._mask_backdrop
+        self.mask_button = ui.button(
+            "Mask the backdrop",
+            "Hide all but the specimen from the model, and validate again",
+            self._mask_backdrop,
+            style="primary",
         )
-        self.setLayout(ui.column(self._mask, ui.form(("Teach with", self.good))))
+        self.setLayout(ui.form(("Teach with", self.good)))
 
     def refresh(self) -> None:
         project = self._document.project
@@ -31,7 +34,7 @@ class TeachingChoices(QWidget):
             every = [] if ALL_CLASSES in project.classes else [("Every specimen, as good ones", ALL_CLASSES)]
             self.good.offer([("All classes", ""), *alone, *every])
         self.good.show_value(project.recipe.good)
-        self._mask.setVisible(self.goes_by_backdrop)
+        self.mask_button.setVisible(self.goes_by_backdrop)
 
     @property
     def goes_by_backdrop(self) -> bool:

@@ -37,7 +37,8 @@ class TeachingSteps(QObject):
         self._validate = button("validate", primary=True)
         self._to_saving = ui.button("Go on: Save model  ›", "", partial(self._bar.go, StepId.SAVE), style="primary")
         self.choices = TeachingChoices(context)
-        self.validating = StepPanel(self.choices, primary=ui.column(self._validate, self._to_saving))
+        onward = ui.column(self._validate, self._to_saving, self.choices.mask_button)
+        self.validating = StepPanel(self.choices, primary=onward)
         self.limits = LimitsEditor()
         self.limits.changed.connect(
             lambda limits: self._document.edit("Set the limits", replace(self._document.project, limits=limits))
@@ -155,6 +156,7 @@ class TeachingSteps(QObject):
         classes = result.value.classes if result and validated else project.classes
         self.limits.show_limits(classes, project.limits or (), max(classes, key=sizes.__getitem__, default=""))
         self._to_saving.setVisible(validated)
+        ui.restyle(self._to_saving, look="row" if self.choices.goes_by_backdrop else "primary")
         for each, is_main in (
             (self._validate, not validated),
             (self._save, not self._saved()),

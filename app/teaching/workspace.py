@@ -20,6 +20,7 @@ from morphosort.app.teaching.labelling import LabelController
 from morphosort.app.teaching.steps import TeachingSteps
 from morphosort.app.teaching.studies import offer_studies
 from morphosort.app.workspace import Workspace
+from morphosort.engine.core.codes import Code
 from morphosort.engine.core.problems import Finding, count_of
 from morphosort.engine.core.progress import Progress
 from morphosort.engine.learning.model import FILTER, Model
@@ -196,7 +197,8 @@ class ProjectWorkspace(Workspace):
         """Run the checks, unless this state has been checked, and add the labels that the model disputes."""
         document = self.document
         project, result = document.project, document.results.get(MODEL)
-        state = project.contents, project.recipe, project.confidence, id(result)
+        teaches = self.window.steps.route is Route.TEACH
+        state = project.contents, project.recipe, project.confidence, id(result), teaches
         self.presenter.settled()
         if state == self._checked[0]:  # Undo can lead back here while another state is being checked.
             self.context.jobs.cancel(lambda job: job.key == "check")
@@ -216,12 +218,13 @@ class ProjectWorkspace(Workspace):
                 and not s.excluded
                 and s.label == model.classes[truth[s.id]]
             ]
-            note = "" if model else "Validate to check the labels too."
+            note = "Validate to check the labels too." if teaches and not model else ""
             if model and model.ungrouped_gain is not None:
                 note = summaries.ungrouped_text(model.ungrouped_gain)
             if model and model.validation.shortfall(project.confidence):
                 note = f"Labels are not checked until the model can be sure. {note}"
-            self._checked = state, [*findings, *disputes], note
+            relevant = (each for each in findings if teaches or each.code is not Code.UNLABELLED)
+            self._checked = state, [*relevant, *disputes], note
             self.context.show_findings(*self._checked[1:])
 
         self.context.run(

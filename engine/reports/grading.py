@@ -49,7 +49,7 @@ def _found(result: LimitResult, lot: SortedLot) -> str:
     if result.found is None or limit.by_mass or not weights:
         return result.found_text
     if estimate is None:
-        return f"{result.found_text} so far"
+        return f"{result.found_text} among those counted"
     is_comparable = weights == {1} and not limit.grams
     return result.found_text + (
         f" (about {estimate:.0%})" if is_comparable and abs(estimate - result.found) >= 0.01 else ""

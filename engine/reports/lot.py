@@ -36,7 +36,7 @@ from morphosort.engine.workflows.lots.sorting import blend_of
 from morphosort.engine.workflows.teaching import summaries
 
 TONE_OF: dict[Outcome, Tone] = {"pass": "good", "fail": "bad", "undecided": "doubt"}
-SHARES_EXPLAINED = (
+_SHARES_EXPLAINED = (
     "The estimate allows for the model's errors and for what is unreviewed, so it can differ from the count."
 )
 _BULK_EXPLAINED = "The result is for this sample. The last interval is for the bulk, if the sample was drawn at random."
@@ -58,12 +58,23 @@ def share_table(title: str, lot: SortedLot) -> Table:
         share, plain = lot.assessment.shares.get(name), Share(count / max(size, 1))
         if share and share.estimate is not None:
             interval = Interval(_span(share.low, share.high) if share.low < share.high else "exact")
-            rows.append([name, count, plain, Share(share.estimate), interval, _span(*share.in_bulk(size))])
+            rows.append([name, count, plain, Share(share.estimate), interval, Interval(_span(*share.in_bulk(size)))])
             bars.append(Bar(colour_of(name, lot.classes), plain, share.low, share.high))
         else:
             rows.append([name, count, plain, None, Interval("not known") if share else None, None])
             bars.append(Bar(colour_of(name, lot.classes), plain, plain, plain) if share else None)
-    return Table(title, ["Class", "Count", "Share", "Estimate", "95% interval", "In the bulk"], rows, bars=bars)
+    columns = ["Class", "Count", "Share", *["Estimate", "95% interval", "In the bulk"] * _has_estimates(lot)]
+    return Table(title, columns, [row[: len(columns)] for row in rows], bars=bars)
+
+
+def _has_estimates(lot: SortedLot) -> bool:
+    return any(each.estimate is not None for each in lot.assessment.shares.values())
+
+
+def shares_note(lot: SortedLot, *, with_bulk: bool) -> str:
+    """Return what a reader of `share_table` needs to know."""
+    explained = [_SHARES_EXPLAINED] * bool(lot.model) + [_BULK_EXPLAINED] * with_bulk
+    return " ".join([*explained * _has_estimates(lot), *lot.assessment.caveats])
 
 
 def _span(low: float, high: float) -> str:
@@ -141,8 +152,7 @@ def _shares(lot: SortedLot) -> Iterator[Block]:
     )
     if lot.counts:
         yield share_table("The whole lot" if is_whole else "The part of the lot that was counted", lot)
-    explained = [SHARES_EXPLAINED] * bool(lot.model) + [_BULK_EXPLAINED] * bool(lot.counts)
-    if text := " ".join([*explained, *lot.assessment.caveats]):
+    if text := shares_note(lot, with_bulk=bool(lot.counts)):
         yield Note(text)
 
 

@@ -18,6 +18,7 @@ from morphosort.engine.reports.pictures import fullest_slice, tray_picture
 from morphosort.engine.workflows.lots.answers import Answer
 from morphosort.engine.workflows.lots.assessment.accounting import find_uncounted
 from morphosort.engine.workflows.lots.lot import SortedLot, model_title
+from morphosort.engine.workflows.teaching.summaries import cautions
 from morphosort.engine.workflows.trays import layout_of
 
 UNREVIEWED = "awaiting review"
@@ -67,6 +68,7 @@ def warning_blocks(lot: SortedLot) -> Iterator[Table]:
     """Yield a table with one row for each message, however often it was given."""
     concerning: dict[str, list[tuple[str, ...]]] = defaultdict(list)
     told = {each.message for each in lot.assessment.blockers}
+    told.update(cautions(lot.model.validation) if lot.model else ())
     for each in lot.warnings:
         if each.message not in told and each.code not in _TOLD_ELSEWHERE:
             concerning[each.message].append(each.specimens)

@@ -150,8 +150,9 @@ def test_from_unlabelled_trays_to_a_saved_model_with_no_menu(user, real_data, tm
         mouse.click("New class…")
         user.answer_with_text(name)
     user.context.fix_settings({"width": 40})  # It shortens the search.
-    for _ in range(3):
+    while user.window.steps.current != "save":
         mouse.click_main()
+    mouse.click_main()
     assert set(api.load_model(user.answer_with_path(tmp_path / "Seeds.msmodel")).classes) == {"empty", "full"}
     user.menu("close")
     user.settle()

@@ -77,9 +77,8 @@ class LotPage(ResultPage):
 
     def show_lot(self, lot: SortedLot | None, waiting: str = "") -> None:
         """Show the lot's shares and grades, or else `waiting`, the reason why there are none yet."""
-        assessment = lot.assessment if lot else None
         self.bars.setVisible(lot is not None)
-        self._caveats.setText(" ".join([*assessment.caveats, reports.SHARES_EXPLAINED]) if assessment else waiting)
+        self._caveats.setText(reports.shares_note(lot, with_bulk=False) if lot else waiting)
         self.grades.put(blocks_view([grade_table(lot)]) if lot and lot.details.specification else None)
         if lot:
             self.bars.show_shares(reports.share_table("Shares", lot), self.marks, limits_of(lot.model, lot.project))

@@ -130,7 +130,7 @@ def require_unused_name(lot: Project, places: Iterable[Path], *, signed_only: bo
             )
             message = f"The number “{entry.name}” is used by a lot that was {when}."
             with attach_problems([Problem(Code.NAME_USED, message)]):
-                raise MorphosortError(f"{message} Give another number, or open that lot: {line.folder.name}.")
+                raise MorphosortError(f"{message} Give another number, or open that lot from the register.")
 
 
 def subfolders(folder: Path) -> list[Path]:

@@ -21,9 +21,15 @@ from morphosort.engine.workflows.lots.sorting import Answers, drift_of
 _FEWEST_TESTED = specimens_needed(DEFAULT_CONFIDENCE)
 _REVIEW = "Review can settle this lot. For later ones,"
 _FLAWS = {
-    Code.BACKDROP: ("The model may go by the backdrop.", "teach again with all pictures taken alike."),
-    Code.MASKED_SURROUNDINGS: ("The model may go by the lighting.", "teach again with all pictures taken alike."),
-    Code.CONFOUNDED: ("The model may go by the day or the tray.", "teach again with the classes imaged together."),
+    Code.BACKDROP: ("The model may be sorting by the backdrop.", "teach again with all pictures taken alike."),
+    Code.MASKED_SURROUNDINGS: (
+        "The model may be sorting by the lighting.",
+        "teach again with all pictures taken alike.",
+    ),
+    Code.CONFOUNDED: (
+        "The model may be sorting by the day or the tray.",
+        "teach again with the classes imaged together.",
+    ),
     Code.TOO_FEW_GROUPS: (
         "The model was never tested on a new tray or group.",
         "teach again with more trays or groups.",
