@@ -134,9 +134,16 @@ def _is_cut_off(mask: Array, corner: Array, shape: tuple[int, ...]) -> bool:
     near = gaps < 0.06 * max(shape)
     if not near.any():
         return False
-    straight = np.array([mask.take(end, axis).mean() > 0.6 for end in (0, -1) for axis in range(mask.ndim)])
+    fills = [np.moveaxis(mask, axis, 0).reshape(length, -1).mean(axis=1) for axis, length in enumerate(mask.shape)]
+    straight = np.array([_starts_straight(fill[::step]) for step in (1, -1) for fill in fills])
     drawn_as_rectangle = straight.sum() > mask.ndim
     return bool((gaps == 0).any() or (not drawn_as_rectangle and near[straight].any()))
+
+
+def _starts_straight(fill: Array) -> bool:
+    """`fill` is the share of each row that a specimen takes. A cut may fall between two rows, or have a bump on it."""
+    rows = np.append([0, 0], fill[: 1 + len(fill) // 10])
+    return bool(fill[0] > 0.6 or (rows[2:] - rows[:-2]).max() > 0.8)
 
 
 def outlines(layout: Layout) -> list[Array]:

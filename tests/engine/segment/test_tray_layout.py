@@ -55,6 +55,17 @@ def test_places_and_outlines_are_in_pixels_of_the_full_picture(layout):
     assert np.linalg.norm(outlines(layout)[2] - CENTRES[2], axis=1) == pytest.approx(RADIUS, abs=1.6)
 
 
+@pytest.mark.parametrize("last_rows", [(), (50,), (90, 8, 8, 8)], ids=["clean", "between two rows", "with a bump"])
+@pytest.mark.parametrize("turns", range(4))
+def test_a_specimen_that_a_frame_hides_is_cut_off_and_a_whole_one_beside_it_is_not(last_rows, turns):
+    y, x = np.indices((400, 400))
+    labels = ((np.hypot(y - 390, x - 100) < 60) & (y < 390)) + 2 * (np.hypot(y - 335, x - 280) < 60)
+    for row, width in enumerate(last_rows, 390):
+        labels[row, 100 - width // 2 : 100 + width // 2] = 1
+    found = places(Layout(np.rot90(labels, turns).astype(np.uint16), labels.shape))
+    assert [place.cut_off for place in found] == [True, False]
+
+
 @pytest.mark.parametrize("point", [(5, 5), (-1, 210), (480, 10), (10, 1e6)])
 def test_there_is_no_number_on_the_background_or_off_the_picture(layout, point):
     assert number_at(layout, *point) == 0
