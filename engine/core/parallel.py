@@ -95,7 +95,7 @@ def in_parallel(
             task(item, progress.part(index / count, (index + 1) / count))
             for index, item in enumerate(progress.over(items, message))
         ]
-    done = 0.0
+    done, in_order = 0.0, threading.Lock()
     failures: list[BaseException] = []
 
     def run(item: T) -> R | None:
@@ -105,8 +105,9 @@ def in_parallel(
             nonlocal done, reached
             if failures:
                 raise Cancelled
-            done, reached = done + fraction - reached, fraction
-            progress(done / len(items), text or message)
+            with in_order:  # Otherwise a smaller fraction can be reported after a larger one.
+                done, reached = done + fraction - reached, fraction
+                progress(done / len(items), text or message)
 
         _worker.busy = True
         try:
