@@ -159,7 +159,7 @@ class Preferences:
             (
                 folder,
                 titles.get(str(folder))
-                or f"{folder.stem}  –  not named yet, {datetime.fromtimestamp(time):%d %b %H:%M}",
+                or f"{folder.stem}  –  not named yet, {datetime.fromtimestamp(time):%Y-%m-%d %H:%M}",
             )
             for time, folder in sorted(manifests, reverse=True)
         ]
