@@ -80,7 +80,7 @@ class Figure(QWidget):
         self.own_numbers: Callable[[], Iterable[Sequence[Cell]]] | None = None
         """Saved in place of what is drawn, where more is known. The first two headings are plot and series."""
         self.colour_by = ui.Choice("Colour by", tooltip="Colour the specimens by a column of their sheet")
-        self.colour_by.setMinimumContentsLength(12)
+        self.colour_by.setSizeAdjustPolicy(ui.Choice.SizeAdjustPolicy.AdjustToContents)
         self.colour_by.on_pick(self.recolour).hide()
         self._frame = _AspectFrame(self.canvas)
         top = ui.row(*tools, self.colour_by, self.readout, save, grow=self.readout, margin=1)
