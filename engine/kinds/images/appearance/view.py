@@ -20,8 +20,10 @@ from morphosort.engine.project.types import Specimen
 from morphosort.engine.registry.kind import Proposals
 
 _PATCHES = 256
-_PATCHES_ON_SPECIMEN = {"quick": 100, "full": 144}
+_PATCHES_ON_SPECIMEN = {"coarse": 49, "quick": 100, "full": 144}
 """A specimen that was found fills its view, so fewer show as much of it."""
+_TINY = 80
+"""Cut-outs up to this many pixels across are enlarged even by a coarse look, and sort no better with more patches."""
 
 _MASK_GREY, _MASK_RIM = 128, 3
 
@@ -50,9 +52,9 @@ MASKED = Setting(
 DETAIL = Setting(
     "detail",
     "Detail",
-    "A quick look is several times as fast. Automatic takes a full one where that sorts better.",
+    "A quick look is several times as fast, and a coarse one suits tiny seeds. Automatic takes a full one if needed.",
     "full",  # That of the models which were taught before there was a choice.
-    choices=("quick", "full"),
+    choices=("coarse", "quick", "full"),
     in_words=lambda detail: f"a {detail} look",
 )
 SETTINGS = (*contrast.SETTINGS, cropping.ASPECT, cropping.WIDTH, POSE, FIND, MASKED, DETAIL)
@@ -82,7 +84,8 @@ def finds(settings: Settings) -> bool:
 
 
 def is_quick(settings: Settings) -> bool:
-    return settings.get(DETAIL.name) == "quick"
+    """A coarse look is a quick one with fewer patches."""
+    return settings.get(DETAIL.name) in ("coarse", "quick")
 
 
 def patch_count(settings: Settings) -> int:
@@ -142,7 +145,7 @@ def propose(sample: Sample, fixed: Settings, progress: Progress) -> Proposals:
     find = not is_aimed and FIND.name not in fixed and finding.lie_on_a_backdrop(sample, progress.part(1, 1))
     grey = {each.name: fixed.get(each.name, values[each.name][0]) for each in cropping.GREY}
     seen = propose_without_pixels(sample.specimens, grey) | {FIND.name: YES_NO[find]}
-    return values | {name: (value,) for name, value in seen.items()} | {DETAIL.name: DETAIL.choices}
+    return values | {name: (value,) for name, value in seen.items()} | {DETAIL.name: (seen[DETAIL.name], "full")}
 
 
 def attempts(values: Proposals) -> list[Proposals]:
@@ -150,12 +153,15 @@ def attempts(values: Proposals) -> list[Proposals]:
     first = {name: each[0] for name, each in values.items()}
     width = cropping.WIDTH.name
     return [
-        values | {DETAIL.name: (detail,)} | ({width: values[width][:1]} if detail == "quick" and finds(first) else {})
+        values | {DETAIL.name: (detail,)} | ({width: values[width][:1]} if detail != "full" and finds(first) else {})
         for detail in values[DETAIL.name]
     ]
 
 
 def propose_without_pixels(specimens: Sequence[Specimen], grey: Settings) -> Settings:
     """Return the proposals for which no pixel has to be read."""
-    pose = POSE.choices[finding.are_cut_outs(specimens)]
-    return contrast.propose_contrast(specimens, grey) | {POSE.name: pose, DETAIL.name: DETAIL.choices[0]}
+    are_cut_outs = finding.are_cut_outs(specimens)
+    # The largest ones decide, so that a rare class of large specimens loses no detail.
+    are_tiny = are_cut_outs and np.quantile([max(each.shape) for each in specimens], 0.95) <= _TINY
+    look = {POSE.name: POSE.choices[are_cut_outs], DETAIL.name: "coarse" if are_tiny else "quick"}
+    return contrast.propose_contrast(specimens, grey) | look

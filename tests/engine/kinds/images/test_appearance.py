@@ -199,6 +199,21 @@ def test_the_detectors_of_a_good_only_model_share_their_passes(tmp_path, monkeyp
     assert counted.call_count == 2 * 3
 
 
+@pytest.mark.usefixtures("network")
+@pytest.mark.parametrize(("zoom", "detail", "side"), [(1, "coarse", 98), (3, "quick", 140)])
+def test_tiny_seeds_from_a_tray_are_enlarged_less_and_still_sorted(tmp_path, zoom, detail, side):
+    tray = Image.new("RGB", (420, 290), PAPER)
+    for number in range(24):
+        x, y = 45 + 65 * (number % 6), 45 + 65 * (number // 6)
+        ImageDraw.Draw(tray).ellipse((x - 12, y - 16 - number / 6, x + 12, y + 16), (GREEN, BROWN)[number % 2])
+    seeds = api.split(written(tmp_path, {"tray": tray.resize((420 * zoom, 290 * zoom))}))
+    labelled = tuple(replace(each, label="ab"[each.place % 2]) for each in seeds.project.specimens)
+    model = api.train(replace(seeds, project=replace(seeds.project, specimens=labelled, classes=("a", "b"))))
+    settings = model.members[0].settings
+    assert (settings["detail"], view_of(labelled[0], seeds.store, settings).inside.shape) == (detail, (side, side))
+    assert [each.best for each in api.classify(model, seeds)] == [each.label for each in labelled]
+
+
 def test_a_quick_view_that_leaves_the_picture_is_all_but_the_exact_one():
     picture = np.asarray(seed(size=1.6, angle=40).resize((400, 320)))
     box = rotated_box.RotatedBox(130, 280, 300, 300)
