@@ -38,6 +38,8 @@ class Similarity:
         arrays = self.embedding.fit(x, {})
         references = self.embedding.apply(arrays, x, {})
         views = [self._pairwise(view) for view in np.hsplit(references, self.views)]
+        if (groups == groups[0]).all():  # With no other group to go by, there would be no limit at all.
+            groups = np.arange(len(groups))
         for squared in views:  # A new specimen has no relatives among the taught ones, so they set no limit.
             squared[groups[:, None] == groups] = np.inf
         # Otherwise the view that varies most would set the limit for all.
