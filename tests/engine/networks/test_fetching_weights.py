@@ -56,6 +56,8 @@ def hub(no_network, monkeypatch):
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
     for name in ("HF_HUB_DISABLE_TELEMETRY", "HF_HUB_DISABLE_XET", "HF_HUB_OFFLINE"):
         monkeypatch.setattr(constants, name, False)
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):  # The client's defaults, whatever is set here.
+        monkeypatch.setattr(constants, name, 10)
     monkeypatch.setattr(weights, "NETWORKS", (SMALL,))
     yield server
     server.awake.set()

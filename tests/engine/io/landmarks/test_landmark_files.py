@@ -47,6 +47,13 @@ SAME_TWO = [
 
 
 @pytest.fixture
+def tmp_path(tmp_path):
+    """One level down, since photos are looked for in the folders beside it, which other tests fill."""
+    (own := tmp_path / "own").mkdir()
+    return own
+
+
+@pytest.fixture
 def read(tmp_path):
     def read(name, content, **options):
         path = tmp_path / name
