@@ -23,8 +23,8 @@ from morphosort.engine.workflows.lots.lot import SortedLot
 from morphosort.engine.workflows.measuring.pipeline import measure
 from morphosort.engine.workflows.measuring.table import Column, Measurements
 
-_MOST_MEASURED = {2: 2000, 3: 300}
-"""Pictures and volumes of a lot that are measured for its report, which must not take minutes."""
+_MOST_CUT_OUTS, _MOST_OTHERS = 2000, 300
+"""How many of a lot are measured for its report, which must not take minutes. Cut-outs have their outlines already."""
 _WIDTH, _CELL_HEIGHT, _LINE, _MOST_HISTOGRAMS = 1500, 270, 32, 12
 _MOST_ON_PAPER = 6
 
@@ -46,7 +46,8 @@ def lot_measurements(lot: SortedLot) -> list[Block]:
     if not specimens:
         return []
     total, notes = len(specimens), []
-    if PIXELS in specimens[0].assets and total > (most := _MOST_MEASURED[len(specimens[0].shape)]):
+    most = _MOST_CUT_OUTS if all(each.tray and len(each.shape) == 2 for each in specimens) else _MOST_OTHERS
+    if PIXELS in specimens[0].assets and total > most:
         specimens = [specimens[row] for row in np.sort(np.random.default_rng(0).choice(total, most, replace=False))]
         notes = [Note(f"These are a random {most:,} of the lot's {total:,}. Measure gives them all.")]
     found = measure(replace(lot.project, specimens=tuple(specimens)), lot.store, fixed=lot.sizes.fixed)

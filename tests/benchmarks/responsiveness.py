@@ -113,7 +113,7 @@ def cancel():
         user.bring_in(real_sets.LEAVES)
         user.choose("Method", "Shape SVM")  # Automatic would be done before the later presses.
         seconds = []
-        for delay in (0.5, 2, 5, 9):
+        for delay in (0.5, 1, 2, 3):
             user.press("Validate")
             user.pause(delay)
             start = time.perf_counter()
