@@ -39,8 +39,8 @@ def categorise(values: Sequence[str]) -> tuple[Sequence[str], list[str]]:
     return [keys.get(each, "") for each in values], names
 
 
-def cross(classes: Sequence[str], keys: Sequence[str], order: Sequence[str]) -> tuple[Sequence[str], list[str]]:
-    """Return a category for each pair of a class and a key, as `categorise` does. It is '' where either is missing."""
+def crossed_with(classes: Sequence[str], keys: Sequence[str], order: Sequence[str]) -> tuple[Sequence[str], list[str]]:
+    """Return "class, key" for each specimen, or '' where it lacks either; and those names in the legend's order."""
     pairs = [f"{name}, {key}" if name and key else "" for name, key in zip(classes, keys, strict=True)]
     every = (f"{name}, {key}" for name in sorted(set(classes)) for key in order)
     return pairs, list(filter(set(pairs).__contains__, every))

@@ -18,7 +18,7 @@ from morphosort.widgets.common.class_styles import ClassStyles
 from morphosort.widgets.common.theme import paper
 from morphosort.widgets.plots.axis import Axis
 from morphosort.widgets.plots.captions import Legend, LegendEntry, Title
-from morphosort.widgets.plots.colouring import attributes_of, categorise, colour_columns, cross
+from morphosort.widgets.plots.colouring import attributes_of, categorise, colour_columns, crossed_with
 from morphosort.widgets.plots.groups import GroupShape
 from morphosort.widgets.plots.panel import Panel
 
@@ -134,7 +134,7 @@ class Figure(QWidget):
                     [attributes_of(known[i]).get(title, "") if i in known else "" for i in panel.ids]
                 )
                 if with_class:
-                    keys, order = cross(panel.by_class[0], keys, order)
+                    keys, order = crossed_with(panel.by_class[0], keys, order)
                 panel.colour(keys, ClassStyles(order), none="not stated")
             else:
                 panel.colour(*panel.by_class)

@@ -130,7 +130,7 @@ def test_a_shadow_stays_out_of_the_area(network):
     picture = (picture - 0.4 * (shadow * bare)[..., None] * PAPER).clip(0, 255).astype(np.uint8)
     cutter = Cutter(picture[..., 1], Search(picture).find().layout, picture)
     areas = [cutter.cut(place).mask.sum() for place in cutter.places]
-    assert areas == pytest.approx([np.pi * 25 * 14] * len(centres), rel=0.12)  # The whole shadow would add 30%.
+    assert areas == pytest.approx([np.pi * 25 * 14] * len(centres), rel=0.07)
     assert np.median(areas) == pytest.approx(np.pi * 25 * 14, rel=0.025)
 
 

@@ -23,7 +23,7 @@ _PATCHES = 256
 _PATCHES_ON_SPECIMEN = {"coarse": 49, "quick": 100, "full": 144}
 """A specimen that was found fills its view, so fewer show as much of it."""
 _TINY = 80
-"""Cut-outs up to this many pixels across are enlarged even by a coarse look, and sort no better with more patches."""
+"""Cut-outs up to this many pixels across get a coarse look. Enlarging them further sorts them no better."""
 
 _MASK_GREY, _MASK_RIM = 128, 3
 
@@ -84,7 +84,7 @@ def finds(settings: Settings) -> bool:
 
 
 def is_quick(settings: Settings) -> bool:
-    """A coarse look is a quick one with fewer patches."""
+    """Return whether the look is quick. A coarse one counts too, since it only has fewer patches."""
     return settings.get(DETAIL.name) in ("coarse", "quick")
 
 
